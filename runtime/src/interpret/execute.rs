@@ -1,0 +1,261 @@
+//! What each operation does.
+
+use super::float;
+use crate::dialect::Rules;
+use crate::isa::{Accumulate, Address, Alu, Comparison, Condition, Op, Reg, Side, Source, Unary, Width};
+use crate::machine::Machine;
+use crate::memory::Memory;
+use crate::stop::{Access, Fault, Stop};
+
+#[derive(Clone, Copy)]
+pub(super) enum Next {
+    Fall,
+    Jump(u32),
+    /// A likely branch that was not taken.
+    SkipSlot,
+}
+
+fn value(memory: &Memory, source: Source) -> u32 {
+    match source {
+        Source::Reg(register) => memory.get(register),
+        Source::Imm(constant) => constant,
+    }
+}
+
+impl Memory {
+    pub fn holds(&self, condition: Condition) -> bool {
+        compare(condition.comparison, self.get(condition.left), value(self, condition.right))
+    }
+
+    pub fn resolve(&self, address: Address) -> u32 {
+        self.get(address.base).wrapping_add(value(self, address.offset))
+    }
+}
+
+#[inline(always)]
+pub(super) fn compare(comparison: Comparison, left: u32, right: u32) -> bool {
+    match comparison {
+        Comparison::Eq => left == right,
+        Comparison::Ne => left != right,
+        Comparison::Lt => (left as i32) < right as i32,
+        Comparison::Ge => left as i32 >= right as i32,
+        Comparison::Le => left as i32 <= right as i32,
+        Comparison::Gt => left as i32 > right as i32,
+        Comparison::Below => left < right,
+        Comparison::NotBelow => left >= right,
+    }
+}
+
+/// The result, or `None` on overflow.
+#[inline(always)]
+pub(super) fn alu(op: Alu, left: u32, right: u32) -> Option<u32> {
+    Some(match op {
+        Alu::Add => left.wrapping_add(right),
+        Alu::AddTrapping => (left as i32).checked_add(right as i32)? as u32,
+        Alu::Sub => left.wrapping_sub(right),
+        Alu::SubTrapping => (left as i32).checked_sub(right as i32)? as u32,
+        Alu::And => left & right,
+        Alu::Or => left | right,
+        Alu::Xor => left ^ right,
+        Alu::Nor => !(left | right),
+        Alu::Less => compare(Comparison::Lt, left, right).into(),
+        Alu::LessUnsigned => (left < right).into(),
+        Alu::ShiftLeft => left.wrapping_shl(right),
+        Alu::ShiftRight => left.wrapping_shr(right),
+        Alu::ShiftRightSigned => (left as i32).wrapping_shr(right) as u32,
+        Alu::RotateRight => left.rotate_right(right % 32),
+    })
+}
+
+fn unary(op: Unary, source: u32) -> u32 {
+    match op {
+        Unary::LeadingZeros => source.leading_zeros(),
+        Unary::LeadingOnes => source.leading_ones(),
+        Unary::ExtendByte => source as i8 as u32,
+        Unary::ExtendHalf => source as i16 as u32,
+        Unary::SwapBytesInHalves => source.swap_bytes().rotate_right(16),
+    }
+}
+
+#[inline(always)]
+pub(super) fn product(signed: bool, left: u32, right: u32) -> u64 {
+    if signed { (i64::from(left as i32) * i64::from(right as i32)) as u64 } else { u64::from(left) * u64::from(right) }
+}
+
+fn divide(memory: &mut Memory, rules: &Rules, signed: bool, left: u32, right: u32) -> Result<(), Fault> {
+    let (quotient, remainder) = match (left as i32, right as i32) {
+        (_, 0) if rules.division_by_zero_faults => return Err(Fault::DivisionByZero),
+        (_, 0) => return Ok(()),
+        _ if !signed => (left / right, left % right),
+        (i32::MIN, -1) if rules.overflowing_division_is_skipped => return Ok(()),
+        (left, right) => (left.wrapping_div(right) as u32, left.wrapping_rem(right) as u32),
+    };
+    memory.set(Reg::LO, quotient);
+    memory.set(Reg::HI, remainder);
+    Ok(())
+}
+
+/// Runs an operation that needs only registers and goes on to the next; `None` for any other.
+pub(super) fn compute(memory: &mut Memory, rules: &Rules, op: &Op) -> Option<Result<(), Fault>> {
+    match *op {
+        Op::Nop => {}
+        Op::Move { dest, source } => memory.set(dest, value(memory, source)),
+        Op::MoveIf { dest, source, condition } => {
+            memory.set(dest, memory.get(if memory.holds(condition) { source } else { dest }));
+        }
+        Op::Alu { op, dest, left, right } => match alu(op, memory.get(left), value(memory, right)) {
+            Some(result) => memory.set(dest, result),
+            None => return Some(Err(Fault::Overflow)),
+        },
+        Op::Unary { op, dest, source } => memory.set(dest, unary(op, memory.get(source))),
+        Op::Extract { dest, source, position, mask } => memory.set(dest, memory.get(source) >> position & mask),
+        Op::Insert { dest, source, position, mask } => {
+            memory.set(dest, memory.get(dest) & !mask | memory.get(source) << position & mask);
+        }
+        Op::Multiply { signed, accumulate, dest, left, right } => {
+            let product = product(signed, memory.get(left), memory.get(right));
+            let sum = u64::from(memory.get(Reg::HI)) << 32 | u64::from(memory.get(Reg::LO));
+            let result = match accumulate {
+                Accumulate::Replace => product,
+                Accumulate::Add => sum.wrapping_add(product),
+                Accumulate::Subtract => sum.wrapping_sub(product),
+            };
+            memory.set(Reg::HI, (result >> 32) as u32);
+            memory.set(Reg::LO, result as u32);
+            memory.set(dest, result as u32);
+        }
+        Op::Divide { signed, left, right } => {
+            return Some(divide(memory, rules, signed, memory.get(left), memory.get(right)));
+        }
+        Op::Float(format, op) => return Some(float::execute(memory, rules, format, op)),
+        Op::ReadFloatControl { dest } => memory.set(dest, float::read_control(memory)),
+        Op::WriteFloatControl { source } => float::write_control(memory, memory.get(source)),
+        Op::Break if !rules.traps_are_ignored => return Some(Err(Fault::Break)),
+        Op::Trap(condition) if !rules.traps_are_ignored && memory.holds(condition) => return Some(Err(Fault::Trap)),
+        Op::Break | Op::Trap(_) => {}
+        Op::RestoreStatus => {
+            let status = memory.get(Reg::STATUS);
+            memory.set(Reg::STATUS, status & !0xf | status >> 2 & 0xf);
+        }
+        Op::Invalid(why) => return Some(Err(Fault::Invalid(why))),
+        Op::Load { .. }
+        | Op::Store { .. }
+        | Op::StoreConditional { .. }
+        | Op::LoadPart { .. }
+        | Op::StorePart { .. }
+        | Op::Branch { .. }
+        | Op::JumpRegister { .. }
+        | Op::Syscall
+        | Op::ReturnFromException => return None,
+    }
+    Some(Ok(()))
+}
+
+fn check_alignment(machine: &Machine, address: u32, width: Width, access: Access) -> Result<(), Fault> {
+    let alignment = if width == Width::Double { machine.rules.double_alignment } else { width as u32 };
+    if address % alignment == 0 { Ok(()) } else { Err(Fault::Unaligned { access, address, alignment }) }
+}
+
+fn load(machine: &mut Machine, address: u32, width: Width) -> Result<u64, Stop> {
+    check_alignment(machine, address, width, Access::Load)?;
+    let (size, mut bytes) = (width as usize, [0; 8]);
+    bytes[..size].copy_from_slice(match machine.device_offset(address) {
+        Some(offset) => machine.load_device(offset, size)?,
+        None => machine.memory.bytes(address, size)?,
+    });
+    Ok(u64::from_le_bytes(bytes))
+}
+
+fn store_bytes(machine: &mut Machine, address: u32, bytes: &[u8]) -> Result<(), Stop> {
+    match machine.device_offset(address) {
+        Some(offset) => machine.store_device(offset, bytes),
+        None => machine.write(address, bytes),
+    }
+}
+
+fn store(machine: &mut Machine, address: u32, width: Width, source: Reg) -> Result<(), Stop> {
+    check_alignment(machine, address, width, Access::Store)?;
+    store_bytes(machine, address, &machine.memory.get_long(source).to_le_bytes()[..width as usize])
+}
+
+/// For an unaligned access: its first address, and the bytes of the register that it moves.
+fn part(side: Side, address: u32) -> (u32, std::ops::Range<usize>) {
+    let within = address as usize % 4;
+    match side {
+        Side::Left => (address & !3, 3 - within..4),
+        Side::Right => (address, 0..4 - within),
+    }
+}
+
+/// Does everything but move `pc`.
+pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
+    if let Some(result) = compute(&mut machine.memory, &machine.rules, &op) {
+        return result.map(|()| Next::Fall).map_err(Stop::Fault);
+    }
+    let at = op.address().map_or(0, |address| machine.memory.resolve(address));
+    let return_address = machine.pc.wrapping_add(if machine.program.delay_slots { 8 } else { 4 });
+    match op {
+        Op::Load { width, signed, dest, .. } => match (width, signed, load(machine, at, width)?) {
+            (Width::Double, _, bits) => machine.memory.set_long(dest, bits),
+            (Width::Byte, true, bits) => machine.memory.set(dest, bits as i8 as u32),
+            (Width::Half, true, bits) => machine.memory.set(dest, bits as i16 as u32),
+            (_, _, bits) => machine.memory.set(dest, bits as u32),
+        },
+        Op::Store { width, source, .. } => store(machine, at, width, source)?,
+        Op::StoreConditional { source, .. } => {
+            store(machine, at, Width::Word, source)?;
+            machine.memory.set(source, 1);
+        }
+        Op::LoadPart { side, dest, .. } => {
+            let ((start, moved), mut bytes) = (part(side, at), machine.memory.get(dest).to_le_bytes());
+            bytes[moved.clone()].copy_from_slice(machine.memory.bytes(start, moved.len())?);
+            machine.memory.set(dest, u32::from_le_bytes(bytes));
+        }
+        Op::StorePart { side, source, .. } => {
+            let (start, moved) = part(side, at);
+            store_bytes(machine, start, &machine.memory.get(source).to_le_bytes()[moved])?;
+        }
+        Op::Branch { condition, target, link, likely } => {
+            let is_taken = machine.memory.holds(condition);
+            if is_taken || !machine.rules.links_only_when_taken {
+                machine.memory.set(link, return_address);
+            }
+            return Ok(match (is_taken, likely && machine.program.delay_slots) {
+                (true, _) => Next::Jump(target),
+                (false, true) => Next::SkipSlot,
+                (false, false) => Next::Fall,
+            });
+        }
+        Op::JumpRegister { target, link } => {
+            let target = machine.memory.get(target);
+            machine.memory.set(link, return_address);
+            return Ok(Next::Jump(target));
+        }
+        Op::ReturnFromException => {
+            machine.memory.set(Reg::STATUS, machine.memory.get(Reg::STATUS) & !2);
+            return Ok(Next::Jump(machine.memory.get(Reg::EPC)));
+        }
+        Op::Syscall => machine.syscall()?,
+        _ => unreachable!("`compute` runs every other operation"),
+    }
+    Ok(Next::Fall)
+}
+
+/// Moves `pc` on from `op`. A jump in a delay slot gives way to the jump that owns the slot.
+pub(super) fn advance(machine: &mut Machine, op: Op, next: Next) {
+    let pc = machine.pc;
+    machine.pc = match (machine.delayed_jump.take(), next) {
+        (Some(target), _) => target,
+        (None, Next::Fall) => pc.wrapping_add(4),
+        (None, Next::SkipSlot) => pc.wrapping_add(8),
+        (None, Next::Jump(target)) => {
+            machine.memory.state_mut().last_jump = pc;
+            if machine.program.delay_slots && op.has_delay_slot() {
+                machine.delayed_jump = Some(target);
+                pc.wrapping_add(4)
+            } else {
+                target
+            }
+        }
+    };
+}

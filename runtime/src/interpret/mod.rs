@@ -1,0 +1,148 @@
+//! The interpreter. It shares the decoder and the services with native code, and no arithmetic.
+//!
+//! [`Interpreter::step`] runs any instruction, and is the definition of what it does.
+//! [`Interpreter::run`] takes the common cases through the faster [`threaded`] code.
+
+mod calls;
+mod execute;
+mod float;
+mod threaded;
+
+pub use calls::{CallStack, Frame};
+
+use crate::host::check_interruption;
+use crate::isa::{self, Op, Reg};
+use crate::machine::{Call, Machine};
+use crate::stop::{Fault, Limit, Stop};
+use threaded::Threaded;
+
+/// How many instructions run between looks at the clock and at Ctrl-C.
+const SLICE: u64 = 1 << 16;
+
+pub struct Interpreter {
+    /// One for each word of the program's text.
+    ops: Vec<Op>,
+    /// Built when first needed.
+    threaded: Option<Threaded>,
+    /// Kept only if asked for, as calls are slower then.
+    pub calls: Option<CallStack>,
+}
+
+impl Interpreter {
+    pub fn new(machine: &Machine) -> Interpreter {
+        let ops = machine.program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
+        Interpreter { ops, threaded: None, calls: None }
+    }
+
+    pub fn tracing_calls(machine: &Machine) -> Interpreter {
+        Interpreter { calls: Some(CallStack::default()), ..Interpreter::new(machine) }
+    }
+
+    /// The next instruction, if there is one.
+    pub fn fetch(&self, machine: &Machine) -> Option<Op> {
+        let pc = machine.pc;
+        if let Some(index) = machine.program.index_of(pc) {
+            return Some(self.ops[index]);
+        }
+        let may_hold_code = machine.program.layout.data_is_executable || machine.is_writable_text(pc);
+        let bits = machine.memory.word(pc).ok().filter(|&bits| may_hold_code && pc % 4 == 0 && bits != 0)?;
+        Some(isa::decode(bits, pc))
+    }
+
+    /// Runs one instruction. If that ends the run, `pc` is left at the instruction to blame.
+    pub fn step(&mut self, machine: &mut Machine) -> Result<(), Stop> {
+        let (pc, budget) = (machine.pc, machine.memory.get_long(Reg::BUDGET));
+        if machine.is_call && pc == Call::RETURN_ADDRESS {
+            return Err(Stop::Exit(0));
+        }
+        if budget == 0 {
+            return Err(Stop::Limit(Limit::Steps));
+        }
+        let Some(op) = self.fetch(machine) else { return Err(no_instruction(machine)) };
+        machine.memory.set_long(Reg::BUDGET, budget - 1);
+        machine.interpreted += 1;
+        if machine.program.layout.kernel_text.contains(pc) {
+            machine.memory.set_long(Reg::KERNEL_STEPS, machine.memory.get_long(Reg::KERNEL_STEPS) + 1);
+        }
+        if let Some(counts) = &mut machine.counts
+            && let Some(index) = machine.program.index_of(pc)
+        {
+            counts.interpreted[index] += 1;
+        }
+        let result = match execute::execute(machine, op) {
+            Ok(next) => {
+                if let (Some(calls), execute::Next::Jump(target)) = (&mut self.calls, next) {
+                    calls.observe(op, pc, target, machine.program.delay_slots);
+                }
+                execute::advance(machine, op, next);
+                Ok(())
+            }
+            Err(stop) => machine.raise(stop, op),
+        };
+        if !machine.stale_text.is_empty() {
+            self.decode_again(machine);
+        }
+        result
+    }
+
+    #[cold]
+    fn decode_again(&mut self, machine: &mut Machine) {
+        for address in std::mem::take(&mut machine.stale_text).into_iter().flat_map(|range| range.step_by(4)) {
+            if let (Some(index), Ok(bits)) = (machine.program.index_of(address), machine.memory.word(address)) {
+                self.ops[index] = isa::decode(bits, address);
+                if let Some(threaded) = &mut self.threaded {
+                    threaded.replace(machine.program, &self.ops, index);
+                }
+            }
+        }
+    }
+
+    /// Runs until the program stops, or until it has run `steps` instructions or a few more.
+    pub fn run(&mut self, machine: &mut Machine, steps: u64) -> Result<(), Stop> {
+        let end = machine.interpreted.saturating_add(steps);
+        while machine.interpreted < end {
+            check_interruption()?;
+            let slice_end = end.min(machine.interpreted + SLICE);
+            while machine.interpreted < slice_end {
+                if machine.counts.is_none() {
+                    let traces_calls = self.calls.is_some();
+                    let build = || Threaded::new(machine.program, &self.ops, traces_calls);
+                    self.threaded.get_or_insert_with(build).run(machine, &self.ops, slice_end - machine.interpreted);
+                }
+                self.step(machine)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs until the program stops.
+    pub fn finish(&mut self, machine: &mut Machine) -> Stop {
+        loop {
+            if let Err(stop) = self.run(machine, u64::MAX) {
+                return stop;
+            }
+        }
+    }
+}
+
+/// Why the run ends when there is no instruction at `pc`.
+#[cold]
+fn no_instruction(machine: &mut Machine) -> Stop {
+    let (program, target) = (machine.program, machine.pc);
+    let is_text =
+        target % 4 == 0 && (program.layout.text.contains(target) || program.layout.kernel_text.contains(target));
+    if is_text && machine.rules.running_off_the_end_exits {
+        // MARS counts the fetch.
+        if program.layout.text.contains(target) {
+            machine.memory.set_long(Reg::BUDGET, machine.memory.get_long(Reg::BUDGET) - 1);
+        }
+        return Stop::Exit(0);
+    }
+    let before = target.wrapping_sub(4);
+    if program.index_of(before).is_some() {
+        machine.pc = before;
+        return Fault::RanOffTheEnd.into();
+    }
+    machine.pc = machine.memory.state().last_jump;
+    Fault::BadJump { target }.into()
+}

@@ -1,0 +1,243 @@
+//! The handlers: one for each kind of cell, and one for each pair of the commonest kinds.
+
+use super::super::execute::{alu, compare, product};
+use super::super::float;
+use super::{Cell, Context};
+use crate::isa::{Alu, Comparison, FloatBinary, Reg};
+use crate::memory::{PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE};
+use crate::platform::PAGE;
+
+/// Runs from a cell with some fuel, given the base of memory.
+pub(super) type Handler = unsafe fn(*const Cell, *mut u8, i64, &Context) -> Left;
+
+/// Where a chain of handlers ended, and the fuel that remained.
+pub(super) struct Left {
+    pub cell: *const Cell,
+    pub fuel: i64,
+}
+
+/// Declares [`Kind`] and the tables of handlers from one list.
+macro_rules! kinds {
+    (paired: $($paired:ident),+; alone: $($alone:ident),+) => {
+        #[derive(Clone, Copy, PartialEq)]
+        pub(super) enum Kind { $($paired,)+ $($alone),+ }
+
+        const KINDS: &[Kind] = &[$(Kind::$paired,)+ $(Kind::$alone),+];
+        const PAIRED: usize = [$(Kind::$paired),+].len();
+        static SINGLES: &[Handler] = &[$(single::<{ Kind::$paired as usize }>,)+ $(single::<{ Kind::$alone as usize }>),+];
+        static PAIRS: [[Handler; PAIRED]; PAIRED] = [$(pairs_starting::<{ Kind::$paired as usize }>()),+];
+
+        const fn pairs_starting<const FIRST: usize>() -> [Handler; PAIRED] {
+            [$(pair::<FIRST, { Kind::$paired as usize }>),+]
+        }
+    };
+}
+
+kinds! {
+    paired:
+        Constant, AddConstant, AddTrappingConstant, Add, AddTrapping, SubTrapping, AndConstant, OrConstant,
+        ShiftLeft, ShiftRight, Less, LessConstant, Multiply, LoadWord, LoadByte, LoadByteUnsigned, StoreWord,
+        StoreByte, AddDouble, MulDouble, BranchEq, BranchNe, Jump, Call, JumpRegister;
+    alone:
+        Sub, And, Or, Xor, XorConstant, LessUnsigned, LessUnsignedConstant, ShiftRightSigned, Divide,
+        LoadHalf, LoadHalfUnsigned, LoadDouble, StoreHalf, StoreDouble, SubDouble, LessDouble, BranchLt,
+        BranchGe, BranchLe, BranchGt, Compute, Other
+}
+
+/// The handler for a cell of kind `first` that is followed by one of kind `second`.
+pub(super) fn choose(first: Kind, second: Kind) -> Handler {
+    let paired = PAIRS.get(first as usize).and_then(|row| row.get(second as usize));
+    *paired.unwrap_or(&SINGLES[first as usize])
+}
+
+enum Then {
+    Next,
+    Jump(*const Cell),
+    /// Nothing was done.
+    Leave,
+}
+
+/// # Safety
+/// For every handler: `cell` is one of `context.cells`, and `base` is that of `context.memory`.
+unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+    // SAFETY: the caller's promise; and `act` gives only cells that exist.
+    unsafe {
+        match act(const { KINDS[KIND] }, cell, base, context) {
+            Then::Next => ((*cell.add(1)).handler)(cell.add(1), base, fuel - 1, context),
+            Then::Jump(target) => jump(target, base, fuel - 1, context),
+            Then::Leave => leave(cell, fuel),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`single`].
+unsafe fn pair<const FIRST: usize, const SECOND: usize>(
+    cell: *const Cell,
+    base: *mut u8,
+    fuel: i64,
+    context: &Context,
+) -> Left {
+    // SAFETY: as in `single`.
+    unsafe {
+        match act(const { KINDS[FIRST] }, cell, base, context) {
+            Then::Next => match act(const { KINDS[SECOND] }, cell.add(1), base, context) {
+                Then::Next => ((*cell.add(2)).handler)(cell.add(2), base, fuel - 2, context),
+                Then::Jump(target) => jump(target, base, fuel - 2, context),
+                Then::Leave => leave(cell.add(1), fuel - 1),
+            },
+            Then::Jump(target) => jump(target, base, fuel - 1, context),
+            Then::Leave => leave(cell, fuel),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`single`].
+#[inline(always)]
+unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+    // SAFETY: the caller's promise.
+    if fuel > 0 { unsafe { ((*cell).handler)(cell, base, fuel, context) } } else { leave(cell, fuel) }
+}
+
+/// A call like the handlers' own, or the compiler would merge its result with theirs and so
+/// have work to do after each.
+#[cold]
+#[inline(never)]
+fn leave(cell: *const Cell, fuel: i64) -> Left {
+    std::hint::black_box(Left { cell, fuel })
+}
+
+/// Registers and memory, reached from the base alone.
+#[derive(Clone, Copy)]
+struct Guest(*mut u8);
+
+impl Guest {
+    #[inline(always)]
+    fn get<T>(self, register: u8) -> T {
+        // SAFETY: the state's 256 words start it, and the rest of its page follows them.
+        unsafe { self.0.offset(STATE_OFFSET as isize).cast::<u32>().add(register.into()).cast::<T>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    fn set<T>(self, register: u8, value: T) -> Then {
+        // SAFETY: as for `get`.
+        unsafe {
+            self.0.offset(STATE_OFFSET as isize).cast::<u32>().add(register.into()).cast::<T>().write_unaligned(value)
+        };
+        Then::Next
+    }
+
+    /// The host address of an aligned value in a page with the `needed` permission.
+    #[inline(always)]
+    fn place<T>(self, address: u32, needed: u8) -> Option<*mut T> {
+        // SAFETY: the page table has a byte for every 32-bit address.
+        let page = unsafe { *self.0.offset(PAGE_TABLE_OFFSET as isize).add(address as usize / PAGE as usize) };
+        (address as usize % size_of::<T>() == 0 && page & needed != 0)
+            .then(|| self.0.wrapping_add(address as usize).cast())
+    }
+
+    #[inline(always)]
+    fn load<T, U>(self, dest: u8, address: u32, widen: impl Fn(T) -> U) -> Then {
+        // SAFETY: `place` gives only aligned, readable addresses.
+        self.place(address, READABLE).map_or(Then::Leave, |at: *mut T| self.set(dest, widen(unsafe { at.read() })))
+    }
+
+    #[inline(always)]
+    fn store<T>(self, address: u32, value: T) -> Then {
+        let Some(at) = self.place::<T>(address, WRITABLE) else { return Then::Leave };
+        // SAFETY: `place` gives only aligned, writable addresses.
+        unsafe { at.write(value) };
+        Then::Next
+    }
+}
+
+/// Does one cell's work.
+///
+/// # Safety
+/// As for [`single`].
+#[inline(always)]
+unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -> Then {
+    // SAFETY: the caller's promise.
+    let (guest, operands) = (Guest(base), unsafe { &(*cell).operands });
+    let (dest, constant) = (operands.dest, operands.constant);
+    let (left, right): (u32, u32) = (guest.get(operands.left), guest.get(operands.right));
+    let (left_double, right_double): (f64, f64) = (guest.get(operands.left), guest.get(operands.right));
+    let (address, target) = (left.wrapping_add(constant), cell.wrapping_byte_offset(constant as i32 as isize));
+    let integer = |op, right| alu(op, left, right).map_or(Then::Leave, |result| guest.set(dest, result));
+    let branch = |comparison| if compare(comparison, left, right) { Then::Jump(target) } else { Then::Next };
+    let double = |op| match float::binary(op, left_double, right_double) {
+        result if result.is_nan() => Then::Leave,
+        result => guest.set(dest, result),
+    };
+    match kind {
+        Kind::Constant => guest.set(dest, constant),
+        Kind::Add => integer(Alu::Add, right),
+        Kind::AddTrapping => integer(Alu::AddTrapping, right),
+        Kind::Sub => integer(Alu::Sub, right),
+        Kind::SubTrapping => integer(Alu::SubTrapping, right),
+        Kind::And => integer(Alu::And, right),
+        Kind::Or => integer(Alu::Or, right),
+        Kind::Xor => integer(Alu::Xor, right),
+        Kind::Less => integer(Alu::Less, right),
+        Kind::LessUnsigned => integer(Alu::LessUnsigned, right),
+        Kind::AddConstant => integer(Alu::Add, constant),
+        Kind::AddTrappingConstant => integer(Alu::AddTrapping, constant),
+        Kind::AndConstant => integer(Alu::And, constant),
+        Kind::OrConstant => integer(Alu::Or, constant),
+        Kind::XorConstant => integer(Alu::Xor, constant),
+        Kind::LessConstant => integer(Alu::Less, constant),
+        Kind::LessUnsignedConstant => integer(Alu::LessUnsigned, constant),
+        Kind::ShiftLeft => integer(Alu::ShiftLeft, constant),
+        Kind::ShiftRight => integer(Alu::ShiftRight, constant),
+        Kind::ShiftRightSigned => integer(Alu::ShiftRightSigned, constant),
+        Kind::Multiply => {
+            let product = product(true, left, right);
+            guest.set(Reg::HI.0, (product >> 32) as u32);
+            guest.set(Reg::LO.0, product as u32);
+            guest.set(dest, product as u32)
+        }
+        Kind::Divide if right as i32 > 0 => {
+            guest.set(Reg::HI.0, left as i32 % right as i32);
+            guest.set(Reg::LO.0, left as i32 / right as i32)
+        }
+        Kind::LoadByte => guest.load(dest, address, |value: i8| i32::from(value)),
+        Kind::LoadByteUnsigned => guest.load(dest, address, |value: u8| u32::from(value)),
+        Kind::LoadHalf => guest.load(dest, address, |value: i16| i32::from(value)),
+        Kind::LoadHalfUnsigned => guest.load(dest, address, |value: u16| u32::from(value)),
+        Kind::LoadWord => guest.load(dest, address, |value: u32| value),
+        Kind::LoadDouble => guest.load(dest, address, |value: u64| value),
+        Kind::StoreByte => guest.store(address, right as u8),
+        Kind::StoreHalf => guest.store(address, right as u16),
+        Kind::StoreWord => guest.store(address, right),
+        Kind::StoreDouble => guest.store(address, guest.get::<u64>(operands.right)),
+        Kind::AddDouble => double(FloatBinary::Add),
+        Kind::SubDouble => double(FloatBinary::Sub),
+        Kind::MulDouble => double(FloatBinary::Mul),
+        Kind::LessDouble => match left_double.partial_cmp(&right_double) {
+            Some(order) => guest.set(dest, u32::from(order.is_lt())),
+            None => Then::Leave,
+        },
+        Kind::BranchEq => branch(Comparison::Eq),
+        Kind::BranchNe => branch(Comparison::Ne),
+        Kind::BranchLt => branch(Comparison::Lt),
+        Kind::BranchGe => branch(Comparison::Ge),
+        Kind::BranchLe => branch(Comparison::Le),
+        Kind::BranchGt => branch(Comparison::Gt),
+        Kind::Jump => Then::Jump(target),
+        Kind::Call => {
+            guest.set(dest, context.text_start + 4 * context.index_of(cell) as u32 + 4);
+            Then::Jump(target)
+        }
+        // Rotating takes an unaligned target out of range.
+        Kind::JumpRegister => match left.wrapping_sub(context.text_start).rotate_right(2) as usize {
+            index if index < context.contiguous => {
+                guest.set(dest, constant);
+                Then::Jump(context.cells.as_ptr().wrapping_add(index))
+            }
+            _ => Then::Leave,
+        },
+        Kind::Compute if context.compute(cell) => Then::Next,
+        Kind::Divide | Kind::Compute | Kind::Other => Then::Leave,
+    }
+}

@@ -1,0 +1,249 @@
+//! Threaded code for the common instructions.
+//!
+//! Each word of text becomes a [`Cell`] whose handler does its work, often the next word's too,
+//! and then calls the following handler. Anything unusual, a fault included, is left untouched
+//! for the plain interpreter. The calls compile to jumps, but nothing relies on that: a chain of
+//! them is at most [`FUEL`] and [`LONGEST_RUN`] instructions long.
+
+mod handlers;
+
+use super::execute;
+use crate::dialect::Rules;
+use crate::isa::{
+    Accumulate, Alu, Comparison, Condition, FloatBinary, FloatOp, FloatTest, Format, Op, Reg, Source, Width,
+};
+use crate::machine::Machine;
+use crate::memory::Memory;
+use crate::program::Program;
+use handlers::{Handler, Kind};
+
+/// A chain ends at the first jump taken after this many instructions.
+const FUEL: u64 = 2048;
+/// Every word at a multiple of this is left to the plain interpreter, to break up straight code.
+const LONGEST_RUN: usize = 1024;
+
+#[derive(Clone, Copy)]
+struct Cell {
+    handler: Handler,
+    operands: Operands,
+}
+
+#[derive(Clone, Copy)]
+struct Operands {
+    dest: u8,
+    left: u8,
+    right: u8,
+    /// An immediate, an offset, or the distance to a jump's target in bytes of cells.
+    constant: u32,
+}
+
+/// What handlers need that is not worth a host register.
+struct Context<'a> {
+    cells: &'a [Cell],
+    /// How many cells run on without a gap from `text_start`.
+    contiguous: usize,
+    text_start: u32,
+    ops: &'a [Op],
+    rules: &'a Rules,
+    memory: *mut Memory,
+}
+
+pub(super) struct Threaded {
+    cells: Vec<Cell>,
+    kinds: Vec<Kind>,
+    contiguous: usize,
+    traces_calls: bool,
+}
+
+impl Threaded {
+    pub fn new(program: &Program, ops: &[Op], traces_calls: bool) -> Threaded {
+        let is_in_place = |(index, word): &(usize, &crate::program::Word)| {
+            word.address - program.text[0].address == 4 * *index as u32
+        };
+        let contiguous = program.text.iter().enumerate().take_while(is_in_place).count();
+        let blank = Cell {
+            handler: handlers::choose(Kind::Other, Kind::Other),
+            operands: operands(Reg::ZERO, Reg::ZERO, Source::Imm(0)),
+        };
+        // One more than the words, so that every cell has a next.
+        let (cells, kinds) = (vec![blank; ops.len() + 1], vec![Kind::Other; ops.len() + 1]);
+        let mut threaded = Threaded { cells, kinds, contiguous, traces_calls };
+        (0..ops.len()).for_each(|index| threaded.replace(program, ops, index));
+        threaded
+    }
+
+    /// Brings the cells up to date with `ops[index]`.
+    pub fn replace(&mut self, program: &Program, ops: &[Op], index: usize) {
+        let (kind, operands) =
+            self.classify(program, ops[index], index).unwrap_or((Kind::Other, self.cells[index].operands));
+        self.kinds[index] = kind;
+        self.cells[index].operands = operands;
+        for at in index.saturating_sub(1)..=index {
+            self.cells[at].handler = handlers::choose(self.kinds[at], self.kinds[at + 1]);
+        }
+    }
+
+    fn classify(&self, program: &Program, op: Op, index: usize) -> Option<(Kind, Operands)> {
+        let address = program.text[index].address;
+        let has_next = program.text.get(index + 1).is_some_and(|next| next.address == address + 4);
+        if (index + 1) % LONGEST_RUN == 0 || program.layout.kernel_text.contains(address) {
+            return None;
+        }
+        let plain_jumps = !program.delay_slots && index < self.contiguous;
+        match op {
+            Op::Branch { condition, target, link, .. } if plain_jumps && (has_next || condition.is_always()) => {
+                let distance = (program.index_of(target)? as isize - index as isize) * size_of::<Cell>() as isize;
+                let (kind, operands) = branch(condition, link).filter(|_| link == Reg::ZERO || !self.traces_calls)?;
+                Some((kind, Operands { constant: i32::try_from(distance).ok()? as u32, ..operands }))
+            }
+            Op::JumpRegister { target, link } if plain_jumps && !self.traces_calls => {
+                Some((Kind::JumpRegister, operands(link, target, Source::Imm(address + 4))))
+            }
+            _ if has_next => straight(op),
+            _ => None,
+        }
+    }
+
+    /// Runs about `steps` instructions, or up to one that it cannot run.
+    pub fn run(&self, machine: &mut Machine, ops: &[Op], steps: u64) {
+        let (Some(index), None) = (machine.program.index_of(machine.pc), machine.delayed_jump) else { return };
+        let budget = machine.memory.get_long(Reg::BUDGET);
+        let allowed = steps.min(budget.saturating_sub(LONGEST_RUN as u64 + 2));
+        let (base, text) = (machine.memory.base(), &machine.program.text);
+        let (cells, contiguous, text_start) = (&self.cells[..], self.contiguous, text[0].address);
+        let context =
+            Context { cells, contiguous, text_start, ops, rules: &machine.rules, memory: &raw mut machine.memory };
+        let (mut cell, mut done) = (cells.as_ptr().wrapping_add(index), 0);
+        while done < allowed {
+            let fuel = FUEL.min(allowed - done) as i64;
+            // SAFETY: `cell` is one of `context.cells`, and `base` belongs to `context.memory`.
+            let left = unsafe { ((*cell).handler)(cell, base, fuel, &context) };
+            cell = left.cell;
+            done += (fuel - left.fuel) as u64;
+            if left.fuel > 0 {
+                break;
+            }
+        }
+        machine.pc = text[context.index_of(cell)].address;
+        machine.interpreted += done;
+        machine.memory.set_long(Reg::BUDGET, budget - done);
+    }
+}
+
+impl Context<'_> {
+    fn index_of(&self, cell: *const Cell) -> usize {
+        (cell.addr() - self.cells.as_ptr().addr()) / size_of::<Cell>()
+    }
+
+    /// Runs a cell's operation in the plain way; false if it needs more than registers.
+    #[inline(never)]
+    fn compute(&self, cell: *const Cell) -> bool {
+        // SAFETY: the machine's memory outlives the context, and no reference to it is live.
+        let memory = unsafe { &mut *self.memory };
+        matches!(execute::compute(memory, self.rules, &self.ops[self.index_of(cell)]), Some(Ok(())))
+    }
+}
+
+fn operands(dest: Reg, left: Reg, right: Source) -> Operands {
+    let dest = if dest == Reg::ZERO { Reg::DISCARD } else { dest };
+    match right {
+        Source::Reg(right) => Operands { dest: dest.0, left: left.0, right: right.0, constant: 0 },
+        Source::Imm(constant) => Operands { dest: dest.0, left: left.0, right: 0, constant },
+    }
+}
+
+fn branch(condition: Condition, link: Reg) -> Option<(Kind, Operands)> {
+    let kind = match condition.comparison {
+        _ if condition.is_always() && link == Reg::RA => Kind::Call,
+        _ if link != Reg::ZERO => return None,
+        _ if condition.is_always() => Kind::Jump,
+        Comparison::Eq => Kind::BranchEq,
+        Comparison::Ne => Kind::BranchNe,
+        Comparison::Lt => Kind::BranchLt,
+        Comparison::Ge => Kind::BranchGe,
+        Comparison::Le => Kind::BranchLe,
+        Comparison::Gt => Kind::BranchGt,
+        Comparison::Below | Comparison::NotBelow => return None,
+    };
+    // The only constant that a branch compares with is zero, and so is register 0.
+    Some((kind, operands(link, condition.left, condition.right)))
+}
+
+fn arithmetic(op: Alu, right: Source) -> Kind {
+    let (with_register, with_constant) = match op {
+        Alu::Add => (Kind::Add, Kind::AddConstant),
+        Alu::AddTrapping => (Kind::AddTrapping, Kind::AddTrappingConstant),
+        Alu::Sub => (Kind::Sub, Kind::Compute),
+        Alu::SubTrapping => (Kind::SubTrapping, Kind::Compute),
+        Alu::And => (Kind::And, Kind::AndConstant),
+        Alu::Or => (Kind::Or, Kind::OrConstant),
+        Alu::Xor => (Kind::Xor, Kind::XorConstant),
+        Alu::Less => (Kind::Less, Kind::LessConstant),
+        Alu::LessUnsigned => (Kind::LessUnsigned, Kind::LessUnsignedConstant),
+        Alu::ShiftLeft => (Kind::Compute, Kind::ShiftLeft),
+        Alu::ShiftRight => (Kind::Compute, Kind::ShiftRight),
+        Alu::ShiftRightSigned => (Kind::Compute, Kind::ShiftRightSigned),
+        Alu::Nor | Alu::RotateRight => (Kind::Compute, Kind::Compute),
+    };
+    if matches!(right, Source::Reg(_)) { with_register } else { with_constant }
+}
+
+/// The cell for an instruction that goes on to the next.
+fn straight(op: Op) -> Option<(Kind, Operands)> {
+    const ZERO: Source = Source::Imm(0);
+    if op.address().is_some_and(|address| matches!(address.offset, Source::Reg(_))) {
+        return None;
+    }
+    Some(match op {
+        Op::Move { dest, source: Source::Reg(source) }
+        | Op::Alu { op: Alu::Add, dest, left: Reg::ZERO, right: Source::Reg(source) } => {
+            (Kind::AddConstant, operands(dest, source, ZERO))
+        }
+        Op::Move { dest, source: constant }
+        | Op::Alu {
+            op: Alu::Add | Alu::AddTrapping | Alu::Or,
+            dest,
+            left: Reg::ZERO,
+            right: constant @ Source::Imm(_),
+        } => (Kind::Constant, operands(dest, Reg::ZERO, constant)),
+        Op::Alu { op, dest, left, right } => (arithmetic(op, right), operands(dest, left, right)),
+        Op::Multiply { signed: true, accumulate: Accumulate::Replace, dest, left, right } => {
+            (Kind::Multiply, operands(dest, left, Source::Reg(right)))
+        }
+        Op::Divide { signed: true, left, right } => (Kind::Divide, operands(Reg::ZERO, left, Source::Reg(right))),
+        Op::Load { width, signed, dest, address } => {
+            let kind = match (width, signed) {
+                (Width::Byte, true) => Kind::LoadByte,
+                (Width::Byte, false) => Kind::LoadByteUnsigned,
+                (Width::Half, true) => Kind::LoadHalf,
+                (Width::Half, false) => Kind::LoadHalfUnsigned,
+                (Width::Word, _) => Kind::LoadWord,
+                (Width::Double, _) => Kind::LoadDouble,
+            };
+            (kind, operands(dest, address.base, address.offset))
+        }
+        Op::Store { width, source, address } => {
+            let kind = match width {
+                Width::Byte => Kind::StoreByte,
+                Width::Half => Kind::StoreHalf,
+                Width::Word => Kind::StoreWord,
+                Width::Double => Kind::StoreDouble,
+            };
+            (kind, Operands { right: source.0, ..operands(Reg::ZERO, address.base, address.offset) })
+        }
+        Op::Float(Format::Double, FloatOp::Binary { op, dest, left, right }) => {
+            let kind = match op {
+                FloatBinary::Add => Kind::AddDouble,
+                FloatBinary::Sub => Kind::SubDouble,
+                FloatBinary::Mul => Kind::MulDouble,
+                FloatBinary::Div => Kind::Compute,
+            };
+            (kind, operands(dest, left, Source::Reg(right)))
+        }
+        Op::Float(Format::Double, FloatOp::Compare { test: FloatTest(12), flag, left, right }) => {
+            (Kind::LessDouble, operands(flag, left, Source::Reg(right)))
+        }
+        Op::Syscall | Op::Branch { .. } | Op::JumpRegister { .. } => return None,
+        _ => (Kind::Compute, operands(Reg::ZERO, Reg::ZERO, ZERO)),
+    })
+}

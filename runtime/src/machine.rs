@@ -1,0 +1,242 @@
+//! The state of one run, which both engines work on.
+
+use std::io;
+use std::ops::Range;
+
+use crate::dialect::{Arguments, Rules};
+use crate::host::Host;
+use crate::isa::Reg;
+use crate::memory::{Memory, READABLE, WATCHED, WRITABLE};
+use crate::program::{Area, Chunk, Program};
+use crate::services::ServiceState;
+use crate::stop::{Access, Fault, Stop};
+
+/// What differs between runs of one program, apart from the host.
+#[derive(Clone, Default)]
+pub struct Launch {
+    pub arguments: Vec<Vec<u8>>,
+    /// Overrides the program's own setting.
+    pub seed: Option<u64>,
+    pub call: Option<Call>,
+}
+
+/// A call of one routine, in place of the program's entry. Its return is an exit with status 0.
+#[derive(Clone, Default)]
+pub struct Call {
+    pub routine: u32,
+    pub registers: Vec<(Reg, u32)>,
+    pub memory: Vec<Chunk>,
+}
+
+impl Call {
+    /// The return address that the routine is given. Nothing is ever there.
+    pub const RETURN_ADDRESS: u32 = 0xfffe_fff0;
+}
+
+/// How often each word of text ran.
+pub struct Counts {
+    /// Blocks that native code began at this word.
+    pub entered: Vec<u64>,
+    /// Blocks that it left just before this word.
+    pub left: Vec<u64>,
+    pub interpreted: Vec<u64>,
+}
+
+pub struct Machine<'p> {
+    pub program: &'p Program,
+    pub rules: Rules,
+    pub memory: Memory,
+    pub host: Host,
+    pub pc: u32,
+    /// Where to go after this instruction, which is then in a delay slot.
+    pub delayed_jump: Option<u32>,
+    pub services: ServiceState,
+    /// How many instructions the interpreter has run.
+    pub interpreted: u64,
+    pub counts: Option<Counts>,
+    /// Once text is written, its translation no longer holds.
+    pub text_is_modified: bool,
+    /// Text written since the interpreter last decoded it.
+    pub(crate) stale_text: Vec<Range<u32>>,
+    /// Native code is running, so text must not change under it.
+    pub(crate) is_native: bool,
+    /// Why a service called from native code failed.
+    pub(crate) pending: Option<Stop>,
+    pub(crate) is_call: bool,
+}
+
+pub(crate) fn out_of_memory(error: io::Error) -> Stop {
+    Stop::System(format!(
+        "cannot reserve the program's 4 GiB of address space: {error}; if `ulimit -v` or `ulimit -d` is set, raise it"
+    ))
+}
+
+impl<'p> Machine<'p> {
+    /// A machine at the program's first instruction.
+    pub fn new(program: &'p Program, launch: &Launch, host: Host) -> Result<Machine<'p>, Stop> {
+        let mut machine = Machine {
+            program,
+            rules: program.rules(),
+            memory: Memory::new().map_err(out_of_memory)?,
+            host,
+            pc: program.entry,
+            delayed_jump: None,
+            services: ServiceState::new(program),
+            interpreted: 0,
+            counts: None,
+            text_is_modified: false,
+            stale_text: Vec::new(),
+            is_native: false,
+            pending: None,
+            is_call: launch.call.is_some(),
+        };
+        machine.load_image()?;
+        machine.set_registers();
+        machine.seed_streams(launch.seed.or(program.settings.seed))?;
+        let too_long = |_| Stop::System("the arguments do not fit on the program's stack".to_owned());
+        machine.pass_arguments(&launch.arguments).map_err(too_long)?;
+        if let Some(call) = &launch.call {
+            machine.prepare_call(call)?;
+        }
+        Ok(machine)
+    }
+
+    fn load_image(&mut self) -> Result<(), Stop> {
+        let (program, layout) = (self.program, &self.program.layout);
+        for area in layout.plain() {
+            self.memory.map(area, READABLE | WRITABLE).map_err(out_of_memory)?;
+        }
+        if layout.text_is_writable {
+            self.memory.map(layout.text, READABLE | WATCHED).map_err(out_of_memory)?;
+            for word in program.text.iter().filter(|word| layout.text.contains(word.address)) {
+                self.memory.watched_mut(word.address, 4)?.copy_from_slice(&word.bits.to_le_bytes());
+            }
+            self.memory.map(layout.text, READABLE).map_err(out_of_memory)?;
+        }
+        for chunk in &program.data {
+            self.write(chunk.address, &chunk.bytes)?;
+        }
+        Ok(())
+    }
+
+    fn set_registers(&mut self) {
+        let layout = &self.program.layout;
+        self.memory.set(Reg::GP, layout.global_pointer);
+        self.memory.set(Reg::SP, layout.stack_pointer);
+        self.memory.set(Reg::STATUS, self.rules.initial_status);
+        self.memory.set_long(Reg::BUDGET, self.first_budget());
+        self.memory.state_mut().last_jump = self.program.entry;
+    }
+
+    /// Puts `bytes` and a NUL just below `top`, and gives their address.
+    fn push_string(&mut self, top: u32, bytes: &[u8]) -> Result<u32, Stop> {
+        let start = top.wrapping_sub(bytes.len() as u32 + 1);
+        self.write(start, bytes)?;
+        Ok(start)
+    }
+
+    fn write_words(&mut self, start: u32, words: &[u32]) -> Result<(), Stop> {
+        self.write(start, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
+    }
+
+    fn pass_arguments(&mut self, arguments: &[Vec<u8>]) -> Result<(), Stop> {
+        let (style, layout) = (self.rules.arguments, &self.program.layout);
+        let name = self.program.files.first().filter(|_| style == Arguments::Unix).map(|name| name.as_bytes());
+        let mut strings: Vec<&[u8]> = name.into_iter().chain(arguments.iter().map(Vec::as_slice)).collect();
+        if style == Arguments::Mipsy {
+            self.memory.set(Reg::FP, layout.stack_pointer);
+            strings.reverse();
+        }
+        if strings.is_empty() {
+            return Ok(());
+        }
+        let highest = (layout.stack.end - 4) as u32;
+        let mut top = if style == Arguments::Mars { highest + 1 } else { highest };
+        let mut pointers = Vec::new();
+        for string in &strings {
+            top = self.push_string(top, string)?;
+            pointers.push(top);
+        }
+        let count = strings.len() as u32;
+        let argv = match style {
+            Arguments::Mars => layout.stack_pointer.min((top - 1 & !3) - 4) - 4 * count,
+            // Room for two null words, and `$sp` aligned for the doubles of compiled code.
+            Arguments::Unix => (layout.stack_pointer.min(top) - 4 * count - 12 & !7) + 4,
+            Arguments::Mipsy => {
+                pointers.reverse();
+                (top & !3) - 4 * count - 4
+            }
+        };
+        self.write_words(argv, &pointers)?;
+        self.memory.set(Reg::SP, argv - 4);
+        if style != Arguments::Mipsy {
+            self.write_words(argv - 4, &[count])?;
+        }
+        if style != Arguments::Unix {
+            self.memory.set(Reg::A0, count);
+            self.memory.set(Reg::A1, argv);
+        }
+        Ok(())
+    }
+
+    fn prepare_call(&mut self, call: &Call) -> Result<(), Stop> {
+        self.pc = call.routine;
+        self.memory.set(Reg::RA, Call::RETURN_ADDRESS);
+        for &(register, value) in &call.registers {
+            self.memory.set(register, value);
+        }
+        call.memory.iter().try_for_each(|chunk| self.write(chunk.address, &chunk.bytes))
+    }
+
+    fn first_budget(&self) -> u64 {
+        self.program.settings.max_steps.unwrap_or(u64::MAX).min(i64::MAX as u64)
+    }
+
+    /// How many instructions have run, if every engine that ran them was counting.
+    pub fn steps(&self) -> u64 {
+        self.first_budget() - self.memory.get_long(Reg::BUDGET)
+    }
+
+    /// The same, outside kernel text: MARS's `ic`.
+    pub fn user_steps(&self) -> u64 {
+        self.steps() - self.memory.get_long(Reg::KERNEL_STEPS)
+    }
+
+    /// Starts counting how often each word of text runs.
+    pub fn start_profile(&mut self) {
+        let zeros = || vec![0; self.program.text.len()];
+        let counts = self.counts.insert(Counts { entered: zeros(), left: zeros(), interpreted: zeros() });
+        self.memory.state_mut().block_counts = counts.entered.as_mut_ptr();
+    }
+
+    /// Whether a store to `address` is to text, and allowed.
+    pub fn is_writable_text(&self, address: u32) -> bool {
+        self.program.layout.text_is_writable && self.program.layout.text.contains(address)
+    }
+
+    /// Guest memory to write to, which may be text.
+    #[inline]
+    pub fn writable(&mut self, address: u32, size: usize) -> Result<&mut [u8], Stop> {
+        if !self.is_writable_text(address) {
+            return Ok(self.memory.bytes_mut(address, size)?);
+        }
+        if self.is_native {
+            return Err(Fault::Unmapped { access: Access::Store, address }.into());
+        }
+        if !std::mem::replace(&mut self.text_is_modified, true) {
+            self.memory.map(self.program.layout.text, READABLE | WATCHED).map_err(out_of_memory)?;
+        }
+        let bytes = self.memory.watched_mut(address, size)?;
+        self.stale_text.push(address & !3..address + size as u32);
+        Ok(bytes)
+    }
+
+    pub fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Stop> {
+        self.writable(address, bytes.len())?.copy_from_slice(bytes);
+        Ok(())
+    }
+
+    pub(crate) fn map_heap(&mut self, area: Area) -> Result<(), Stop> {
+        self.memory.map(area, READABLE | WRITABLE).map_err(out_of_memory)
+    }
+}

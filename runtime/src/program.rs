@@ -1,0 +1,195 @@
+//! An assembled program: all that running it and explaining its faults need.
+
+use crate::dialect::{Rules, Simulator};
+
+/// One word of text.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Word {
+    pub address: u32,
+    pub bits: u32,
+    /// An index into [`Program::places`].
+    pub place: u32,
+}
+
+/// Initialised data.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Chunk {
+    pub address: u32,
+    pub bytes: Vec<u8>,
+}
+
+/// A line of source.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Place {
+    /// An index into [`Program::files`], or `None` in start-up code.
+    pub file: Option<u32>,
+    pub line: u32,
+    pub text: String,
+    /// Where the macro that holds this line was called.
+    pub caller: Option<u32>,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub address: u32,
+}
+
+/// A half-open range of addresses. The end may be 2³².
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Area {
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Area {
+    pub const fn new(start: u64, end: u64) -> Area {
+        Area { start, end }
+    }
+
+    pub fn contains(self, address: u32) -> bool {
+        (self.start..self.end).contains(&address.into())
+    }
+}
+
+/// The memory map.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Layout {
+    pub text: Area,
+    pub kernel_text: Area,
+    pub text_is_writable: bool,
+    pub data_is_executable: bool,
+    /// Always mapped. The heap adds to it as it grows.
+    pub data: Area,
+    pub heap: Area,
+    pub stack: Area,
+    /// Kernel data, and device addresses where they are plain memory.
+    pub other: Vec<Area>,
+    /// Where the keyboard and console registers are, if they are on.
+    pub devices: Option<u32>,
+    pub handler: u32,
+    pub global_pointer: u32,
+    pub stack_pointer: u32,
+}
+
+impl Layout {
+    /// The memory that is readable and writable from start to end.
+    pub fn plain(&self) -> impl Iterator<Item = Area> {
+        [self.data, self.stack].into_iter().chain(self.other.iter().copied())
+    }
+}
+
+/// What the file services and `.include` may reach.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub enum FileAccess {
+    #[default]
+    Anywhere,
+    Within(std::path::PathBuf),
+    Nowhere,
+}
+
+/// The options that matter at run time.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Settings {
+    pub seed: Option<u64>,
+    pub max_steps: Option<u64>,
+    pub timeout_micros: Option<u64>,
+    pub max_output: Option<u64>,
+    pub files: FileAccess,
+    pub sanitize: bool,
+    pub count: bool,
+}
+
+impl Settings {
+    /// Whether native code has to count its instructions.
+    pub fn counts_steps(&self) -> bool {
+        self.count || self.max_steps.is_some()
+    }
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Program {
+    pub simulator: Simulator,
+    /// Whether the dialect was named rather than detected.
+    pub faithful: bool,
+    pub delay_slots: bool,
+    pub layout: Layout,
+    pub settings: Settings,
+    pub entry: u32,
+    /// In order of address.
+    pub text: Vec<Word>,
+    pub data: Vec<Chunk>,
+    pub files: Vec<String>,
+    pub places: Vec<Place>,
+    /// In order of address.
+    pub symbols: Vec<Symbol>,
+}
+
+impl Program {
+    pub fn rules(&self) -> Rules {
+        if self.faithful { Rules::faithful(self.simulator) } else { Rules::detected(self.simulator) }
+    }
+
+    /// The position in [`Program::text`] of the word at `address`.
+    #[inline]
+    pub fn index_of(&self, address: u32) -> Option<usize> {
+        let guess = (address.wrapping_sub(self.text.first()?.address) / 4) as usize;
+        if self.text.get(guess).is_some_and(|word| word.address == address) {
+            return Some(guess);
+        }
+        self.text.binary_search_by_key(&address, |word| word.address).ok()
+    }
+
+    pub fn has_handler(&self) -> bool {
+        self.index_of(self.layout.handler).is_some()
+    }
+
+    /// The line that holds the instruction at `address`, then each macro call around it.
+    pub fn places_of(&self, address: u32) -> impl Iterator<Item = &Place> {
+        let innermost = self.index_of(address).map(|index| &self.places[self.text[index].place as usize]);
+        std::iter::successors(innermost, |place| Some(&self.places[place.caller? as usize]))
+    }
+
+    /// The line, outside any macro, that produced the instruction at `address`.
+    pub fn place_of(&self, address: u32) -> Option<&Place> {
+        self.places_of(address).last()
+    }
+
+    /// `FILE:LINE`
+    pub fn describe(&self, place: &Place) -> String {
+        match place.file {
+            Some(file) => format!("{}:{}", self.files[file as usize], place.line),
+            None => "the start-up code".to_owned(),
+        }
+    }
+
+    /// `FILE:LINE` for an instruction, or else its address.
+    pub fn locate(&self, address: u32) -> String {
+        self.place_of(address).map_or_else(|| format!("{address:#010x}"), |place| self.describe(place))
+    }
+
+    pub fn is_startup(&self, address: u32) -> bool {
+        self.place_of(address).is_some_and(|place| place.file.is_none())
+    }
+
+    pub fn symbol(&self, name: &str) -> Option<u32> {
+        self.symbols.iter().find(|symbol| symbol.name == name).map(|symbol| symbol.address)
+    }
+
+    /// The first of the nearest labels at or before `address`.
+    pub fn symbol_before(&self, address: u32) -> Option<&Symbol> {
+        let nearest = self.symbols[..self.symbols.partition_point(|symbol| symbol.address <= address)].last()?;
+        self.symbols.get(self.symbols.partition_point(|symbol| symbol.address < nearest.address))
+    }
+
+    /// `label`, `label+8`, or the bare address if no label is near.
+    pub fn name_of(&self, address: u32) -> String {
+        match self.symbol_before(address) {
+            Some(symbol) if symbol.address == address => symbol.name.clone(),
+            Some(symbol) if address - symbol.address < 1 << 16 => {
+                format!("{}+{}", symbol.name, address - symbol.address)
+            }
+            _ => format!("{address:#010x}"),
+        }
+    }
+}

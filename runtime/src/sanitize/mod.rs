@@ -1,0 +1,125 @@
+//! `--sanitize`: an interpreter that watches for mistakes that the simulators let pass.
+//!
+//! Each finding names the line that suffered and the line that caused it, and is reported once.
+
+mod convention;
+mod shadow;
+mod validity;
+
+use std::collections::HashSet;
+
+use crate::explain::excerpt;
+use crate::host::check_interruption;
+use crate::interpret::{CallStack, Interpreter};
+use crate::isa::{Op, Reg, RegSet};
+use crate::machine::{Launch, Machine};
+use crate::services;
+use crate::stop::{Fault, Stop};
+use convention::Convention;
+pub use convention::SAVED;
+use validity::Validity;
+
+/// More than this are noise, and would let a program flood its grader.
+const MOST_WARNINGS: usize = 100;
+
+struct Finding {
+    message: String,
+    /// What another instruction did, and its address.
+    cause: Option<(String, u32)>,
+    /// Whether mipsy stops for it.
+    is_uninitialised: bool,
+}
+
+/// The registers whose values the next instruction depends on. What a store stores is not among
+/// them: saving and restoring a register is not a use of it.
+fn uses(machine: &Machine, op: Op) -> RegSet {
+    match op {
+        Op::Syscall => {
+            let operands = match machine.memory.get(Reg::V0) {
+                // An unset status is 0, the mode of a file is optional, and any stream is random.
+                services::EXIT_WITH_STATUS => RegSet::EMPTY,
+                13 => RegSet::of(&[Reg::A0, Reg::A1]),
+                number => services::find(number).map(|service| service.reads).unwrap_or_default(),
+            };
+            operands | RegSet::of(&[Reg::V0])
+        }
+        Op::MoveIf { source, condition, .. } if machine.memory.holds(condition) => {
+            condition.reads() | RegSet::of(&[source])
+        }
+        Op::MoveIf { condition, .. } => condition.reads(),
+        Op::Insert { source, .. } => RegSet::of(&[source]),
+        Op::ReadFloatControl { .. } => RegSet::EMPTY,
+        _ => op.address().map_or(op.usage().reads, |address| address.reads()),
+    }
+}
+
+/// The registers that the next instruction will set.
+fn results(machine: &Machine, op: Op) -> RegSet {
+    match op {
+        Op::Syscall => services::find(machine.memory.get(Reg::V0)).map(|service| service.writes).unwrap_or_default(),
+        Op::MoveIf { condition, .. } if !machine.memory.holds(condition) => RegSet::EMPTY,
+        _ => op.usage().writes,
+    }
+}
+
+struct Sanitizer {
+    validity: Validity,
+    convention: Convention,
+    findings: Vec<Finding>,
+    reported: HashSet<(u32, Option<u32>)>,
+}
+
+impl Sanitizer {
+    fn step(&mut self, interpreter: &mut Interpreter, machine: &mut Machine) -> Result<(), Stop> {
+        let Some(op) = interpreter.fetch(machine) else { return interpreter.step(machine) };
+        let (pc, uses, results) = (machine.pc, uses(machine, op), results(machine, op));
+        self.validity.check(machine, op, uses, &mut self.findings);
+        self.convention.check(machine, uses, &mut self.findings);
+        self.report(machine, pc)?;
+        let pending = self.validity.prepare(machine, op);
+        let is_jump = op.has_delay_slot() || machine.delayed_jump.is_some();
+        self.convention.before(machine, op, results);
+        interpreter.step(machine)?;
+        self.validity.update(machine, op, pc, results, pending);
+        if is_jump && machine.delayed_jump.is_none() {
+            self.convention.arrive(machine, &mut self.findings);
+            self.report(machine, self.convention.last_jump())?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn report(&mut self, machine: &mut Machine, pc: u32) -> Result<(), Stop> {
+        while let Some(Finding { message, cause, is_uninitialised }) = self.findings.pop() {
+            let program = machine.program;
+            if program.is_startup(pc) {
+                continue;
+            }
+            if is_uninitialised && machine.rules.uninitialised_is_fatal {
+                return Err(Fault::Sanitizer { message, cause }.into());
+            }
+            let line = |address: u32| program.index_of(address).map_or(address, |index| program.text[index].place);
+            if self.reported.len() < MOST_WARNINGS
+                && self.reported.insert((line(pc), cause.as_ref().map(|cause| line(cause.1))))
+            {
+                let note = cause.map(|(what, address)| format!("note: {what}\n{}", excerpt(program, address)));
+                machine.host.output.flush()?;
+                let warning = format!("warning: {message}\n{}{}", excerpt(program, pc), note.unwrap_or_default());
+                machine.host.errors.write(warning.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Runs a new machine to its end.
+pub(crate) fn run(machine: &mut Machine, launch: &Launch) -> (Stop, Option<CallStack>) {
+    let mut interpreter = Interpreter::tracing_calls(machine);
+    let (validity, convention) = (Validity::new(machine, launch), Convention::default());
+    let mut sanitizer = Sanitizer { validity, convention, findings: Vec::new(), reported: HashSet::new() };
+    loop {
+        if let Err(stop) = check_interruption().and_then(|()| sanitizer.step(&mut interpreter, machine)) {
+            return (stop, interpreter.calls);
+        }
+    }
+}

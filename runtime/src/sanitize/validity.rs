@@ -1,0 +1,149 @@
+//! Values that were never written, by mipsy's rules, and accesses past the heap's end.
+
+use super::Finding;
+use super::shadow::Shadow;
+use crate::dialect::Arguments;
+use crate::isa::{Op, Reg, RegSet, Side, Width};
+use crate::machine::{Launch, Machine};
+use crate::services;
+
+/// Why a register holds no value.
+#[derive(Clone, Copy)]
+enum Origin {
+    NeverWritten,
+    Loaded {
+        pc: u32,
+        address: u32,
+    },
+    /// mipsy leaves HI and LO undefined after `mul`.
+    Multiplied {
+        pc: u32,
+    },
+}
+
+pub(super) struct Validity {
+    invalid: RegSet,
+    origins: [Origin; Reg::COUNT],
+    shadow: Shadow,
+    last_sbrk: Option<u32>,
+}
+
+/// What an instruction is about to do, noted while its operands are intact.
+pub(super) struct Pending {
+    range: Option<(u32, usize)>,
+    service: u32,
+}
+
+/// The bytes that an instruction reaches.
+fn range(machine: &Machine, op: Op) -> Option<(u32, usize)> {
+    let address = machine.memory.resolve(op.address()?);
+    Some(match op {
+        Op::Load { width, .. } | Op::Store { width, .. } => (address, width as usize),
+        Op::LoadPart { side, .. } | Op::StorePart { side, .. } => match side {
+            Side::Left => (address & !3, address as usize % 4 + 1),
+            Side::Right => (address, 4 - address as usize % 4),
+        },
+        _ => (address, 4),
+    })
+}
+
+impl Validity {
+    pub fn new(machine: &Machine, launch: &Launch) -> Validity {
+        let (program, mut shadow) = (machine.program, Shadow::new());
+        let mut invalid: RegSet = (1..=Reg::LO.0).map(Reg).chain((0..32).map(Reg::float)).collect();
+        invalid = invalid - RegSet::of(&[Reg::SP, Reg::GP]);
+        if machine.rules.arguments == Arguments::Mipsy || !launch.arguments.is_empty() {
+            invalid = invalid - RegSet::of(&[Reg::A0, Reg::A1, Reg::FP]);
+        }
+        let stack_pointer = machine.memory.get(Reg::SP);
+        if machine.rules.arguments == Arguments::Unix || !launch.arguments.is_empty() {
+            shadow.set(stack_pointer, (program.layout.stack.end - u64::from(stack_pointer)) as usize, true);
+        }
+        let given = launch.call.iter().flat_map(|call| &call.memory);
+        program.data.iter().chain(given).for_each(|chunk| shadow.set(chunk.address, chunk.bytes.len(), true));
+        program.text.iter().for_each(|word| shadow.set(word.address, 4, true));
+        if let Some(devices) = program.layout.devices {
+            shadow.set(devices, 16, true);
+        }
+        if let Some(call) = &launch.call {
+            invalid = invalid - call.registers.iter().map(|(register, _)| *register).chain([Reg::RA]).collect();
+        }
+        Validity { invalid, origins: [Origin::NeverWritten; _], shadow, last_sbrk: None }
+    }
+
+    pub fn check(&self, machine: &Machine, op: Op, uses: RegSet, findings: &mut Vec<Finding>) {
+        let mut find = |message, cause| findings.push(Finding { message, cause, is_uninitialised: true });
+        if let Some(register) = (uses & self.invalid).iter().next() {
+            let cause = match self.origins[register.index()] {
+                Origin::NeverWritten => return find(format!("{register} is used, but was never given a value"), None),
+                Origin::Loaded { pc, address } => {
+                    (format!("it was loaded here from {}, which held no value", machine.program.name_of(address)), pc)
+                }
+                Origin::Multiplied { pc } => ("`mul` leaves HI and LO undefined".to_owned(), pc),
+            };
+            return find(format!("{register} is used, but is uninitialised"), Some(cause));
+        }
+        if op == Op::Syscall && machine.memory.get(Reg::V0) == services::PRINT_STRING {
+            let start = machine.memory.get(Reg::A0);
+            if let (bytes, None) = machine.memory.string(start)
+                && let Some(address) = self.shadow.first_invalid(start, bytes.len() + 1)
+            {
+                let place = machine.program.name_of(address);
+                find(format!("the string reaches {place}, which is uninitialised: is its NUL missing?"), None);
+            }
+        }
+        let (heap, end) = (machine.program.layout.heap, machine.services.heap_break);
+        if let Some((address, size)) = range(machine, op)
+            && heap.contains(address)
+            && u64::from(address) + size as u64 > end.into()
+            // MARS programs may use the data region without `sbrk`, and large `.data` spills into it.
+            && (self.last_sbrk.is_some() || machine.rules.heap_is_exact)
+        {
+            let cause = self.last_sbrk.map(|pc| ("the heap last changed size here".to_owned(), pc));
+            find(format!("address {address:#010x} reaches past the end of the heap, at {end:#010x}"), cause);
+        }
+    }
+
+    pub fn prepare(&self, machine: &mut Machine, op: Op) -> Pending {
+        machine.services.stored = (0, 0);
+        let service = machine.memory.get(Reg::V0);
+        // mipsy takes a status that holds no value as 0.
+        if op == Op::Syscall && service == services::EXIT_WITH_STATUS && self.invalid.contains(Reg::A0) {
+            machine.memory.set(Reg::A0, 0);
+        }
+        Pending { range: range(machine, op), service }
+    }
+
+    pub fn update(&mut self, machine: &Machine, op: Op, pc: u32, results: RegSet, pending: Pending) {
+        let stored_is_valid = |source: Reg, width| {
+            !(self.invalid.contains(source) || (width == Width::Double && self.invalid.contains(source.next())))
+        };
+        let mut origin = None;
+        match (op, pending.range) {
+            (Op::Load { .. } | Op::LoadPart { .. }, Some((start, size))) => {
+                origin = self.shadow.first_invalid(start, size).map(|address| Origin::Loaded { pc, address });
+            }
+            (Op::Store { source, width, .. }, Some((start, size))) => {
+                self.shadow.set(start, size, stored_is_valid(source, width))
+            }
+            (Op::StorePart { source, .. } | Op::StoreConditional { source, .. }, Some((start, size))) => {
+                self.shadow.set(start, size, stored_is_valid(source, Width::Word));
+            }
+            (Op::Syscall, _) if pending.service == services::SBRK => self.last_sbrk = Some(pc),
+            (Op::Syscall, _) => self.shadow.set(machine.services.stored.0, machine.services.stored.1, true),
+            _ => {}
+        }
+        self.invalid = self.invalid - results;
+        if let Some(origin) = origin {
+            self.spoil(results, origin);
+        }
+        if matches!(op, Op::Multiply { dest, .. } if dest != Reg::ZERO) && machine.rules.uninitialised_is_fatal {
+            self.spoil(RegSet::of(&[Reg::HI, Reg::LO]), Origin::Multiplied { pc });
+        }
+    }
+
+    fn spoil(&mut self, registers: RegSet, origin: Origin) {
+        self.invalid |= registers;
+        registers.iter().for_each(|register| self.origins[register.index()] = origin);
+    }
+}

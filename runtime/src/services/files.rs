@@ -1,0 +1,97 @@
+//! Services 13 to 16.
+
+use super::{A0, A1, A2, V0};
+use crate::dialect::Library;
+use crate::host::OpenMode;
+use crate::machine::Machine;
+use crate::stop::Stop;
+
+fn mars_mode(flags: u32) -> Option<OpenMode> {
+    let mode = OpenMode { once: true, permissions: 0o666, ..OpenMode::default() };
+    match flags {
+        0 => Some(OpenMode { read: true, ..mode }),
+        1 => Some(OpenMode { write: true, create: true, truncate: true, ..mode }),
+        9 => Some(OpenMode { write: true, create: true, append: true, ..mode }),
+        _ => None,
+    }
+}
+
+/// The flags of Linux, whatever the host is.
+fn linux_mode(flags: u32, permissions: u32) -> Option<OpenMode> {
+    (flags & 3 != 3).then_some(OpenMode {
+        read: flags & 3 != 1,
+        write: flags & 3 != 0,
+        create: flags & 0x40 != 0,
+        must_be_new: flags & 0xc0 == 0xc0,
+        truncate: flags & 0x200 != 0,
+        append: flags & 0x400 != 0,
+        once: false,
+        permissions,
+    })
+}
+
+impl Machine<'_> {
+    fn give(&mut self, result: i32) -> Result<(), Stop> {
+        self.memory.set(V0, result as u32);
+        Ok(())
+    }
+
+    /// The descriptor, the buffer and the size, which is `None` if negative.
+    fn transfer(&self) -> (u32, u32, Option<usize>) {
+        (self.memory.get(A0), self.memory.get(A1), usize::try_from(self.memory.get(A2) as i32).ok())
+    }
+
+    pub(super) fn open_file(&mut self) -> Result<(), Stop> {
+        let (name, fault) = self.memory.string(self.memory.get(A0));
+        fault.map_or(Ok(()), Err)?;
+        let mode = match self.rules.library {
+            Library::Java => mars_mode(self.memory.get(A1)),
+            Library::C => linux_mode(self.memory.get(A1), self.memory.get(A2)),
+        };
+        let descriptor = mode.map_or(Ok(-1), |mode| self.host.open(name, mode))?;
+        self.give(descriptor)
+    }
+
+    /// What standard input has ready, up to `size` bytes, waiting only for the first.
+    fn read_ready_input(&mut self, size: usize) -> Result<Vec<u8>, Stop> {
+        let first = if size == 0 { None } else { self.next_byte()? };
+        let pending = &mut self.services.input.bytes;
+        let more = size.saturating_sub(1).min(pending.len());
+        Ok(first.into_iter().chain(pending.drain(..more)).collect())
+    }
+
+    pub(super) fn read_file(&mut self) -> Result<(), Stop> {
+        let (descriptor, buffer, Some(size)) = self.transfer() else { return self.give(-1) };
+        self.check_buffer(buffer, size as i32)?;
+        // One byte more than fits is enough to fault, and bounds what an endless file can supply.
+        let size = match self.memory.bytes(buffer, size) {
+            Err(crate::stop::Fault::Unmapped { address, .. }) => address.wrapping_sub(buffer) as usize + 1,
+            _ => size,
+        };
+        let read =
+            if descriptor == 0 { Some(self.read_ready_input(size)?) } else { self.host.read(descriptor, size)? };
+        let Some(bytes) = read else { return self.give(-1) };
+        self.deliver(buffer, &bytes)?;
+        self.give(bytes.len() as i32)
+    }
+
+    pub(super) fn write_file(&mut self) -> Result<(), Stop> {
+        let (descriptor, buffer, Some(size)) = self.transfer() else { return self.give(-1) };
+        let bytes = self.memory.bytes(buffer, size)?;
+        let count = match descriptor {
+            1 => self.host.output.write(bytes).map(|()| size as i32),
+            2 => self.host.write_errors(bytes).map(|()| size as i32),
+            _ => self.host.write(descriptor, bytes),
+        }?;
+        self.give(count)
+    }
+
+    pub(super) fn close_file(&mut self) -> Result<(), Stop> {
+        let descriptor = self.memory.get(A0);
+        let was_open = descriptor < 3 || self.host.close(descriptor)?;
+        match self.rules.library {
+            Library::Java => Ok(()),
+            Library::C => self.give(if was_open { 0 } else { -1 }),
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The services that `syscall` runs: one implementation, for both engines.
+//!
+//! A service reads and writes the registers that its [`Service`] row names, and no others, so
+//! native code needs to exchange only those. It checks guest memory before it takes any input.
+
+mod console;
+mod devices;
+mod dialogs;
+mod files;
+mod numbers;
+pub mod random;
+
+pub use numbers::{java_double, java_float};
+
+use crate::isa::{Reg, RegSet};
+use crate::machine::Machine;
+use crate::program::{Area, Program};
+use crate::stop::{Fault, Stop};
+
+pub struct Service {
+    pub number: u32,
+    pub reads: RegSet,
+    pub writes: RegSet,
+    pub writes_memory: bool,
+    pub description: &'static str,
+    run: fn(&mut Machine) -> Result<(), Stop>,
+}
+
+const fn row(
+    number: u32,
+    reads: &[Reg],
+    writes: &[Reg],
+    run: fn(&mut Machine) -> Result<(), Stop>,
+    description: &'static str,
+) -> Service {
+    Service { number, reads: RegSet::of(reads), writes: RegSet::of(writes), writes_memory: false, description, run }
+}
+
+const fn storing(service: Service) -> Service {
+    Service { writes_memory: true, ..service }
+}
+
+pub const PRINT_INT: u32 = 1;
+pub const PRINT_STRING: u32 = 4;
+pub const READ_STRING: u32 = 8;
+pub const SBRK: u32 = 9;
+pub const EXIT: u32 = 10;
+pub const PRINT_CHAR: u32 = 11;
+pub const READ_FILE: u32 = 14;
+pub const EXIT_WITH_STATUS: u32 = 17;
+pub const RANDOM_INT: u32 = 41;
+pub const RANDOM_BELOW: u32 = 42;
+pub const STRING_DIALOG: u32 = 54;
+/// The services that also use a random stream's register.
+pub const RANDOM: std::ops::RangeInclusive<u32> = 40..=44;
+
+const V0: Reg = Reg::V0;
+const A0: Reg = Reg::A0;
+const A1: Reg = Reg::A1;
+const A2: Reg = Reg::A2;
+const F0: Reg = Reg::float(0);
+const F1: Reg = Reg::float(1);
+const F12: Reg = Reg::float(12);
+const F13: Reg = Reg::float(13);
+
+#[rustfmt::skip]
+pub static SERVICES: &[Service] = &[
+    row(PRINT_INT, &[A0], &[], |m| m.print_int(m.memory.get(A0)), "Print `$a0` in decimal"),
+    row(2, &[F12], &[], |m| m.print_float(), "Print the float in `$f12`"),
+    row(3, &[F12, F13], &[], |m| m.print_double(), "Print the double in `$f12`"),
+    row(PRINT_STRING, &[A0], &[], |m| m.print_string(m.memory.get(A0)), "Print the string at `$a0`"),
+    row(5, &[], &[V0], |m| m.read_int(), "Read an integer into `$v0`"),
+    row(6, &[], &[F0], |m| m.read_float(), "Read a float into `$f0`"),
+    row(7, &[], &[F0, F1], |m| m.read_double(), "Read a double into `$f0`"),
+    storing(row(READ_STRING, &[A0, A1], &[], |m| m.read_string(), "Read a line into the buffer at `$a0`, of size `$a1`")),
+    row(SBRK, &[A0], &[V0], |m| m.move_break(), "Take `$a0` bytes of heap; their address is in `$v0`"),
+    row(EXIT, &[], &[], |_| Err(Stop::Exit(0)), "Exit with status 0"),
+    row(PRINT_CHAR, &[A0], &[], |m| m.print_char(m.memory.get(A0)), "Print the low byte of `$a0`"),
+    row(12, &[], &[V0], |m| m.read_char(), "Read a character into `$v0`"),
+    row(13, &[A0, A1, A2], &[V0], |m| m.open_file(), "Open the file named at `$a0` with flags `$a1`; the descriptor or −1 is in `$v0`"),
+    storing(row(READ_FILE, &[A0, A1, A2], &[V0], |m| m.read_file(), "Read up to `$a2` bytes from descriptor `$a0` to `$a1`; the count or −1 is in `$v0`")),
+    row(15, &[A0, A1, A2], &[V0], |m| m.write_file(), "Write `$a2` bytes at `$a1` to descriptor `$a0`; the count or −1 is in `$v0`"),
+    row(16, &[A0], &[V0], |m| m.close_file(), "Close descriptor `$a0`"),
+    row(EXIT_WITH_STATUS, &[A0], &[], |m| Err(Stop::Exit(m.memory.get(A0) as u8)), "Exit with status `$a0`"),
+    row(30, &[], &[A0, A1], |m| m.read_clock(), "Milliseconds since 1970: low word in `$a0`, high in `$a1`"),
+    row(31, &[], &[], |_| Ok(()), "Start a MIDI note; silent"),
+    row(32, &[A0], &[], |m| m.sleep(m.memory.get(A0), 0), "Sleep for `$a0` milliseconds"),
+    row(33, &[A1], &[], |m| m.sleep(m.memory.get(A1), 1000), "Play a MIDI note; silent, but waits `$a1` milliseconds"),
+    row(34, &[A0], &[], |m| m.print(format!("{:#010x}", m.memory.get(A0))), "Print `$a0` in hexadecimal"),
+    row(35, &[A0], &[], |m| m.print(format!("{:032b}", m.memory.get(A0))), "Print `$a0` in binary"),
+    row(36, &[A0], &[], |m| m.print(m.memory.get(A0).to_string()), "Print `$a0` unsigned"),
+    row(40, &[A0, A1], &[], |m| m.set_seed(), "Seed random stream `$a0` with `$a1`"),
+    row(RANDOM_INT, &[A0], &[A0], |m| m.random_int(), "A random integer from stream `$a0`, into `$a0`"),
+    row(RANDOM_BELOW, &[A0, A1], &[A0], |m| m.random_below(), "A random integer from 0 to `$a1` − 1, into `$a0`"),
+    row(43, &[A0], &[F0], |m| m.random_float(), "A random float below 1, into `$f0`"),
+    row(44, &[A0], &[F0, F1], |m| m.random_double(), "A random double below 1, into `$f0`"),
+    row(50, &[A0], &[A0], |m| m.confirm_dialog(), "Ask the question at `$a0`; `$a0` is 0 for yes, 1 for no, 2 for cancel"),
+    row(51, &[A0], &[A0, A1], |m| m.int_dialog(), "Ask for an integer, into `$a0`; the status is in `$a1`"),
+    row(52, &[A0], &[F0, A1], |m| m.float_dialog(), "Ask for a float, into `$f0`; the status is in `$a1`"),
+    row(53, &[A0], &[F0, F1, A1], |m| m.double_dialog(), "Ask for a double, into `$f0`; the status is in `$a1`"),
+    storing(row(STRING_DIALOG, &[A0, A1, A2], &[A1], |m| m.string_dialog(), "Ask for a string, into the buffer at `$a1` of size `$a2`; the status is in `$a1`")),
+    row(55, &[A0], &[], |m| m.message(|_| Ok(())), "Show the message at `$a0`"),
+    row(56, &[A0, A1], &[], |m| m.message(|m| m.print_int(m.memory.get(A1))), "Show a message and the integer `$a1`"),
+    row(57, &[A0, F12], &[], |m| m.message(|m| m.print_float()), "Show a message and the float `$f12`"),
+    row(58, &[A0, F12, F13], &[], |m| m.message(|m| m.print_double()), "Show a message and the double `$f12`"),
+    row(59, &[A0, A1], &[], |m| m.message(|m| m.print_string(m.memory.get(A1))), "Show a message and the string at `$a1`"),
+];
+
+pub fn find(number: u32) -> Option<&'static Service> {
+    SERVICES.binary_search_by_key(&number, |service| service.number).ok().map(|position| &SERVICES[position])
+}
+
+/// What the services remember between calls.
+pub struct ServiceState {
+    input: console::Pending,
+    streams: random::Streams,
+    devices: devices::Devices,
+    /// The end of the heap.
+    pub heap_break: u32,
+    /// The range that the last service stored to.
+    pub(crate) stored: (u32, usize),
+}
+
+impl ServiceState {
+    pub(crate) fn new(program: &Program) -> ServiceState {
+        ServiceState {
+            input: Default::default(),
+            streams: Default::default(),
+            devices: Default::default(),
+            heap_break: program.layout.heap.start as u32,
+            stored: (0, 0),
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Runs the service whose number is in `$v0`.
+    pub(crate) fn syscall(&mut self) -> Result<(), Stop> {
+        let number = self.memory.get(V0);
+        let service = find(number).filter(|_| self.rules.has_service(number));
+        (service.ok_or(Fault::UnknownService(number))?.run)(self)
+    }
+
+    /// Stores a service's result in guest memory.
+    fn deliver(&mut self, address: u32, bytes: &[u8]) -> Result<(), Stop> {
+        self.services.stored = (address, bytes.len());
+        self.write(address, bytes)
+    }
+
+    /// Fails now, before any input is taken, if a buffer does not start in writable memory.
+    fn check_buffer(&mut self, address: u32, size: i32) -> Result<(), Stop> {
+        self.writable(address, usize::from(size > 0)).map(|_| ())
+    }
+
+    fn move_break(&mut self) -> Result<(), Stop> {
+        let (heap, old) = (self.program.layout.heap, self.services.heap_break);
+        let requested = self.memory.get(A0) as i32;
+        let wanted = i64::from(old) + i64::from(requested);
+        let new = if self.rules.heap_is_exact { wanted.max(heap.start as i64) } else { wanted + 3 & !3 } as u64;
+        if (requested < 0 && !self.rules.heap_is_exact) || new > heap.end {
+            return Err(Fault::HeapExhausted { requested }.into());
+        }
+        let mapped = u64::from(old).max(self.program.layout.data.end).next_multiple_of(crate::platform::PAGE);
+        self.map_heap(Area::new(mapped, new))?;
+        self.services.heap_break = new as u32;
+        self.memory.set(V0, old);
+        Ok(())
+    }
+
+    fn read_clock(&mut self) -> Result<(), Stop> {
+        let now = self.host.clock()?;
+        self.memory.set_long(A0, now as u64);
+        Ok(())
+    }
+
+    fn sleep(&mut self, milliseconds: u32, if_negative: u32) -> Result<(), Stop> {
+        self.host.sleep(if (milliseconds as i32) < 0 { if_negative } else { milliseconds })
+    }
+}

@@ -1,0 +1,44 @@
+//! The final state of a run, as `verify` compares it between the engines.
+
+use crate::codec_struct;
+use crate::isa::Reg;
+use crate::program::Chunk;
+use crate::run::Outcome;
+use crate::stop::Stop;
+
+/// An executable that finds a file name in this variable writes its [`Snapshot`] there.
+pub const SNAPSHOT_VARIABLE: &str = "MIPSC_SNAPSHOT";
+/// The journal's bound while a snapshot is wanted, as the interpreter has no other input.
+pub const JOURNAL_LIMIT: usize = 1 << 30;
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Snapshot {
+    pub status: u8,
+    /// The instruction that faulted or reached a limit.
+    pub stopped_at: Option<u32>,
+    /// Those of [`Reg::visible`]. A trap keeps none.
+    pub registers: Option<Vec<u32>>,
+    pub pages: Vec<Chunk>,
+    pub steps: Option<u64>,
+    pub interpreted: u64,
+    pub journal: Option<Vec<u8>>,
+}
+
+codec_struct!(Snapshot: status, stopped_at, registers, pages, steps, interpreted, journal);
+
+impl Snapshot {
+    pub fn of(outcome: &Outcome) -> Snapshot {
+        let machine = &outcome.machine;
+        let pages =
+            machine.memory.used_pages().into_iter().map(|(address, bytes)| Chunk { address, bytes: bytes.to_vec() });
+        Snapshot {
+            status: outcome.stop.status(),
+            stopped_at: matches!(outcome.stop, Stop::Fault(_) | Stop::Limit(_)).then_some(machine.pc),
+            registers: outcome.is_exact.then(|| Reg::visible().map(|register| machine.memory.get(register)).collect()),
+            pages: pages.collect(),
+            steps: (outcome.is_exact && machine.program.settings.counts_steps()).then(|| machine.user_steps()),
+            interpreted: outcome.interpreted,
+            journal: machine.host.journal.record().map(<[u8]>::to_vec),
+        }
+    }
+}
