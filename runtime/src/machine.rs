@@ -125,7 +125,7 @@ impl<'p> Machine<'p> {
         self.memory.set(Reg::SP, layout.stack_pointer);
         self.memory.set(Reg::STATUS, self.rules.initial_status);
         self.memory.set_long(Reg::BUDGET, self.first_budget());
-        self.memory.state_mut().last_jump = self.program.entry;
+        self.memory.set(Reg::LAST_JUMP, self.program.entry);
     }
 
     /// Puts `bytes` and a NUL just below `top`, and gives their address.

@@ -34,8 +34,6 @@ pub const WATCHED: u8 = 4;
 pub struct State {
     /// Twice the size needed, so that any byte is a valid index.
     pub registers: [u32; 256],
-    /// The last jump that was taken, to blame if it leads nowhere.
-    pub last_jump: u32,
     /// The machine, for the service entry points.
     pub machine: *mut u8,
     /// The entry points, in the order of [`crate::native::ServiceEntry`].

@@ -1,13 +1,16 @@
 //! The dispatcher, which runs translated code, and the contract between the two.
 //!
 //! A region is a function of the memory base and an entry number. It returns an [`Exit`] with
-//! every register in the [`State`](crate::memory::State), or it traps and leaves them undefined.
+//! every register in the [`State`], or it traps and leaves them undefined.
+
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::codec_struct;
 use crate::host::check_interruption;
 use crate::interpret::Interpreter;
 use crate::isa::{Op, Reg};
 use crate::machine::Machine;
+use crate::memory::State;
 use crate::platform::{self, Unwound};
 use crate::stop::{Access, Fault, Stop, Trap};
 
@@ -26,7 +29,7 @@ pub enum Exit {
 
 /// The functions that native code calls, in the order of the state's table. Each takes the machine
 /// and one operand, and returns nonzero on failure.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum ServiceEntry {
     /// Takes its number and operands from the state.
     Any,
@@ -85,6 +88,10 @@ pub(crate) struct Ended {
     pub is_exact: bool,
 }
 
+/// Where a debugger finds the guest's registers.
+#[cfg_attr(mipsc_embedded, unsafe(export_name = "mipsc_registers"))]
+pub static REGISTERS: AtomicPtr<State> = AtomicPtr::new(std::ptr::null_mut());
+
 type Region = unsafe extern "C" fn(*mut u8, u32) -> u64;
 
 fn report(machine: &mut Machine, service: impl FnOnce(&mut Machine) -> Result<(), Stop>) -> u32 {
@@ -138,7 +145,7 @@ impl Native {
 
     /// Runs a new machine to its end.
     pub(crate) fn run(&self, machine: &mut Machine) -> Ended {
-        let (mut interpreter, mut entry) = (None, Some(0));
+        let (mut interpreter, mut entry) = (None, self.tables.entries.first().map(|_| 0));
         loop {
             let mut must_step = entry.is_none() || !self.has_budget(machine);
             if let (Some(entry), false) = (entry, must_step) {
@@ -187,6 +194,7 @@ impl Native {
     /// Runs regions for as long as one leads to another.
     fn dispatch(&self, machine: &mut Machine, mut entry: u32) -> Result<(Exit, u32), Unwound> {
         machine.is_native = true;
+        REGISTERS.store(machine.memory.state_mut(), Ordering::Relaxed);
         let services: [extern "C" fn(&mut Machine, u32) -> u32; 4] = [any_service, print_int, print_string, print_char];
         machine.memory.state_mut().services = services.map(|service| service as usize);
         let (base, mut exit) = (machine.memory.base(), (Exit::Jump, 0));

@@ -1,6 +1,5 @@
 //! A run as a whole process: its environment, its messages and its exit status.
 
-use std::ffi::{CStr, c_char};
 use std::time::Duration;
 
 use crate::codec::Codec;
@@ -82,34 +81,36 @@ fn run_executable(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -
     conclude(&result)
 }
 
-/// The `main` of a built executable, whose own `main` passes on its code and its image: the
-/// program and the tables, encoded.
+/// Runs a built executable, given its arguments, its code, and its image: the program and the
+/// tables, encoded.
 ///
 /// # Safety
-/// The first two arguments must be those of C's `main`, and the rest as mipsc's object gives them.
-#[cfg_attr(mipsc_embedded, unsafe(no_mangle))]
-pub unsafe extern "C" fn mipsc_main(
-    count: i32,
-    arguments: *const *const c_char,
-    code: *const u8,
-    code_size: usize,
-    image: *const u8,
-    image_size: usize,
-) -> i32 {
-    // SAFETY: the caller's promise: these are live, and never change.
-    let (arguments, code, mut image) = unsafe {
-        let arguments = (1..count as usize).map(|index| CStr::from_ptr(*arguments.add(index)).to_bytes().to_vec());
-        (
-            arguments.collect(),
-            std::slice::from_raw_parts(code, code_size),
-            std::slice::from_raw_parts(image, image_size),
-        )
-    };
+/// `code` must be executable, and mipsc must have written it and `image` together.
+pub unsafe fn start(arguments: Vec<Vec<u8>>, code: &'static [u8], mut image: &[u8]) -> u8 {
     let (Some(program), Some(tables)) = (Program::take(&mut image), Tables::take(&mut image)) else {
         tell("error: this executable is damaged\n");
-        return status::SYSTEM.into();
+        return status::SYSTEM;
     };
-    // SAFETY: mipsc wrote the code, the tables and the program together.
-    let native = unsafe { Native::linked(code, tables) };
-    run_executable(&program, &native, arguments).into()
+    // SAFETY: the caller's promise.
+    run_executable(&program, &unsafe { Native::linked(code, tables) }, arguments)
+}
+
+/// # Safety
+/// Only the C library may call this, in an executable that is linked with mipsc's object.
+#[cfg(mipsc_embedded)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn main(count: i32, arguments: *const *const std::ffi::c_char) -> i32 {
+    unsafe extern "C" {
+        static mipsc_code: u8;
+        /// The sizes of the code and of the image, which follows them.
+        static mipsc_image: [usize; 2];
+    }
+    // SAFETY: the arguments are those of C's `main`, and mipsc's object defines both symbols so.
+    unsafe {
+        let arguments =
+            (1..count as usize).map(|index| std::ffi::CStr::from_ptr(*arguments.add(index)).to_bytes().to_vec());
+        let code = std::slice::from_raw_parts(&raw const mipsc_code, mipsc_image[0]);
+        let image = std::slice::from_raw_parts((&raw const mipsc_image).add(1).cast(), mipsc_image[1]);
+        start(arguments.collect(), code, image).into()
+    }
 }

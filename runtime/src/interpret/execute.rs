@@ -249,7 +249,7 @@ pub(super) fn advance(machine: &mut Machine, op: Op, next: Next) {
         (None, Next::Fall) => pc.wrapping_add(4),
         (None, Next::SkipSlot) => pc.wrapping_add(8),
         (None, Next::Jump(target)) => {
-            machine.memory.state_mut().last_jump = pc;
+            machine.memory.set(Reg::LAST_JUMP, pc);
             if machine.program.delay_slots && op.has_delay_slot() {
                 machine.delayed_jump = Some(target);
                 pc.wrapping_add(4)

@@ -44,8 +44,10 @@ impl Interpreter {
         if let Some(index) = machine.program.index_of(pc) {
             return Some(self.ops[index]);
         }
-        let may_hold_code = machine.program.layout.data_is_executable || machine.is_writable_text(pc);
-        let bits = machine.memory.word(pc).ok().filter(|&bits| may_hold_code && pc % 4 == 0 && bits != 0)?;
+        // In text, zeros are where nothing was ever put.
+        let is_code =
+            |bits| if machine.is_writable_text(pc) { bits != 0 } else { machine.program.layout.data_is_executable };
+        let bits = machine.memory.word(pc).ok().filter(|&bits| pc % 4 == 0 && is_code(bits))?;
         Some(isa::decode(bits, pc))
     }
 
@@ -143,6 +145,6 @@ fn no_instruction(machine: &mut Machine) -> Stop {
         machine.pc = before;
         return Fault::RanOffTheEnd.into();
     }
-    machine.pc = machine.memory.state().last_jump;
+    machine.pc = machine.memory.get(Reg::LAST_JUMP);
     Fault::BadJump { target }.into()
 }

@@ -42,6 +42,8 @@ impl Reg {
     pub const BUDGET: Reg = Reg(44);
     /// 64 bits: instructions run in kernel text, which MARS leaves out of its count.
     pub const KERNEL_STEPS: Reg = Reg(46);
+    /// The last jump that was taken, to blame if it leads nowhere.
+    pub const LAST_JUMP: Reg = Reg(94);
     pub const BAD_ADDRESS: Reg = Reg::system(8);
     pub const STATUS: Reg = Reg::system(12);
     pub const CAUSE: Reg = Reg::system(13);
@@ -50,7 +52,7 @@ impl Reg {
     /// How many words a [`RegSet`] covers.
     pub const COUNT: usize = 128;
     /// Random streams with lower ids than this are registers, so native code can inline them.
-    pub const STREAM_COUNT: u32 = 8;
+    pub const STREAM_COUNT: u32 = 7;
 
     pub const fn flag(number: u32) -> Reg {
         Reg(FLAGS + (number & 7) as u8)
@@ -115,7 +117,7 @@ impl Reg {
 
     /// Whether this is a 64-bit counter or random stream.
     pub fn is_long(self) -> bool {
-        self == Reg::BUDGET || self == Reg::KERNEL_STEPS || (STREAMS..SYSTEM).contains(&self.0)
+        self == Reg::BUDGET || self == Reg::KERNEL_STEPS || (STREAMS..Reg::LAST_JUMP.0).contains(&self.0)
     }
 }
 

@@ -1,0 +1,271 @@
+//! The directives, and what each does to the layout.
+
+use super::symbols::Unknown;
+use super::{Layouter, Patch, Segment};
+use crate::assemble::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
+use crate::assemble::limits;
+use crate::assemble::parse::{Expression, Item};
+use crate::assemble::problem::Problem;
+use crate::assemble::source::Span;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Directive {
+    Switch(Segment),
+    Section,
+    Previous,
+    /// Of this many bytes each.
+    Integers(u8),
+    Reals(u8),
+    Strings {
+        terminated: bool,
+    },
+    Space,
+    /// To a power of two.
+    Align,
+    Global,
+    Extern,
+    Common,
+    LocalCommon,
+    Descriptive,
+}
+
+#[rustfmt::skip]
+static DIRECTIVES: &[(&[&str], u8, Directive)] = &[
+    (&[".text"], EVERY, Directive::Switch(Segment::Text)),
+    (&[".data"], EVERY, Directive::Switch(Segment::Data)),
+    (&[".ktext"], EVERY, Directive::Switch(Segment::KernelText)),
+    (&[".kdata"], EVERY, Directive::Switch(Segment::KernelData)),
+    (&[".rdata", ".sdata"], SPIM, Directive::Switch(Segment::Data)),
+    (&[".bss", ".sbss", ".rodata"], COMPILERS, Directive::Switch(Segment::Data)),
+    (&[".section"], COMPILERS, Directive::Section),
+    (&[".previous"], COMPILERS, Directive::Previous),
+    (&[".byte"], EVERY, Directive::Integers(1)),
+    (&[".half"], EVERY, Directive::Integers(2)),
+    (&[".word"], EVERY, Directive::Integers(4)),
+    (&[".short", ".hword"], COMPILERS, Directive::Integers(2)),
+    (&[".long", ".int"], COMPILERS, Directive::Integers(4)),
+    (&[".dword", ".quad"], COMPILERS, Directive::Integers(8)),
+    (&[".float"], EVERY, Directive::Reals(4)),
+    (&[".double"], EVERY, Directive::Reals(8)),
+    (&[".ascii"], EVERY, Directive::Strings { terminated: false }),
+    (&[".asciiz"], EVERY, Directive::Strings { terminated: true }),
+    (&[".asciz", ".string"], COMPILERS, Directive::Strings { terminated: true }),
+    (&[".space"], EVERY, Directive::Space),
+    (&[".zero", ".skip"], COMPILERS, Directive::Space),
+    (&[".align"], EVERY, Directive::Align),
+    (&[".p2align"], COMPILERS, Directive::Align),
+    (&[".globl"], EVERY, Directive::Global),
+    (&[".global", ".weak"], COMPILERS, Directive::Global),
+    (&[".extern"], MARS | SPIM, Directive::Extern),
+    (&[".comm"], SPIM, Directive::Common),
+    (&[".lcomm"], SPIM, Directive::LocalCommon),
+    (&[".set"], MARS | SPIM, Directive::Descriptive),
+    (&[".ent", ".aent", ".end", ".frame", ".mask", ".fmask", ".file", ".loc", ".option", ".verstamp", ".livereg", ".bgnb", ".endb",
+       ".lab", ".alias", ".noalias", ".vreg", ".struct", ".asm0"], SPIM, Directive::Descriptive),
+    (&[".type", ".size", ".local", ".hidden", ".ident", ".module", ".nan", ".gnu_attribute", ".abicalls", ".insn", ".reloc",
+       ".cfi_startproc", ".cfi_endproc", ".cfi_def_cfa_offset", ".cfi_def_cfa_register", ".cfi_def_cfa", ".cfi_offset",
+       ".cfi_restore", ".cfi_remember_state", ".cfi_restore_state", ".cfi_sections"], COMPILERS, Directive::Descriptive),
+];
+
+pub fn directive(name: &str, syntax: &Syntax) -> Option<Directive> {
+    DIRECTIVES.iter().find(|(names, owners, _)| names.contains(&name) && syntax.accepts(*owners)).map(|row| row.2)
+}
+
+pub fn is_directive(name: &str) -> bool {
+    name.starts_with('.') && DIRECTIVES.iter().any(|(names, ..)| names.contains(&name))
+}
+
+pub fn directives(syntax: &Syntax) -> impl Iterator<Item = &'static str> {
+    DIRECTIVES.iter().filter(|(_, owners, _)| syntax.accepts(*owners)).flat_map(|(names, ..)| names.iter().copied())
+}
+
+impl Directive {
+    /// Whether its operands are not expressions. Only the text of the first is kept.
+    pub fn is_descriptive(self) -> bool {
+        matches!(self, Directive::Descriptive | Directive::Section)
+    }
+
+    pub fn takes_list(self) -> bool {
+        matches!(self, Directive::Integers(_) | Directive::Reals(_) | Directive::Strings { .. })
+    }
+
+    pub fn needs_operand(self) -> bool {
+        !matches!(self, Directive::Switch(_) | Directive::Previous) && !self.is_descriptive()
+    }
+}
+
+/// Already reported.
+struct Failed;
+
+impl<'a> Layouter<'a> {
+    pub(super) fn directive(&mut self, directive: Directive, items: &'a [Item<'a>], span: Span) {
+        let _: Result<(), Failed> = self.try_directive(directive, items, span);
+    }
+
+    fn fail(&mut self, span: Span, problem: Problem) -> Failed {
+        self.problems.report(span, problem);
+        Failed
+    }
+
+    fn try_directive(&mut self, directive: Directive, items: &'a [Item<'a>], span: Span) -> Result<(), Failed> {
+        match (directive, items) {
+            (Directive::Descriptive | Directive::Global, _) => {}
+            (Directive::Switch(segment), []) => self.switch(segment),
+            (Directive::Switch(segment), [address]) => {
+                self.switch(segment);
+                let start = self.count(&address.value, address.span, i32::MIN.into(), u32::MAX.into())? as u32;
+                self.move_to(if segment.is_text() { start & !3 } else { start }.into(), address.span).ok_or(Failed)?;
+            }
+            (Directive::Section, [Item { value: Expression::Text(name), .. }]) => {
+                self.switch(if name.starts_with(b".text") { Segment::Text } else { Segment::Data });
+            }
+            (Directive::Previous, _) => self.switch(self.previous_segment),
+            (Directive::Integers(_) | Directive::Reals(_) | Directive::Strings { .. }, _) => {
+                self.list(directive, items, span)?
+            }
+            (Directive::Space, [size]) => {
+                self.allow_data(directive, span)?;
+                let bytes = self.count(&size.value, size.span, 0, limits::DATA_BYTES as i64)?;
+                self.reserve(bytes, size.span).ok_or(Failed)?;
+            }
+            (Directive::Align, [power]) => match self.count(&power.value, power.span, 0, 24)? {
+                _ if self.segment.is_text() && self.syntax.sizes_in_one_pass => {}
+                0 => self.aligns_itself &= !self.syntax.align_zero_stops_alignment,
+                power if self.segment.is_text() => self.align((1 << power).min(4)),
+                power => self.align(1 << power),
+            },
+            (Directive::Extern | Directive::Common | Directive::LocalCommon, [name, size, alignment @ ..])
+                if alignment.len() <= 1 =>
+            {
+                self.common(directive, name, size, alignment.first())?;
+            }
+            (Directive::Switch(_), _) => return Err(self.fail(span, Problem::DirectiveForm(".data [address]"))),
+            (Directive::Space, _) => return Err(self.fail(span, Problem::DirectiveForm(".space bytes"))),
+            (Directive::Align, _) => return Err(self.fail(span, Problem::DirectiveForm(".align power"))),
+            _ => return Err(self.fail(span, Problem::DirectiveForm(".extern name bytes"))),
+        }
+        Ok(())
+    }
+
+    /// A number that the layout depends on, and so needs now.
+    fn count(&mut self, expression: &Expression<'a>, span: Span, low: i64, high: i64) -> Result<u64, Failed> {
+        match self.symbols.evaluate(expression, self.position) {
+            Ok(value) if (low..=high).contains(&value.number) => Ok(value.number as u64),
+            Ok(value) => Err(self.fail(span, Problem::OutOfRange { value: value.number, low, high })),
+            Err(Unknown::Later(name, span)) => Err(self.fail(span, Problem::NotYetKnown(name))),
+            Err(Unknown::Wrong(at, problem)) => Err(self.fail(at.unwrap_or(span), problem)),
+        }
+    }
+
+    fn allow_data(&mut self, directive: Directive, span: Span) -> Result<(), Failed> {
+        let owners = if directive == Directive::Integers(4) { SPIM | MIPSY } else { MIPSY };
+        if self.segment.is_text() && !self.syntax.accepts(owners) {
+            return Err(self.fail(span, Problem::DataInText));
+        }
+        self.extent.has_data_in_text |= self.segment.is_text();
+        Ok(())
+    }
+
+    fn list(&mut self, directive: Directive, items: &'a [Item<'a>], span: Span) -> Result<(), Failed> {
+        self.allow_data(directive, span)?;
+        if let (Directive::Integers(size) | Directive::Reals(size), true) = (directive, self.aligns_itself) {
+            self.align(size.into());
+        }
+        for item in items {
+            let repeat = item
+                .repeat
+                .as_ref()
+                .map_or(Ok(1), |repeat| self.count(repeat, item.span, 0, limits::INITIALISED_BYTES as i64))?;
+            let (bytes, is_late) = match (directive, &item.value) {
+                (Directive::Strings { terminated }, Expression::Text(text)) => {
+                    ([&text[..], &[0][..terminated.into()]].concat(), false)
+                }
+                (Directive::Integers(size), Expression::Number(number)) => {
+                    (self.integer_bytes(*number, size.into(), item.span), false)
+                }
+                (Directive::Integers(size), _) => (vec![0; size.into()], true),
+                (Directive::Reals(size), _) => (self.real_bytes(item, size)?, false),
+                _ => {
+                    return Err(self.fail(
+                        item.span,
+                        Problem::Expected { what: "a string in double quotes", found: self.sources.quote(item.span) },
+                    ));
+                }
+            };
+            let (chunk, offset) = self.store(&bytes, repeat, span, item.span).ok_or(Failed)?;
+            if is_late {
+                self.patches.push(Patch {
+                    item,
+                    position: self.position,
+                    chunk,
+                    offset,
+                    size: bytes.len(),
+                    repeat: repeat as usize,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn integer_bytes(&mut self, value: i64, size: usize, span: Span) -> Vec<u8> {
+        let (low, high) = (i64::MIN >> (64 - 8 * size), (u64::MAX >> (64 - 8 * size)).min(i64::MAX as u64) as i64);
+        if !(low..=high).contains(&value) {
+            let is_allowed = self.syntax.truncates_data && size < 4;
+            self.problems.report(
+                span,
+                if is_allowed {
+                    Problem::Truncated { value, bytes: size }
+                } else {
+                    Problem::OutOfRange { value, low, high }
+                },
+            );
+        }
+        self.note_value(value as u32);
+        value.to_le_bytes()[..size].to_vec()
+    }
+
+    fn real_bytes(&mut self, item: &Item<'a>, size: u8) -> Result<Vec<u8>, Failed> {
+        let real = match (&item.value, item.value.name().map(|name| name.text)) {
+            (Expression::Real(real), _) => *real,
+            (_, Some("Infinity")) => f64::INFINITY,
+            (_, Some("NaN")) => f64::NAN,
+            (value, _) => self.count(value, item.span, i64::MIN, i64::MAX)? as i64 as f64,
+        };
+        if size == 4 && real.is_finite() && (real as f32).is_infinite() {
+            return Err(self.fail(item.span, Problem::FloatOutOfRange));
+        }
+        Ok(if size == 4 { (real as f32).to_le_bytes().to_vec() } else { real.to_le_bytes().to_vec() })
+    }
+
+    /// `.extern`, `.comm` and `.lcomm`, which reserve data whatever the current segment is.
+    fn common(
+        &mut self,
+        directive: Directive,
+        name: &Item<'a>,
+        size: &Item<'a>,
+        alignment: Option<&Item<'a>>,
+    ) -> Result<(), Failed> {
+        /// SPIM puts only this much in the area that `$gp` reaches.
+        const SMALL: u64 = 8;
+        let bytes = self.count(&size.value, size.span, 0, limits::DATA_BYTES as i64)?;
+        let alignment = alignment.map_or(Ok(if directive == Directive::Common { 4 } else { 1 }), |item| {
+            self.count(&item.value, item.span, 1, 1 << 24)
+        })?;
+        let Some(id) = self.declared.get(&self.position.statement).copied() else { return Ok(()) };
+        let address = if directive == Directive::Extern || (directive == Directive::LocalCommon && bytes <= SMALL) {
+            let start = self.externs;
+            self.externs = start + bytes;
+            self.extent.data_end = self.extent.data_end.max(self.externs.min(self.map.data.area.end));
+            start
+        } else {
+            let resumed = std::mem::replace(&mut self.segment, Segment::Data);
+            let start = self.cursor().next_multiple_of(alignment);
+            let reserved = self.move_to(start + bytes, name.span);
+            self.segment = resumed;
+            reserved.ok_or(Failed)?;
+            start
+        };
+        self.symbols.all[id].address = Some(address as u32);
+        Ok(())
+    }
+}

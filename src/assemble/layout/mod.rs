@@ -1,0 +1,388 @@
+//! Statements to an image: an address for every label, words for text and bytes for data.
+//!
+//! All names are declared first. One pass then fixes every size, and so every address. Last,
+//! whatever named a label is worked out again.
+
+mod directives;
+mod instructions;
+mod places;
+mod symbols;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use mipsc_runtime::program::{Chunk, Place, Symbol, Word};
+
+pub use directives::{Directive, directive, directives, is_directive};
+
+use super::dialect::{MIPSY, SPIM, Syntax};
+use super::limits;
+use super::memory_map::{DEVICES, Extent, MemoryMap, Room};
+use super::parse::{Body, Expression, Item, Name, Statement};
+use super::problem::{Problem, Problems};
+use super::source::{Sources, Span};
+use crate::options::Options;
+use instructions::Deferred;
+use places::Places;
+use symbols::{Position, Symbols, Unknown};
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Segment {
+    Text,
+    Data,
+    KernelText,
+    KernelData,
+}
+
+impl Segment {
+    fn is_text(self) -> bool {
+        matches!(self, Segment::Text | Segment::KernelText)
+    }
+}
+
+/// A laid-out program.
+pub struct Image {
+    pub text: Vec<Word>,
+    pub data: Vec<Chunk>,
+    pub places: Vec<Place>,
+    pub symbols: Vec<Symbol>,
+    /// The addresses that the program takes as values, and so may jump to.
+    pub taken_addresses: Vec<u32>,
+    pub extent: Extent,
+    /// The address of the label asked for, and whether it is exported.
+    pub entry: Option<(u32, bool)>,
+}
+
+/// An item of data that is worked out at the end.
+struct Patch<'a> {
+    item: &'a Item<'a>,
+    position: Position,
+    chunk: usize,
+    offset: usize,
+    size: usize,
+    repeat: usize,
+}
+
+struct Layouter<'a> {
+    sources: &'a Sources,
+    syntax: &'a Syntax,
+    options: &'a Options,
+    map: &'a MemoryMap,
+    problems: &'a mut Problems,
+    symbols: Symbols<'a>,
+    /// The symbol that each defining statement declared.
+    declared: HashMap<usize, usize>,
+    position: Position,
+    segment: Segment,
+    previous_segment: Segment,
+    cursors: [u64; 4],
+    externs: u64,
+    /// For each segment, the labels at its cursor that padding would move.
+    movable: [Vec<usize>; 4],
+    aligns_itself: bool,
+    text: Vec<Word>,
+    /// Each with its place, if it is in text.
+    chunks: Vec<(Chunk, Option<u32>)>,
+    initialised: u64,
+    /// A segment or a limit is full, and every later statement would say so again.
+    has_overflowed: bool,
+    places: Places,
+    deferred: Vec<Deferred<'a>>,
+    patches: Vec<Patch<'a>>,
+    taken_addresses: BTreeSet<u32>,
+    extent: Extent,
+}
+
+/// What the layout depends on, apart from the statements.
+pub struct Plan<'a> {
+    pub sources: &'a Sources,
+    pub syntax: &'a Syntax,
+    pub options: &'a Options,
+    pub map: &'a MemoryMap,
+    /// The label to report the address of, and whether it must exist.
+    pub entry: (&'a str, bool),
+}
+
+pub fn lay_out<'a>(units: &'a [Vec<Statement<'a>>], plan: &Plan<'a>, problems: &'a mut Problems) -> Image {
+    let Plan { sources, syntax, options, map, entry } = *plan;
+    let moved = options.moved_labels.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
+    let mut layouter = Layouter {
+        sources,
+        syntax,
+        options,
+        map,
+        problems,
+        symbols: Symbols::new(syntax.labels_are_local, syntax.accepts(SPIM | MIPSY), moved),
+        declared: HashMap::new(),
+        position: Position { unit: 0, statement: 0 },
+        segment: Segment::Text,
+        previous_segment: Segment::Text,
+        cursors: [map.text, map.data, map.kernel_text, map.kernel_data].map(|room| room.start.into()),
+        externs: map.externs.into(),
+        movable: Default::default(),
+        aligns_itself: true,
+        text: Vec::new(),
+        chunks: Vec::new(),
+        initialised: 0,
+        has_overflowed: false,
+        places: Places::default(),
+        deferred: Vec::new(),
+        patches: Vec::new(),
+        taken_addresses: BTreeSet::new(),
+        extent: Extent { text_end: 0, data_end: 0, has_data_in_text: false, forms_device_address: false },
+    };
+    layouter.each_statement(units, Layouter::declare);
+    layouter.each_statement(units, Layouter::export);
+    let entry_id = layouter.symbols.outermost(entry.0);
+    if entry_id.is_none() && entry.1 {
+        layouter
+            .problems
+            .report_at(None, Problem::NoEntry { name: entry.0.to_owned(), near: layouter.symbols.near(entry.0) });
+    }
+    // The start-up code would only say again that the entry is missing.
+    let is_startup = |unit: &Vec<Statement>| unit.first().is_some_and(|first| sources.file(first.span).is_startup);
+    layouter.each_statement(units, |layouter, statement| {
+        if entry_id.is_some() || !is_startup(&units[layouter.position.unit]) {
+            layouter.place(statement);
+        }
+    });
+    layouter.finish(entry_id)
+}
+
+impl<'a> Layouter<'a> {
+    fn each_statement(&mut self, units: &'a [Vec<Statement<'a>>], visit: impl Fn(&mut Self, &'a Statement<'a>)) {
+        self.position.statement = 0;
+        for (unit, statements) in units.iter().enumerate() {
+            self.position.unit = unit;
+            self.switch(Segment::Text);
+            self.movable = Default::default();
+            for statement in statements {
+                if self.has_overflowed || self.problems.is_full() {
+                    return;
+                }
+                self.position.statement += 1;
+                visit(self, statement);
+            }
+        }
+    }
+
+    fn declare(&mut self, statement: &'a Statement<'a>) {
+        let (name, definition, is_global) = match &statement.body {
+            Body::Label(name) => (*name, None, false),
+            // `NAME = .` is a label.
+            Body::Constant(name, value) => {
+                (*name, Some(value).filter(|value| value.name().is_none_or(|name| name.text != ".")), false)
+            }
+            Body::Directive(directive @ (Directive::Extern | Directive::Common | Directive::LocalCommon), items) => {
+                let Some(name) = items.first().and_then(|item| item.value.name()) else {
+                    return self.problems.report(statement.span, Problem::DirectiveForm(".extern name bytes"));
+                };
+                if *directive == Directive::Extern && self.symbols.exported(name).is_some() {
+                    return;
+                }
+                (name, None, *directive == Directive::Extern)
+            }
+            _ => return,
+        };
+        // An `.extern` belongs to no file, so that a file's own label may hide it.
+        let is_apart = is_global && self.syntax.labels_are_local;
+        let position = Position { unit: if is_apart { usize::MAX } else { self.position.unit }, ..self.position };
+        let declared = self.symbols.declare(name, statement.span, position, definition);
+        match declared.and_then(|id| if is_global { self.symbols.export(id).map(|()| id) } else { Ok(id) }) {
+            Ok(id) => drop(self.declared.insert(self.position.statement, id)),
+            Err(problem) => self.problems.report(statement.span, problem),
+        }
+    }
+
+    fn export(&mut self, statement: &'a Statement<'a>) {
+        let Body::Directive(Directive::Global, items) = &statement.body else { return };
+        for item in items {
+            let result = match item.value.name().map(|name| (name, self.symbols.own(name, self.position.unit))) {
+                None => Err(Problem::DirectiveForm(".globl label")),
+                Some((_, Some(id))) => self.symbols.export(id),
+                Some((name, None)) if !self.syntax.accepts(SPIM | MIPSY) => Err(self.symbols.missing(name)),
+                Some(_) => Ok(()),
+            };
+            result.unwrap_or_else(|problem| self.problems.report(item.span, problem));
+        }
+    }
+
+    fn place(&mut self, statement: &'a Statement<'a>) {
+        match &statement.body {
+            Body::Instruction(mnemonic, operands) => self.instruction(mnemonic, operands, statement.span),
+            Body::Directive(directive, items) => self.directive(*directive, items, statement.span),
+            Body::Label(_) | Body::Constant(..) => {
+                let Some(&id) = self.declared.get(&self.position.statement) else { return };
+                if let Some(definition) = self.symbols.all[id].definition {
+                    if let Err(Unknown::Wrong(at, problem)) = self.symbols.evaluate(definition, self.position) {
+                        self.problems.report(at.unwrap_or(statement.span), problem);
+                    }
+                } else {
+                    self.symbols.all[id].address = Some(self.cursor() as u32);
+                    self.movable[self.segment as usize].push(id);
+                }
+            }
+        }
+    }
+
+    fn cursor(&self) -> u64 {
+        self.cursors[self.segment as usize]
+    }
+
+    fn switch(&mut self, segment: Segment) {
+        if !self.syntax.padding_moves_all_labels {
+            self.movable = Default::default();
+        }
+        self.previous_segment = std::mem::replace(&mut self.segment, segment);
+        self.aligns_itself = true;
+    }
+
+    fn overflow(&mut self, span: Span, problem: Problem) {
+        self.problems.report(span, problem);
+        self.has_overflowed = true;
+    }
+
+    fn move_to(&mut self, address: u64, span: Span) -> Option<()> {
+        let (Room { area, .. }, segment) = match self.segment {
+            Segment::Text => (self.map.text, "the text segment"),
+            Segment::Data => (self.map.data, "the data segment"),
+            Segment::KernelText => (self.map.kernel_text, "the kernel's text segment"),
+            Segment::KernelData => (self.map.kernel_data, "the kernel's data segment"),
+        };
+        if !(area.start..=area.end).contains(&address) {
+            self.overflow(span, Problem::OutsideSegment { segment, start: area.start, end: area.end });
+            return None;
+        }
+        if address != self.cursor() {
+            self.movable[self.segment as usize].clear();
+        }
+        self.cursors[self.segment as usize] = address;
+        match self.segment {
+            Segment::Text => self.extent.text_end = self.extent.text_end.max(address),
+            Segment::Data => self.extent.data_end = self.extent.data_end.max(address),
+            Segment::KernelText | Segment::KernelData => {}
+        }
+        Some(())
+    }
+
+    fn reserve(&mut self, bytes: u64, span: Span) -> Option<()> {
+        self.move_to(self.cursor() + bytes, span)
+    }
+
+    fn align(&mut self, alignment: u64) {
+        let aligned = self.cursor().next_multiple_of(alignment);
+        if aligned != self.cursor() {
+            self.cursors[self.segment as usize] = aligned;
+            for &id in &self.movable[self.segment as usize] {
+                self.symbols.all[id].address = Some(aligned as u32);
+            }
+        }
+    }
+
+    /// Lays down `repeat` copies of `bytes`, and says in which chunk and where.
+    fn store(&mut self, bytes: &[u8], repeat: u64, statement: Span, span: Span) -> Option<(usize, usize)> {
+        let (address, size) = (self.cursor(), bytes.len() as u64 * repeat);
+        // Data in text becomes words with places, which cost far more than their bytes.
+        self.initialised += if self.segment.is_text() { 16 * size } else { size };
+        if self.initialised > limits::INITIALISED_BYTES {
+            self.overflow(span, Problem::TooMuchData);
+            return None;
+        }
+        self.reserve(size, span)?;
+        let continues = |(chunk, _): &(Chunk, _)| u64::from(chunk.address) + chunk.bytes.len() as u64 == address;
+        if self.segment.is_text() || !self.chunks.last().is_some_and(continues) {
+            let place = self.segment.is_text().then(|| self.places.add(self.sources, statement));
+            self.chunks.push((Chunk { address: address as u32, bytes: Vec::new() }, place));
+        }
+        let index = self.chunks.len() - 1;
+        let chunk = &mut self.chunks[index].0.bytes;
+        chunk.extend(bytes.repeat(repeat as usize));
+        Some((index, chunk.len() - size as usize))
+    }
+
+    fn note_value(&mut self, value: u32) {
+        self.extent.forms_device_address |= value.wrapping_sub(DEVICES) <= 12 && value % 4 == 0;
+    }
+
+    fn note_address(&mut self, expression: &Expression<'a>, position: Position) {
+        let (Expression::High(whole) | Expression::Low(whole)) = expression else {
+            return self
+                .taken_addresses
+                .extend(self.symbols.evaluate(expression, position).ok().map(|value| value.number as u32));
+        };
+        self.note_address(whole, position);
+    }
+
+    fn apply(&mut self, patch: &Patch<'a>) {
+        match self.symbols.evaluate(&patch.item.value, patch.position) {
+            Ok(value) => {
+                let is_cut = value.has_label && self.syntax.truncates_data;
+                let number =
+                    if is_cut { value.number & (u64::MAX >> (64 - 8 * patch.size)) as i64 } else { value.number };
+                let bytes = self.integer_bytes(number, patch.size, patch.item.span).repeat(patch.repeat);
+                self.chunks[patch.chunk].0.bytes[patch.offset..][..bytes.len()].copy_from_slice(&bytes);
+                self.taken_addresses.extend(value.has_label.then_some(value.number as u32));
+            }
+            Err(Unknown::Wrong(at, problem)) => self.problems.report(at.unwrap_or(patch.item.span), problem),
+            Err(Unknown::Later(name, span)) => self.problems.report(span, Problem::NotYetKnown(name)),
+        }
+    }
+
+    /// Turns the data in text into words, and puts all the text in order.
+    fn gather_text(&mut self) {
+        let mut words = BTreeMap::new();
+        for (chunk, place) in self.chunks.extract_if(.., |(_, place)| place.is_some()) {
+            for (byte, address) in chunk.bytes.into_iter().zip(chunk.address..) {
+                let word = words.entry(address & !3).or_insert(Word {
+                    address: address & !3,
+                    bits: 0,
+                    place: place.unwrap_or(0),
+                });
+                word.bits |= u32::from(byte) << (8 * (address % 4));
+            }
+        }
+        self.text.extend(words.into_values());
+        self.text.sort_by_key(|word| word.address);
+        // As in SPIM, a program may overwrite the start-up code.
+        self.text.dedup_by(|later, earlier| {
+            let is_same = later.address == earlier.address;
+            if is_same && self.places.all[earlier.place as usize].file.is_some() {
+                let place = &self.places.all[later.place as usize];
+                self.problems
+                    .report_at(self.sources.line_span(place.file, place.line), Problem::Overlap(later.address));
+            }
+            if is_same {
+                *earlier = *later;
+            }
+            is_same
+        });
+    }
+
+    fn finish(mut self, entry: Option<usize>) -> Image {
+        self.symbols.refresh();
+        if !self.has_overflowed && !self.problems.is_full() {
+            std::mem::take(&mut self.deferred).iter().for_each(|deferred| self.finish_instruction(deferred));
+            std::mem::take(&mut self.patches).iter().for_each(|patch| self.apply(patch));
+            self.gather_text();
+        }
+        let named = |Name { text, .. }: Name| text.chars().take(200).collect();
+        let labels = self
+            .symbols
+            .all
+            .iter()
+            .filter_map(|symbol| Some(Symbol { address: symbol.address?, name: named(symbol.name) }));
+        let mut symbols: Vec<Symbol> = labels.collect();
+        symbols.sort_by_key(|symbol| symbol.address);
+        let entry = entry.and_then(|id| {
+            Some((self.symbols.all[id].address?, self.symbols.exported(self.symbols.all[id].name) == Some(id)))
+        });
+        Image {
+            text: self.text,
+            data: self.chunks.into_iter().map(|(chunk, _)| chunk).collect(),
+            places: self.places.all,
+            symbols,
+            taken_addresses: self.taken_addresses.into_iter().collect(),
+            extent: self.extent,
+            entry,
+        }
+    }
+}

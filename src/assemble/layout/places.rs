@@ -1,0 +1,33 @@
+//! The source lines that a program keeps, for its fault reports.
+
+use std::collections::HashMap;
+
+use mipsc_runtime::program::Place;
+
+use crate::assemble::read::encoding::displayed;
+use crate::assemble::source::{Sources, Span, Via};
+
+const LONGEST_LINE: usize = 160;
+
+#[derive(Default)]
+pub(super) struct Places {
+    pub all: Vec<Place>,
+    /// The place of each macro call so far, by its expansion.
+    calls: HashMap<u32, u32>,
+}
+
+impl Places {
+    pub fn add(&mut self, sources: &Sources, span: Span) -> u32 {
+        let span = sources.visible(span);
+        let caller = sources.site_of(span).filter(|(via, _)| *via == Via::Macro).map(|(_, site)| {
+            let place = self.calls.get(&span.expansion).copied().unwrap_or_else(|| self.add(sources, site));
+            self.calls.insert(span.expansion, place);
+            place
+        });
+        let file = sources.file(span);
+        let line = file.line_at(span.start).0;
+        let text = displayed(file.line(line), LONGEST_LINE).trim().to_owned();
+        self.all.push(Place { file: (!file.is_startup).then_some(span.file), line, text, caller });
+        self.all.len() as u32 - 1
+    }
+}

@@ -1,0 +1,232 @@
+//! Labels and constants: their scopes, and the values of expressions that use them.
+
+use std::cell::Cell;
+use std::collections::HashMap;
+
+use crate::assemble::limits;
+use crate::assemble::parse::{Expression, Name, Operator, unknown_register};
+use crate::assemble::problem::{Problem, near_matches};
+use crate::assemble::source::Span;
+
+/// Where an expression stands: its file, and its statement's number in the whole program.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub unit: usize,
+    pub statement: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Evaluated {
+    pub number: i64,
+    /// Whether it depends on an address.
+    pub has_label: bool,
+    /// Whether it names something that is defined further down.
+    pub looks_ahead: bool,
+}
+
+pub enum Unknown {
+    /// A label that has no address yet.
+    Later(String, Span),
+    Wrong(Option<Span>, Problem),
+}
+
+pub struct Symbol<'a> {
+    pub name: Name<'a>,
+    pub span: Span,
+    pub position: Position,
+    /// The right side of `NAME =`.
+    pub definition: Option<&'a Expression<'a>>,
+    pub address: Option<u32>,
+    /// A constant's value, kept so that a chain of them takes linear time.
+    cached: Cell<Option<Evaluated>>,
+}
+
+pub struct Symbols<'a> {
+    pub all: Vec<Symbol<'a>>,
+    /// Every definition of each name, in order.
+    by_name: HashMap<Name<'a>, Vec<usize>>,
+    exported: HashMap<Name<'a>, usize>,
+    /// `--move-label`: uses of one name go to another.
+    moved: HashMap<&'a str, &'a str>,
+    are_local: bool,
+    /// Whether a file may use another's label that is not exported, if only one has it.
+    are_shared: bool,
+    /// The names looked at in vain, so that near matches are not sought without end.
+    misses: Cell<usize>,
+}
+
+fn is_numeric(name: Name) -> bool {
+    name.text.starts_with(|first: char| first.is_ascii_digit())
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(are_local: bool, are_shared: bool, moved: HashMap<&'a str, &'a str>) -> Symbols<'a> {
+        Symbols {
+            all: Vec::new(),
+            by_name: HashMap::new(),
+            exported: HashMap::new(),
+            moved,
+            are_local,
+            are_shared,
+            misses: Cell::new(0),
+        }
+    }
+
+    pub fn declare(
+        &mut self,
+        name: Name<'a>,
+        span: Span,
+        position: Position,
+        definition: Option<&'a Expression<'a>>,
+    ) -> Result<usize, Problem> {
+        let earlier = self.by_name.entry(name).or_default();
+        let clashes = |first: &&Symbol| !is_numeric(name) && (!self.are_local || first.position.unit == position.unit);
+        if let Some(first) = earlier.last().map(|&id| &self.all[id]).filter(clashes) {
+            return Err(Problem::Redefined { name: name.text.to_owned(), first: first.span });
+        }
+        earlier.push(self.all.len());
+        self.all.push(Symbol { name, span, position, definition, address: None, cached: Cell::new(None) });
+        Ok(self.all.len() - 1)
+    }
+
+    /// The definition in one file.
+    pub fn own(&self, name: Name, unit: usize) -> Option<usize> {
+        self.by_name.get(&name)?.iter().copied().find(|&id| self.all[id].position.unit == unit)
+    }
+
+    pub fn export(&mut self, id: usize) -> Result<(), Problem> {
+        let name = self.all[id].name;
+        match *self.exported.entry(name).or_insert(id) {
+            first if first == id => Ok(()),
+            first => Err(Problem::Redefined { name: name.text.to_owned(), first: self.all[first].span }),
+        }
+    }
+
+    pub fn exported(&self, name: Name) -> Option<usize> {
+        self.exported.get(&name).copied()
+    }
+
+    /// A label named from outside the program: the exported one, or else the first.
+    pub fn outermost(&self, text: &str) -> Option<usize> {
+        let name = Name { text: self.moved.get(text).unwrap_or(&text), scope: 0 };
+        self.exported(name).or_else(|| self.by_name.get(&name)?.first().copied())
+    }
+
+    pub fn near(&self, text: &str) -> Vec<String> {
+        self.misses.set(self.misses.get() + 1);
+        let wanted = if self.misses.get() <= 2 * limits::DIAGNOSTICS { usize::MAX } else { 0 };
+        near_matches(text, self.all.iter().map(|symbol| symbol.name.text).take(wanted))
+    }
+
+    /// `1f` or `1b`.
+    fn find_numeric(&self, name: Name, at: Position) -> Option<usize> {
+        let (digits, direction) = name.text.split_at(name.text.len() - 1);
+        let ids = self.by_name.get(&Name { text: digits, ..name })?;
+        let next = ids.partition_point(|&id| self.all[id].position.statement <= at.statement);
+        ids.get(if direction == "f" { next } else { next.checked_sub(1)? }).copied()
+    }
+
+    /// The symbol that a name means at a position.
+    pub fn lookup(&self, mut name: Name<'a>, at: Position) -> Option<usize> {
+        name.text = self.moved.get(name.text).unwrap_or(&name.text);
+        if is_numeric(name) {
+            return self.find_numeric(name, at);
+        }
+        let only = || self.by_name.get(&name).filter(|ids| self.are_shared && ids.len() == 1).map(|ids| ids[0]);
+        self.own(name, at.unit).or_else(|| self.exported(name)).or_else(only)
+    }
+
+    /// Why `lookup` found nothing.
+    pub fn missing(&self, name: Name) -> Problem {
+        let text = name.text.chars().take(100).collect::<String>();
+        match self.by_name.get(&name).map(Vec::as_slice) {
+            Some([_, _, ..]) if self.are_shared => Problem::Ambiguous(text),
+            Some([id, ..]) => Problem::NotExported { name: text, definition: self.all[*id].span },
+            _ if text.starts_with('$') && text.len() <= 6 && !text.starts_with("$L") => unknown_register(&text),
+            _ if mipsc_runtime::isa::Reg::named(&text).is_some() => {
+                Problem::Undefined { near: vec![format!("${text}")], name: text }
+            }
+            _ => Problem::Undefined { near: self.near(&text), name: text },
+        }
+    }
+
+    /// Forgets the constants' values, as labels may have moved since they were worked out.
+    pub fn refresh(&self) {
+        self.all.iter().for_each(|symbol| symbol.cached.set(None));
+    }
+
+    pub fn evaluate(&self, expression: &Expression<'a>, at: Position) -> Result<Evaluated, Unknown> {
+        self.evaluate_within(expression, at, (0, 0))
+    }
+
+    /// `depth` counts constants, and then operators, within one another.
+    fn evaluate_within(
+        &self,
+        expression: &Expression<'a>,
+        at: Position,
+        depth: (usize, usize),
+    ) -> Result<Evaluated, Unknown> {
+        if depth.1 > 2 * limits::EXPRESSION_SIZE {
+            return Err(Unknown::Wrong(None, Problem::ExpressionTooComplex));
+        }
+        let inner = |expression| self.evaluate_within(expression, at, (depth.0, depth.1 + 1));
+        let not_integer =
+            |found: &str| Unknown::Wrong(None, Problem::Expected { what: "a whole number", found: found.to_owned() });
+        match expression {
+            Expression::Number(number) => Ok(Evaluated { number: *number, has_label: false, looks_ahead: false }),
+            Expression::Real(real) => Err(not_integer(&format!("{real:?}"))),
+            Expression::Text(_) => Err(not_integer("\"…\"")),
+            Expression::Name(name) => self.value_of(name.0, name.1, at, depth),
+            Expression::High(whole) => inner(whole)
+                .map(|value| Evaluated { number: value.number.wrapping_add(0x8000) >> 16 & 0xffff, ..value }),
+            Expression::Low(whole) => {
+                inner(whole).map(|value| Evaluated { number: (value.number as i16).into(), ..value })
+            }
+            Expression::Binary(operator, sides) => {
+                let (left, right) = (inner(&sides[0])?, inner(&sides[1])?);
+                let number =
+                    apply(*operator, left.number, right.number).ok_or(Unknown::Wrong(None, Problem::DivisionByZero))?;
+                Ok(Evaluated {
+                    number,
+                    has_label: left.has_label || right.has_label,
+                    looks_ahead: left.looks_ahead || right.looks_ahead,
+                })
+            }
+        }
+    }
+
+    fn value_of(&self, name: Name<'a>, span: Span, at: Position, depth: (usize, usize)) -> Result<Evaluated, Unknown> {
+        let symbol = &self.all[self.lookup(name, at).ok_or_else(|| Unknown::Wrong(Some(span), self.missing(name)))?];
+        let looks_ahead = symbol.position.statement > at.statement;
+        let value = match (symbol.address, symbol.definition, symbol.cached.get()) {
+            (Some(address), ..) => Evaluated { number: address.into(), has_label: true, looks_ahead },
+            (_, _, Some(value)) => value,
+            (_, None, _) => return Err(Unknown::Later(name.text.to_owned(), span)),
+            _ if depth.0 == limits::EXPRESSION_DEPTH => {
+                return Err(Unknown::Wrong(Some(span), Problem::CircularConstant(name.text.to_owned())));
+            }
+            (_, Some(definition), _) => {
+                let value = self.evaluate_within(definition, symbol.position, (depth.0 + 1, depth.1 + 1))?;
+                symbol.cached.set(Some(value));
+                value
+            }
+        };
+        Ok(Evaluated { looks_ahead, ..value })
+    }
+}
+
+fn apply(operator: Operator, left: i64, right: i64) -> Option<i64> {
+    Some(match operator {
+        Operator::Divide | Operator::Remainder if right == 0 => return None,
+        Operator::Or => left | right,
+        Operator::Xor => left ^ right,
+        Operator::And => left & right,
+        Operator::ShiftLeft => left.unbounded_shl(right.clamp(0, 64) as u32),
+        Operator::ShiftRight => left.unbounded_shr(right.clamp(0, 64) as u32),
+        Operator::Add => left.wrapping_add(right),
+        Operator::Subtract => left.wrapping_sub(right),
+        Operator::Multiply => left.wrapping_mul(right),
+        Operator::Divide => left.wrapping_div(right),
+        Operator::Remainder => left.wrapping_rem(right),
+    })
+}

@@ -1,0 +1,194 @@
+//! Where each simulator puts things.
+
+use mipsc_runtime::dialect::Simulator;
+use mipsc_runtime::platform::PAGE;
+use mipsc_runtime::program::{Area, Layout};
+
+use super::dialect::Syntax;
+use super::limits;
+use crate::options::{MemoryLayout, Options};
+
+pub const DEVICES: u32 = 0xffff_0000;
+const DEVICE_AREA: Area = Area::new(DEVICES as u64, 1 << 32);
+const STACK_TOP: u64 = 0x8000_0000;
+const AUTO_STACK: u64 = 64 << 20;
+const AUTO_HEAP: u64 = 1 << 30;
+/// Left unmapped below the stack, so that overflowing it faults.
+const STACK_GAP: u64 = 16 << 20;
+
+/// One segment: where it may lie, and where it starts.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub area: Area,
+    pub start: u32,
+}
+
+const fn room(low: u64, start: u32, end: u64) -> Room {
+    Room { area: Area::new(low, end), start }
+}
+
+/// The map before the program is laid out.
+pub struct MemoryMap {
+    pub text: Room,
+    pub data: Room,
+    pub kernel_text: Room,
+    pub kernel_data: Room,
+    /// For `.extern`, below `.data`.
+    pub externs: u32,
+    /// Whether every label fits in 16 bits.
+    pub is_compact: bool,
+    /// Whether the heap moves up to make room for `.data`.
+    heap_follows_data: bool,
+    layout: Layout,
+}
+
+/// What the laid-out program needs of its map.
+pub struct Extent {
+    pub text_end: u64,
+    pub data_end: u64,
+    pub has_data_in_text: bool,
+    pub forms_device_address: bool,
+}
+
+fn stack(size: u64) -> Area {
+    Area::new(STACK_TOP - size.next_multiple_of(PAGE), STACK_TOP)
+}
+
+fn mars() -> MemoryMap {
+    let layout = Layout {
+        text: Area::new(0x40_0000, 0x80_0000),
+        kernel_text: Area::new(0x8000_0000, 0x8040_0000),
+        text_is_writable: false,
+        data_is_executable: false,
+        data: Area::new(0x1000_0000, 0x1040_0000),
+        heap: Area::new(0x1004_0000, 0x103f_fffc),
+        stack: stack(4 << 20),
+        other: vec![Area::new(0x9000_0000, 0x9040_0000), DEVICE_AREA],
+        devices: None,
+        handler: 0x8000_0180,
+        global_pointer: 0x1000_8000,
+        stack_pointer: 0x7fff_effc,
+    };
+    MemoryMap {
+        text: Room { area: layout.text, start: 0x40_0000 },
+        data: Room { area: layout.data, start: 0x1001_0000 },
+        kernel_text: Room { area: layout.kernel_text, start: 0x8000_0000 },
+        kernel_data: Room { area: layout.other[0], start: 0x9000_0000 },
+        externs: 0x1000_0000,
+        is_compact: false,
+        heap_follows_data: false,
+        layout,
+    }
+}
+
+/// MARS's small layouts, in which data is the 12 KiB from `low`.
+fn compact(text: u32, low: u32, externs: u32, data: u32) -> MemoryMap {
+    let (text_area, end) = (Area::new(text.into(), u64::from(text) + 0x1000), u64::from(low) + 0x3000);
+    let layout = Layout {
+        text: text_area,
+        kernel_text: Area::new(0x4000, 0x5000),
+        data: Area::new(low.into(), end),
+        heap: Area::new(end - 0x1000, end - 4),
+        stack: Area::new(end - 0x1000, end),
+        other: vec![Area::new(0x5000, 0x8000)],
+        handler: 0x4180,
+        global_pointer: 0x1800,
+        stack_pointer: end as u32 - 4,
+        ..mars().layout
+    };
+    MemoryMap {
+        text: Room { area: text_area, start: text },
+        data: Room { area: layout.data, start: data },
+        kernel_text: room(0x4000, 0x4000, 0x5000),
+        kernel_data: room(0x5000, 0x5000, 0x7f00),
+        externs,
+        is_compact: true,
+        heap_follows_data: false,
+        layout,
+    }
+}
+
+fn spim(has_own_handler_file: bool) -> MemoryMap {
+    let mut map = mars();
+    // SPIM's own handler comes first in both kernel segments.
+    if !has_own_handler_file {
+        (map.kernel_text.start, map.kernel_data.start) = (0x8000_0250, 0x9000_0208);
+    }
+    map.data.area.end = 0x1010_0000;
+    map.heap_follows_data = true;
+    map.layout = Layout {
+        text: Area::new(0x40_0000, 0x41_0000),
+        text_is_writable: true,
+        data: Area::new(0x1000_0000, 0x1002_0000),
+        heap: Area::new(0x1002_0000, 0x1010_0000),
+        stack: stack(256 << 10),
+        other: vec![map.kernel_data.area],
+        ..map.layout
+    };
+    map
+}
+
+fn mipsy() -> MemoryMap {
+    let mut map = mars();
+    map.data.area.end = 0x1004_0000;
+    map.layout = Layout {
+        text: Area::new(0x40_0000, 0x40_0000),
+        text_is_writable: true,
+        data: map.data.area,
+        heap: Area::new(0x1004_0000, 0x1004_0000 + AUTO_HEAP),
+        stack: stack(64 << 10),
+        other: vec![map.kernel_data.area],
+        stack_pointer: 0x7fff_fffc,
+        ..map.layout
+    };
+    map
+}
+
+impl MemoryMap {
+    pub fn new(syntax: &Syntax, options: &Options) -> MemoryMap {
+        let mut map = match (options.memory, syntax.simulator) {
+            (MemoryLayout::CompactData, _) => return compact(0x3000, 0, 0x1000, 0),
+            (MemoryLayout::CompactText, _) => return compact(0, 0x1000, 0x1000, 0x2000),
+            (_, Simulator::Mars) => mars(),
+            (_, Simulator::Spim) => spim(options.exception_file.is_some()),
+            (_, Simulator::Mipsy) => mipsy(),
+        };
+        if syntax.is_union || options.heap.is_some() {
+            map.data.area.end = u64::from(map.data.start) + limits::DATA_BYTES;
+            map.heap_follows_data = true;
+        }
+        if syntax.is_union {
+            map.text.area.end = map.data.area.start;
+            map.layout.stack = stack(AUTO_STACK);
+            map.layout.other.retain(|area| *area != DEVICE_AREA);
+        }
+        map
+    }
+
+    /// The final map, grown to fit the program. The heap gives way to the stack.
+    pub fn finish(self, syntax: &Syntax, options: &Options, extent: &Extent) -> Layout {
+        let mut layout = self.layout;
+        layout.text_is_writable |= options.self_modifying || extent.has_data_in_text;
+        layout.data_is_executable = options.self_modifying;
+        if self.is_compact {
+            return layout;
+        }
+        layout.text.end = layout.text.end.max(extent.text_end.next_multiple_of(PAGE));
+        layout.data.end = layout.data.end.max(extent.data_end.next_multiple_of(PAGE));
+        if self.heap_follows_data {
+            layout.heap.start = layout.heap.start.max(extent.data_end.next_multiple_of(PAGE));
+        }
+        if let Some(size) = options.stack {
+            layout.stack = stack(size.max(2 * PAGE).min(STACK_TOP - STACK_GAP - layout.data.end));
+        }
+        let heap_size = options.heap.or(syntax.is_union.then_some(AUTO_HEAP));
+        let heap_end = heap_size.map_or(layout.heap.end, |size| layout.heap.start.saturating_add(size));
+        layout.heap.end = heap_end.min(layout.stack.start - STACK_GAP).max(layout.heap.start);
+        if options.devices || (syntax.is_union && extent.forms_device_address) {
+            layout.devices = Some(DEVICES);
+            layout.other.retain(|area| *area != DEVICE_AREA);
+            layout.other.push(Area { start: DEVICE_AREA.start + PAGE, ..DEVICE_AREA });
+        }
+        layout
+    }
+}

@@ -1,0 +1,195 @@
+//! Expressions, with C's operators and precedence.
+
+use super::{Failed, Name, Parser, literal};
+use crate::assemble::limits;
+use crate::assemble::problem::Problem;
+use crate::assemble::read::Kind;
+use crate::assemble::source::Span;
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Operator {
+    Or,
+    Xor,
+    And,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+/// Boxed throughout, as a table of data holds millions of plain numbers.
+pub enum Expression<'s> {
+    Number(i64),
+    Real(f64),
+    #[expect(clippy::box_collection)]
+    Text(Box<Vec<u8>>),
+    Name(Box<(Name<'s>, Span)>),
+    Binary(Operator, Box<[Expression<'s>; 2]>),
+    /// `%hi`: the upper half, adjusted for the sign of the lower.
+    High(Box<Expression<'s>>),
+    /// `%lo`
+    Low(Box<Expression<'s>>),
+}
+
+impl<'s> Expression<'s> {
+    pub fn name(&self) -> Option<Name<'s>> {
+        match self {
+            Expression::Name(name) => Some(name.0),
+            _ => None,
+        }
+    }
+}
+
+/// What an expression may do where it stands, and how much of its limits is left.
+struct Context {
+    /// In a list without commas, `5 -1` is two values.
+    splits_at_signs: bool,
+    spans_lines: bool,
+    depth: usize,
+    size: usize,
+}
+
+fn operator(kind: Kind) -> Option<(Operator, u8)> {
+    let Kind::Mark(mark) = kind else { return None };
+    Some(match mark {
+        b'|' => (Operator::Or, 1),
+        b'^' => (Operator::Xor, 2),
+        b'&' => (Operator::And, 3),
+        b'<' => (Operator::ShiftLeft, 4),
+        b'>' => (Operator::ShiftRight, 4),
+        b'+' => (Operator::Add, 5),
+        b'-' => (Operator::Subtract, 5),
+        b'*' => (Operator::Multiply, 6),
+        b'/' => (Operator::Divide, 6),
+        b'%' => (Operator::Remainder, 6),
+        _ => return None,
+    })
+}
+
+impl<'s> Parser<'s, '_> {
+    fn expression(&mut self, splits_at_signs: bool, spans_lines: bool) -> Result<Expression<'s>, Failed> {
+        self.binary(&mut Context { splits_at_signs, spans_lines, depth: 0, size: 0 }, 0)
+    }
+
+    pub(super) fn operand_expression(&mut self) -> Result<Expression<'s>, Failed> {
+        self.expression(false, false)
+    }
+
+    pub(super) fn item_expression(&mut self) -> Result<Expression<'s>, Failed> {
+        self.expression(self.syntax.signs_start_values, false)
+    }
+
+    /// The right side of `NAME =`.
+    pub(super) fn definition(&mut self) -> Result<Expression<'s>, Failed> {
+        self.skip_line_ends();
+        self.expression(false, true)
+    }
+
+    fn line_ends_ahead(&self) -> usize {
+        self.tokens[self.position..self.tokens.len() - 1].iter().take_while(|token| token.kind == Kind::LineEnd).count()
+    }
+
+    fn skip_line_ends(&mut self) {
+        self.position += self.line_ends_ahead();
+    }
+
+    fn grow(&mut self, context: &mut Context) -> Result<(), Failed> {
+        context.size += 1;
+        if context.depth > limits::EXPRESSION_DEPTH || context.size > 2 * limits::EXPRESSION_SIZE {
+            return Err(self.fail(self.peek().span, Problem::ExpressionTooComplex));
+        }
+        Ok(())
+    }
+
+    /// binary = unary { operator binary }, for operators that bind tighter than `floor`
+    fn binary(&mut self, context: &mut Context, floor: u8) -> Result<Expression<'s>, Failed> {
+        let mut left = self.unary(context)?;
+        loop {
+            let ahead = if context.spans_lines { self.line_ends_ahead() } else { 0 };
+            let token = self.peek_at(ahead);
+            // The lexer takes the `%N` of `X %N` for a macro's parameter.
+            if token.kind == Kind::Parameter && floor < 6 && !self.peek_at(ahead + 1).is(b'(') {
+                self.position += ahead + 1;
+                self.grow(context)?;
+                let name = Name { text: &self.text(token)[1..], scope: 0 };
+                left = Expression::Binary(
+                    Operator::Remainder,
+                    Box::new([left, Expression::Name(Box::new((name, token.span)))]),
+                );
+                continue;
+            }
+            let Some((operator, precedence)) = operator(token.kind).filter(|(_, precedence)| *precedence > floor)
+            else {
+                return Ok(left);
+            };
+            let is_sign = precedence == 5 && token.is_spaced && !self.peek_at(ahead + 1).is_spaced;
+            if is_sign && context.splits_at_signs && context.depth == 0 {
+                return Ok(left);
+            }
+            self.position += ahead + 1;
+            if context.spans_lines {
+                self.skip_line_ends();
+            }
+            self.grow(context)?;
+            left = Expression::Binary(operator, Box::new([left, self.binary(context, precedence)?]));
+        }
+    }
+
+    /// unary = ("+" | "-" | "~") unary | ["%hi" | "%lo"] "(" binary ")" | atom
+    fn unary(&mut self, context: &mut Context) -> Result<Expression<'s>, Failed> {
+        self.grow(context)?;
+        let token = self.peek();
+        let is_half = matches!(self.text(token), "%hi" | "%lo") && self.peek_at(1).is(b'(');
+        if !is_half && !matches!(token.kind, Kind::Mark(b'+' | b'-' | b'~' | b'(')) {
+            return self.atom();
+        }
+        self.position += 1;
+        context.depth += 1;
+        let inner = if token.is(b'(') { self.bracketed(context) } else { self.unary(context) }?;
+        context.depth -= 1;
+        Ok(match (self.text(token), inner) {
+            ("-", Expression::Number(number)) => Expression::Number(number.wrapping_neg()),
+            ("-", Expression::Real(real)) => Expression::Real(-real),
+            ("-", inner) => Expression::Binary(Operator::Subtract, Box::new([Expression::Number(0), inner])),
+            ("~", inner) => Expression::Binary(Operator::Xor, Box::new([Expression::Number(-1), inner])),
+            ("%hi", inner) => Expression::High(Box::new(inner)),
+            ("%lo", inner) => Expression::Low(Box::new(inner)),
+            (_, inner) => inner,
+        })
+    }
+
+    fn bracketed(&mut self, context: &mut Context) -> Result<Expression<'s>, Failed> {
+        if context.spans_lines {
+            self.skip_line_ends();
+        }
+        let inner = self.binary(context, 0)?;
+        if context.spans_lines && self.peek_at(self.line_ends_ahead()).is(b')') {
+            self.skip_line_ends();
+        }
+        if self.eat(b')') { Ok(inner) } else { Err(self.expected("`)`")) }
+    }
+
+    /// atom = number | character | string | name
+    fn atom(&mut self) -> Result<Expression<'s>, Failed> {
+        let (token, text) = (self.peek(), self.text(self.peek()));
+        // `1f` and `1b` are the next and the last label `1`.
+        let is_numeric_label =
+            self.syntax.is_union && text.strip_suffix(['f', 'b']).is_some_and(|digits| digits.parse::<u32>().is_ok());
+        let atom = match token.kind {
+            Kind::Word if self.register(token).is_some() => return Err(self.expected("a number or a label")),
+            Kind::Word => Ok(Expression::Name(Box::new((self.name(token), token.span)))),
+            Kind::Number if is_numeric_label => Ok(Expression::Name(Box::new((self.name(token), token.span)))),
+            Kind::Number => {
+                literal::number(text, self.syntax).ok_or_else(|| Problem::BadNumber(self.sources.quote(token.span)))
+            }
+            Kind::Character => literal::character(text).map(Expression::Number).ok_or(Problem::BadCharacter),
+            Kind::String => Ok(Expression::Text(Box::new(literal::string(text, self.syntax.escapes)))),
+            _ => return Err(self.expected("an operand")),
+        };
+        self.position += 1;
+        atom.map_err(|problem| self.fail(token.span, problem))
+    }
+}

@@ -1,0 +1,360 @@
+//! Tokens to statements.
+//!
+//! One loose grammar serves every dialect: commas are optional, a list of data may run on over
+//! lines, and any number may be an expression. After an error, parsing resumes at the next line.
+
+mod expression;
+mod literal;
+
+use mipsc_runtime::isa::Reg;
+
+pub use expression::{Expression, Operator};
+
+use super::dialect::{MIPSY, SPIM, Syntax};
+use super::problem::{Problem, Problems, near_matches};
+use super::read::{Kind, Token};
+use super::source::{Sources, Span};
+use super::{expand, layout};
+
+/// A label or a constant. A macro's own labels differ in their scope.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Name<'s> {
+    pub text: &'s str,
+    pub scope: u32,
+}
+
+pub enum Form<'s> {
+    Register(Reg),
+    /// `$fcc0`
+    Flag(u8),
+    Value(Expression<'s>),
+    Memory(Option<Expression<'s>>, Reg),
+    /// `$index($base)`
+    Indexed(Reg, Reg),
+}
+
+pub struct Operand<'s> {
+    pub form: Form<'s>,
+    pub span: Span,
+}
+
+/// An operand of a directive.
+pub struct Item<'s> {
+    pub value: Expression<'s>,
+    pub repeat: Option<Box<Expression<'s>>>,
+    pub span: Span,
+}
+
+pub enum Body<'s> {
+    Label(Name<'s>),
+    Constant(Name<'s>, Expression<'s>),
+    /// The mnemonic is the table's own spelling.
+    Instruction(&'static str, Box<[Operand<'s>]>),
+    Directive(layout::Directive, Box<[Item<'s>]>),
+}
+
+pub struct Statement<'s> {
+    pub body: Body<'s>,
+    /// Its first word.
+    pub span: Span,
+}
+
+/// The error is already reported.
+struct Failed;
+
+struct Parser<'s, 'a> {
+    tokens: &'a [Token],
+    position: usize,
+    sources: &'s Sources,
+    syntax: &'a Syntax,
+    problems: &'a mut Problems,
+    /// The last directive, if more of its values may follow, even after a label.
+    open_list: Option<layout::Directive>,
+}
+
+/// Parses one file's tokens, which end in a `LineEnd` unless there are none.
+pub fn parse<'s>(
+    tokens: &[Token],
+    sources: &'s Sources,
+    syntax: &Syntax,
+    problems: &mut Problems,
+) -> Vec<Statement<'s>> {
+    let (mut parser, mut statements) =
+        (Parser { tokens, position: 0, sources, syntax, problems, open_list: None }, Vec::new());
+    while parser.position < tokens.len() && !parser.problems.is_full() {
+        match parser.statement() {
+            Ok(statement) => statements.extend(statement),
+            Err(Failed) => parser.skip_line(),
+        }
+    }
+    statements
+}
+
+impl<'s> Parser<'s, '_> {
+    fn peek_at(&self, ahead: usize) -> Token {
+        self.tokens[(self.position + ahead).min(self.tokens.len() - 1)]
+    }
+
+    fn peek(&self) -> Token {
+        self.peek_at(0)
+    }
+
+    fn next(&mut self) -> Token {
+        self.position += 1;
+        self.tokens[(self.position - 1).min(self.tokens.len() - 1)]
+    }
+
+    fn eat(&mut self, mark: u8) -> bool {
+        let is_next = self.peek().is(mark);
+        self.position += usize::from(is_next);
+        is_next
+    }
+
+    /// To MARS a comma is white space, even inside an operand.
+    fn skip_comma_before(&mut self, mark: u8) {
+        self.position += usize::from(self.peek().is(b',') && self.peek_at(1).is(mark));
+    }
+
+    fn text(&self, token: Token) -> &'s str {
+        self.sources.text(token.span)
+    }
+
+    fn name(&self, token: Token) -> Name<'s> {
+        Name { text: self.text(token), scope: token.scope }
+    }
+
+    /// From `first` to the last token taken.
+    fn span_from(&self, first: Token) -> Span {
+        self.sources.visible(first.span).through(self.sources.visible(self.tokens[self.position - 1].span))
+    }
+
+    fn skip_line(&mut self) {
+        while self.peek().kind != Kind::LineEnd {
+            self.position += 1;
+        }
+    }
+
+    fn fail(&mut self, span: Span, problem: Problem) -> Failed {
+        self.problems.report(span, problem);
+        Failed
+    }
+
+    fn expected(&mut self, what: &'static str) -> Failed {
+        match self.peek() {
+            Token { kind: Kind::Error, .. } => Failed,
+            token => self.fail(token.span, Problem::Expected { what, found: self.sources.quote(token.span) }),
+        }
+    }
+
+    /// Reports syntax that belongs only to the `owners`, if the dialect is not one of them.
+    fn require(&mut self, owners: u8, span: Span, what: impl FnOnce() -> String) {
+        if !self.syntax.accepts(owners) {
+            self.problems.report(span, Problem::Foreign { what: what(), simulator: self.syntax.simulator });
+        }
+    }
+
+    fn at_end(&self) -> bool {
+        self.peek().kind == Kind::LineEnd || self.peek().is(b';')
+    }
+
+    /// Whether the token `ahead` starts a statement, rather than continuing a list.
+    fn starts_statement(&self, ahead: usize) -> bool {
+        let (token, after) = (self.peek_at(ahead), self.peek_at(ahead + 1));
+        let lower = || self.text(token).to_ascii_lowercase();
+        token.kind == Kind::Word
+            && (after.is(b':') || after.is(b'=') || expand::is_mnemonic(&lower()) || layout::is_directive(&lower()))
+    }
+
+    fn statement(&mut self) -> Result<Option<Statement<'s>>, Failed> {
+        let (head, after) = (self.peek(), self.peek_at(1));
+        let body = match head.kind {
+            Kind::LineEnd | Kind::Mark(b',' | b';') => {
+                if self.next().is(b';') {
+                    self.require(SPIM | MIPSY, head.span, || "`;` between statements".to_owned());
+                }
+                None
+            }
+            Kind::Word | Kind::Number if after.is(b':') => {
+                let is_numeric = self.text(head).bytes().all(|byte| byte.is_ascii_digit()) && self.syntax.is_union;
+                if (head.kind == Kind::Number && !is_numeric) || self.register(head).is_some() {
+                    return Err(self.expected("a label, which starts with a letter"));
+                }
+                self.position += 2;
+                Some(Body::Label(self.name(head)))
+            }
+            Kind::Word if after.is(b'=') => {
+                self.require(SPIM | MIPSY, after.span, || "`NAME = value`; use `.eqv NAME value`".to_owned());
+                self.position += 2;
+                Some(Body::Constant(self.name(head), self.definition()?))
+            }
+            Kind::Word if self.text(head).starts_with('.') => Some(self.directive()?),
+            Kind::Word => Some(self.instruction()?),
+            Kind::Number | Kind::String | Kind::Character | Kind::Mark(b'-') if let Some(list) = self.open_list => {
+                Some(self.items(list)?)
+            }
+            _ => return Err(self.expected("an instruction, a directive or a label")),
+        };
+        Ok(body.map(|body| Statement { body, span: head.span }))
+    }
+
+    fn instruction(&mut self) -> Result<Body<'s>, Failed> {
+        let head = self.next();
+        self.open_list = None;
+        let lower = self.text(head).to_ascii_lowercase();
+        let Some((mnemonic, owners)) = expand::mnemonic(&lower) else {
+            let directive = Some(format!(".{lower}")).filter(|dotted| layout::is_directive(dotted));
+            let near =
+                directive.map_or_else(|| near_matches(&lower, expand::mnemonics(self.syntax)), |dotted| vec![dotted]);
+            return Err(self.fail(
+                head.span,
+                Problem::UnknownMnemonic { name: self.sources.quote(head.span), near, stands_alone: self.at_end() },
+            ));
+        };
+        self.require(owners, head.span, || format!("`{mnemonic}`"));
+        let mut operands = Vec::new();
+        loop {
+            let mut has_comma = false;
+            while self.eat(b',') {
+                has_comma = true;
+            }
+            // mipsy lets statements share a line with nothing between them.
+            let may_end = self.syntax.accepts(MIPSY) && !has_comma && !expand::awaits_label(mnemonic, &operands);
+            if self.at_end() || (may_end && self.starts_statement(0)) {
+                return Ok(Body::Instruction(mnemonic, operands.into()));
+            }
+            let first = self.peek();
+            operands.push(Operand { form: self.operand()?, span: self.span_from(first) });
+        }
+    }
+
+    fn register(&self, token: Token) -> Option<Reg> {
+        self.syntax.register(self.text(token).strip_prefix('$').filter(|_| token.kind == Kind::Word)?)
+    }
+
+    /// `($base)`, if it comes next.
+    fn base(&mut self) -> Result<Option<Reg>, Failed> {
+        let inside = self.peek_at(1);
+        let Some(base) = self.register(inside).filter(|base| self.peek().is(b'(') && base.is_integer()) else {
+            return Ok(None);
+        };
+        self.position += 2;
+        if self.eat(b')') { Ok(Some(base)) } else { Err(self.expected("`)`")) }
+    }
+
+    fn operand(&mut self) -> Result<Form<'s>, Failed> {
+        let first = self.peek();
+        if let Some(register) = self.register(first) {
+            self.position += 1;
+            let base = if self.peek().is_spaced { None } else { self.base()? };
+            return Ok(base.map_or(Form::Register(register), |base| Form::Indexed(register, base)));
+        }
+        if let Some(flag @ 0..8) = self.text(first).strip_prefix("$fcc").and_then(|digit| digit.parse().ok()) {
+            self.position += 1;
+            return Ok(Form::Flag(flag));
+        }
+        let offset = if self.peek().is(b'(') && self.register(self.peek_at(1)).is_some() {
+            None
+        } else {
+            Some(self.operand_expression()?)
+        };
+        if self.register(self.peek_at(2)).is_some() {
+            self.skip_comma_before(b'(');
+        }
+        match (offset, self.base()?) {
+            (offset, Some(base)) => Ok(Form::Memory(offset, base)),
+            (Some(value), None) if !self.peek().is(b'(') => Ok(Form::Value(value)),
+            _ => {
+                self.position += 1;
+                let span = self.peek().span;
+                match self.register(self.peek()) {
+                    None if self.peek().kind == Kind::Word => {
+                        Err(self.fail(span, unknown_register(&self.sources.quote(span))))
+                    }
+                    _ => Err(self.expected("an integer register")),
+                }
+            }
+        }
+    }
+
+    fn directive(&mut self) -> Result<Body<'s>, Failed> {
+        let head = self.next();
+        let lower = self.text(head).to_ascii_lowercase();
+        let Some(directive) = layout::directive(&lower, self.syntax) else {
+            let is_wanted = self.problems.has_room_for_warnings() || !self.syntax.ignores_unknown_directives;
+            let (name, near) = (
+                self.sources.quote(head.span),
+                near_matches(&lower, layout::directives(self.syntax).filter(|_| is_wanted)),
+            );
+            let problem = match () {
+                () if self.syntax.ignores_unknown_directives => Problem::IgnoredDirective { name, near },
+                () if layout::is_directive(&lower) => {
+                    Problem::Foreign { what: format!("`{name}`"), simulator: self.syntax.simulator }
+                }
+                () => Problem::UnknownDirective { name, near },
+            };
+            return Err(self.fail(head.span, problem));
+        };
+        self.open_list = Some(directive).filter(|directive| directive.takes_list());
+        self.items(directive)
+    }
+
+    fn items(&mut self, directive: layout::Directive) -> Result<Body<'s>, Failed> {
+        let mut items = Vec::new();
+        if directive.is_descriptive() {
+            let first = self.peek();
+            let text = Expression::Text(Box::new(self.text(first).trim_matches('"').into()));
+            items.push(Item { value: text, repeat: None, span: first.span });
+            while !self.at_end() {
+                self.position += 1;
+            }
+        }
+        while self.has_item(directive, items.is_empty()) {
+            let first = self.peek();
+            let value = self.item_expression()?;
+            self.skip_comma_before(b':');
+            let repeat = if self.eat(b':') { Some(Box::new(self.item_expression()?)) } else { None };
+            items.push(Item { value, repeat, span: self.span_from(first) });
+        }
+        Ok(Body::Directive(directive, items.into()))
+    }
+
+    /// Moves to a directive's next operand, which for data may be on a later line.
+    fn has_item(&mut self, directive: layout::Directive, is_first: bool) -> bool {
+        let mut is_promised = is_first && directive.needs_operand();
+        while self.eat(b',') {
+            is_promised = true;
+        }
+        if !self.at_end() {
+            return is_promised
+                || !(self.syntax.accepts(MIPSY)
+                    && self.starts_statement(0)
+                    && !matches!(directive, layout::Directive::Global));
+        }
+        let rest = &self.tokens[self.position..];
+        let Some(ahead) = rest.iter().position(|token| token.kind != Kind::LineEnd && !token.is(b',')) else {
+            return false;
+        };
+        let (token, after) = (self.peek_at(ahead), self.peek_at(ahead + 1));
+        let continues = match token.kind {
+            Kind::Word => {
+                !self.starts_statement(ahead)
+                    && (after.is(b',') || after.kind == Kind::LineEnd || is_promised)
+                    && !self.text(token).starts_with('.')
+            }
+            Kind::Number | Kind::String | Kind::Character | Kind::Mark(b'-' | b'+' | b'(') => true,
+            _ => false,
+        };
+        let continues = continues && (directive.takes_list() || (is_first && is_promised));
+        self.position += if continues { ahead } else { 0 };
+        continues
+    }
+}
+
+/// The error for a name that is used as a register.
+pub fn unknown_register(name: &str) -> Problem {
+    let names: Vec<String> = (0..32)
+        .flat_map(|number| [Reg(number), Reg::float(number.into())])
+        .map(|register| register.to_string())
+        .collect();
+    Problem::UnknownRegister { name: name.to_owned(), near: near_matches(name, names.iter().map(String::as_str)) }
+}

@@ -1,0 +1,288 @@
+//! What can be wrong with a source file: the facts, a message and a tip.
+
+use std::path::PathBuf;
+
+use mipsc_runtime::dialect::Simulator;
+
+use super::limits;
+use super::read::encoding::look_alike;
+use super::source::Span;
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Problem {
+    SourceTooLarge(String),
+    BinaryFile(String),
+    TooManyTokens,
+    NestedTooDeeply,
+    StrayCharacter(char),
+    Unclosed(char),
+    UnclosedMacro,
+    EndWithoutMacro,
+    MacroArguments {
+        name: String,
+        given: usize,
+        counts: Vec<usize>,
+    },
+    IncludesItself,
+    CannotInclude {
+        path: PathBuf,
+        why: String,
+    },
+    Expected {
+        what: &'static str,
+        found: String,
+    },
+    BadNumber(String),
+    BadCharacter,
+    ExpressionTooComplex,
+    /// The dialect lacks this.
+    Foreign {
+        what: String,
+        simulator: Simulator,
+    },
+    UnknownMnemonic {
+        name: String,
+        near: Vec<String>,
+        stands_alone: bool,
+    },
+    UnknownRegister {
+        name: String,
+        near: Vec<String>,
+    },
+    Undefined {
+        name: String,
+        near: Vec<String>,
+    },
+    NotExported {
+        name: String,
+        definition: Span,
+    },
+    Ambiguous(String),
+    Redefined {
+        name: String,
+        first: Span,
+    },
+    CircularConstant(String),
+    NotYetKnown(String),
+    DivisionByZero,
+    OutOfRange {
+        value: i64,
+        low: i64,
+        high: i64,
+    },
+    FloatOutOfRange,
+    WrongOperands {
+        name: String,
+        forms: Vec<String>,
+    },
+    PseudoInstruction(String),
+    TargetOutOfReach,
+    InstructionInData,
+    DataInText,
+    DirectiveForm(&'static str),
+    OutsideSegment {
+        segment: &'static str,
+        start: u64,
+        end: u64,
+    },
+    TooMuchData,
+    TooMuchText,
+    Overlap(u32),
+    NoInstructions,
+    NoEntry {
+        name: String,
+        near: Vec<String>,
+    },
+    UnknownDirective {
+        name: String,
+        near: Vec<String>,
+    },
+    /// A warning.
+    IgnoredDirective {
+        name: String,
+        near: Vec<String>,
+    },
+    /// A warning.
+    Truncated {
+        value: i64,
+        bytes: usize,
+    },
+}
+
+/// The candidates that `name` may be a slip for, likeliest first.
+pub fn near_matches<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<String> {
+    let (wanted, reach) = (name.to_lowercase(), 1 + name.len() / 6);
+    let is_comparable =
+        |candidate: &&str| name.len() <= 64 && candidate.len().abs_diff(name.len()) <= reach && *candidate != name;
+    let distance = |candidate: &'a str| (strsim::osa_distance(&wanted, &candidate.to_lowercase()), candidate);
+    let mut scored: Vec<(usize, &str)> =
+        candidates.into_iter().take(20_000).filter(is_comparable).map(distance).collect();
+    scored.sort_unstable();
+    scored.dedup();
+    let best = scored.first().map_or(0, |(distance, _)| reach.min(*distance));
+    scored.into_iter().take_while(|(distance, _)| *distance <= best).take(4).map(|(_, near)| near.to_owned()).collect()
+}
+
+fn did_you_mean(near: &[String]) -> Option<String> {
+    (!near.is_empty()).then(|| format!("did you mean `{}`?", near.join("` or `")))
+}
+
+impl Problem {
+    pub fn is_warning(&self) -> bool {
+        matches!(self, Problem::IgnoredDirective { .. } | Problem::Truncated { .. })
+    }
+
+    pub fn message(&self) -> String {
+        match self {
+            Problem::SourceTooLarge(name) => {
+                format!("{name} takes the source past its limit of {} MiB", limits::SOURCE_BYTES >> 20)
+            }
+            Problem::BinaryFile(name) => format!("{name} is a binary file, not assembly source"),
+            Problem::TooManyTokens => format!("the program expands past its limit of {} tokens", limits::TOKENS),
+            Problem::NestedTooDeeply => {
+                format!("macros, includes and `.eqv` names nest past their limit of {}", limits::NESTING)
+            }
+            Problem::StrayCharacter(character) if character.is_control() => {
+                format!("unexpected character U+{:04X}", u32::from(*character))
+            }
+            Problem::StrayCharacter(character) => {
+                format!("unexpected character `{character}` (U+{:04X})", u32::from(*character))
+            }
+            Problem::Unclosed(quote) => format!("this {quote} is not closed on its line"),
+            Problem::UnclosedMacro => "this macro has no `.end_macro`".into(),
+            Problem::EndWithoutMacro => "`.end_macro` has no `.macro` before it".into(),
+            Problem::MacroArguments { name, given, counts } => {
+                let counts: Vec<String> = counts.iter().map(usize::to_string).collect();
+                format!("macro `{name}` takes {} argument(s), not {given}", counts.join(" or "))
+            }
+            Problem::IncludesItself => "this file ends up including itself".into(),
+            Problem::CannotInclude { path, why } => format!("cannot include {}: {why}", path.display()),
+            Problem::Expected { what, found } if found.is_empty() => {
+                format!("expected {what} before the end of the line")
+            }
+            Problem::Expected { what, found } => format!("expected {what}, not `{found}`"),
+            Problem::BadNumber(text) => format!("`{text}` is not a valid number"),
+            Problem::BadCharacter => "a character literal holds exactly one character".into(),
+            Problem::ExpressionTooComplex => {
+                format!(
+                    "this expression is past the limit of {} levels or {} operators",
+                    limits::EXPRESSION_DEPTH,
+                    limits::EXPRESSION_SIZE
+                )
+            }
+            Problem::Foreign { what, simulator } => format!("the {simulator} dialect does not have {what}"),
+            Problem::UnknownMnemonic { name, .. } => format!("there is no instruction `{name}`"),
+            Problem::UnknownRegister { name, .. } => format!("there is no register `{name}`"),
+            Problem::Undefined { name, .. } => format!("`{name}` is not defined"),
+            Problem::NotExported { name, .. } => format!("`{name}` is private to another file"),
+            Problem::Ambiguous(name) => format!("`{name}` is defined in more than one other file"),
+            Problem::Redefined { name, .. } => format!("`{name}` is defined twice"),
+            Problem::CircularConstant(name) => {
+                format!("`{name}` depends on itself, or on more than {} levels of constants", limits::EXPRESSION_DEPTH)
+            }
+            Problem::NotYetKnown(name) => format!("`{name}` is needed here, before its address is known"),
+            Problem::DivisionByZero => "division by zero".into(),
+            Problem::OutOfRange { value, low, high } => {
+                format!("{value} is out of range: it must be from {low} to {high}")
+            }
+            Problem::FloatOutOfRange => "this number is too large for a float".into(),
+            Problem::WrongOperands { name, .. } => format!("these operands do not fit `{name}`"),
+            Problem::PseudoInstruction(name) => {
+                format!("this form of `{name}` is a pseudo-instruction, and those are turned off")
+            }
+            Problem::TargetOutOfReach => "the target is out of this instruction's reach".into(),
+            Problem::InstructionInData => "this instruction is in a data segment".into(),
+            Problem::DataInText => "this directive is in a text segment".into(),
+            Problem::DirectiveForm(form) => format!("this directive is written `{form}`"),
+            Problem::OutsideSegment { segment, start, end } => {
+                format!("this does not fit in {segment}, which runs from {start:#010x} to {end:#010x}")
+            }
+            Problem::TooMuchData => {
+                format!("initialised data is past its limit of {} MiB", limits::INITIALISED_BYTES >> 20)
+            }
+            Problem::TooMuchText => format!("the program is past its limit of {} instructions", limits::TEXT_WORDS),
+            Problem::Overlap(address) => format!("there is already an instruction at {address:#010x}"),
+            Problem::NoInstructions => "the program is empty: it has no instructions".into(),
+            Problem::NoEntry { name, .. } => format!("the program has no label `{name}` to start at"),
+            Problem::UnknownDirective { name, .. } => format!("there is no directive `{name}`"),
+            Problem::IgnoredDirective { name, .. } => format!("there is no directive `{name}`, so it is ignored"),
+            Problem::Truncated { value, bytes } => {
+                format!("{value} does not fit in {} bits, and is cut short", 8 * bytes)
+            }
+        }
+    }
+
+    pub fn tip(&self) -> Option<String> {
+        Some(match self {
+            Problem::StrayCharacter(character) => format!("type {} instead", look_alike(*character)?),
+            Problem::TooManyTokens | Problem::NestedTooDeeply => "look for a macro or a name that uses itself".into(),
+            Problem::Expected { found, .. } if found == "/" => "comments start with `#`".into(),
+            Problem::BadCharacter => "a string takes double quotes".into(),
+            Problem::Foreign { .. } => "without `--dialect`, the syntax of all three simulators is accepted".into(),
+            Problem::UnknownMnemonic { near, stands_alone: true, name } if near.is_empty() => {
+                format!("a label needs a colon: `{name}:`")
+            }
+            Problem::UnknownMnemonic { near, .. }
+            | Problem::UnknownRegister { near, .. }
+            | Problem::Undefined { near, .. }
+            | Problem::NoEntry { near, .. }
+            | Problem::UnknownDirective { near, .. }
+            | Problem::IgnoredDirective { near, .. } => did_you_mean(near)?,
+            Problem::NotExported { name, .. } | Problem::Ambiguous(name) => {
+                format!("export it there with `.globl {name}`")
+            }
+            Problem::WrongOperands { forms, .. } => format!("it is written\n{}", forms.join("\n")),
+            Problem::TargetOutOfReach => {
+                "a branch reaches 32,767 instructions and a jump stays within its segment; `la` and `jr` reach anywhere"
+                    .into()
+            }
+            Problem::InstructionInData => "put `.text` before it".into(),
+            Problem::DataInText => "put `.data` before it".into(),
+            Problem::TooMuchData => "`.space` reserves zeros without storing them".into(),
+            _ => return None,
+        })
+    }
+
+    /// Another place that the reader needs to see.
+    pub fn related(&self) -> Option<(&'static str, Span)> {
+        match self {
+            Problem::Redefined { first, .. } => Some(("it is first defined here", *first)),
+            Problem::NotExported { definition, .. } => Some(("it is defined here", *definition)),
+            _ => None,
+        }
+    }
+}
+
+/// The problems found so far, up to the limit.
+#[derive(Default, Clone)]
+pub struct Problems {
+    pub found: Vec<(Option<Span>, Problem)>,
+    errors: usize,
+}
+
+impl Problems {
+    pub fn report(&mut self, span: Span, problem: Problem) {
+        self.report_at(Some(span), problem);
+    }
+
+    pub fn report_at(&mut self, span: Option<Span>, problem: Problem) {
+        let like_it = if problem.is_warning() { self.found.len() - self.errors } else { self.errors };
+        if like_it < limits::DIAGNOSTICS && !self.found.iter().any(|(at, earlier)| *at == span && *earlier == problem) {
+            self.errors += usize::from(!problem.is_warning());
+            self.found.push((span, problem));
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    /// Whether looking for more errors, and for near matches, is a waste.
+    pub fn is_full(&self) -> bool {
+        self.errors == limits::DIAGNOSTICS
+    }
+
+    pub fn has_room_for_warnings(&self) -> bool {
+        self.found.len() - self.errors < limits::DIAGNOSTICS
+    }
+}

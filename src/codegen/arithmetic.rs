@@ -1,0 +1,212 @@
+//! Pure operations in Cranelift's IR. They use only what every x86-64 has, so none needs a library call.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use mipsc_runtime::dialect::Library;
+use mipsc_runtime::isa::{Comparison, FloatBinary, FloatTest, Rounding, Width};
+use mipsc_runtime::services::random;
+
+use super::emit::{Emitter, clif_type};
+use crate::ir::{Binary, Inst, Type, Unary, Value};
+
+fn integer_condition(comparison: Comparison) -> IntCC {
+    match comparison {
+        Comparison::Eq => IntCC::Equal,
+        Comparison::Ne => IntCC::NotEqual,
+        Comparison::Lt => IntCC::SignedLessThan,
+        Comparison::Ge => IntCC::SignedGreaterThanOrEqual,
+        Comparison::Le => IntCC::SignedLessThanOrEqual,
+        Comparison::Gt => IntCC::SignedGreaterThan,
+        Comparison::Below => IntCC::UnsignedLessThan,
+        Comparison::NotBelow => IntCC::UnsignedGreaterThanOrEqual,
+    }
+}
+
+fn float_condition(test: FloatTest) -> Option<FloatCC> {
+    Some(match (test.less(), test.equal(), test.unordered()) {
+        (false, false, false) => return None,
+        (false, false, true) => FloatCC::Unordered,
+        (false, true, false) => FloatCC::Equal,
+        (false, true, true) => FloatCC::UnorderedOrEqual,
+        (true, false, false) => FloatCC::LessThan,
+        (true, false, true) => FloatCC::UnorderedOrLessThan,
+        (true, true, false) => FloatCC::LessThanOrEqual,
+        (true, true, true) => FloatCC::UnorderedOrLessThanOrEqual,
+    })
+}
+
+impl Emitter<'_> {
+    /// A value that is nonzero when this one is, in the form that a branch can merge with.
+    pub fn truth(&mut self, value: Value) -> clif::Value {
+        match self.function[value].inst {
+            Inst::Binary(op @ (Binary::Compare(_) | Binary::FloatCompare(_)), left, right) => {
+                self.compare(op, left, right)
+            }
+            _ => self.value(value),
+        }
+    }
+
+    fn compare(&mut self, op: Binary, left: Value, right: Value) -> clif::Value {
+        let (left, right) = (self.value(left), self.value(right));
+        match op {
+            Binary::Compare(comparison) => self.cursor.ins().icmp(integer_condition(comparison), left, right),
+            Binary::FloatCompare(test) if let Some(condition) = float_condition(test) => {
+                self.cursor.ins().fcmp(condition, left, right)
+            }
+            _ => self.cursor.ins().iconst(types::I8, 0),
+        }
+    }
+
+    pub fn binary(&mut self, op: Binary, first: Value, second: Value) -> clif::Value {
+        let (left, right) = (self.value(first), self.value(second));
+        let builder = self.cursor.ins();
+        match op {
+            Binary::Add => builder.iadd(left, right),
+            Binary::Sub => builder.isub(left, right),
+            Binary::Mul => builder.imul(left, right),
+            // The host's own high multiply ties up two particular registers.
+            Binary::MulHigh { signed } => {
+                let [left, right] = [left, right].map(|side| {
+                    if signed {
+                        self.cursor.ins().sextend(types::I64, side)
+                    } else {
+                        self.cursor.ins().uextend(types::I64, side)
+                    }
+                });
+                let product = self.cursor.ins().imul(left, right);
+                self.word_at(product, 32)
+            }
+            Binary::Div { signed: true } => builder.sdiv(left, right),
+            // Below 2³¹, a 32-bit multiplier is exact (Granlund and Montgomery).
+            Binary::DivPositive if let Some(divisor @ 1..) = self.function.bits(second) => {
+                let shift = 31 + divisor.next_power_of_two().ilog2();
+                let dividend = self.widened(first);
+                let product = self.cursor.ins().imul_imm_u(dividend, (1u64 << shift).div_ceil(divisor) as i64);
+                self.word_at(product, shift)
+            }
+            Binary::Div { signed: false } | Binary::DivPositive => builder.udiv(left, right),
+            Binary::And => builder.band(left, right),
+            Binary::Or => builder.bor(left, right),
+            Binary::Xor => builder.bxor(left, right),
+            Binary::ShiftLeft => builder.ishl(left, right),
+            Binary::ShiftRight => builder.ushr(left, right),
+            Binary::ShiftRightSigned => builder.sshr(left, right),
+            Binary::RotateRight => builder.rotr(left, right),
+            Binary::Compare(_) | Binary::FloatCompare(_) => {
+                let truth = self.compare(op, first, second);
+                self.cursor.ins().uextend(types::I32, truth)
+            }
+            Binary::Pair => {
+                let (low, high) = (self.widened(first), self.widened(second));
+                let high = self.cursor.ins().ishl_imm_u(high, 32);
+                self.cursor.ins().bor(low, high)
+            }
+            Binary::Float(FloatBinary::Add) => builder.fadd(left, right),
+            Binary::Float(FloatBinary::Sub) => builder.fsub(left, right),
+            Binary::Float(FloatBinary::Mul) => builder.fmul(left, right),
+            Binary::Float(FloatBinary::Div) => builder.fdiv(left, right),
+            Binary::Advance => self.advance(left, right),
+        }
+    }
+
+    /// The 32 bits of a long value that start at `position`.
+    fn word_at(&mut self, long: clif::Value, position: u32) -> clif::Value {
+        let shifted = self.cursor.ins().ushr_imm_u(long, i64::from(position));
+        self.cursor.ins().ireduce(types::I32, shifted)
+    }
+
+    /// Steps a stream once inline. The loop for a rejected draw is cold, and apart from the hot path.
+    fn advance(&mut self, state: clif::Value, limit: clif::Value) -> clif::Value {
+        let (retry, done) = (self.new_block(), self.new_block());
+        let [rejected, accepted] =
+            [retry, done].map(|block| self.cursor.func.dfg.append_block_param(block, types::I64));
+        for (from, next) in [(state, retry), (rejected, done)] {
+            let product = self.cursor.ins().imul_imm_u(from, random::MULTIPLIER as i64);
+            let stepped = self.cursor.ins().iadd_imm_u(product, random::INCREMENT as i64);
+            let bits = self.word_at(stepped, 17);
+            let draw = self.cursor.ins().band_imm_u(bits, i64::from(i32::MAX));
+            let is_fair = self.cursor.ins().icmp(IntCC::UnsignedLessThan, draw, limit);
+            self.cursor.ins().brif(is_fair, done, &[stepped.into()], retry, &[stepped.into()]);
+            self.begin(next);
+        }
+        self.cursor.func.layout.set_cold(retry);
+        accepted
+    }
+
+    pub fn unary(&mut self, op: Unary, operand: Value, ty: Type) -> clif::Value {
+        let (source, from, to) = (self.value(operand), self.function[operand].ty, clif_type(ty));
+        let builder = self.cursor.ins();
+        match op {
+            Unary::LeadingZeros => builder.clz(source),
+            Unary::SignExtend(width) => {
+                let narrow = builder.ireduce(if width == Width::Byte { types::I8 } else { types::I16 }, source);
+                self.cursor.ins().sextend(to, narrow)
+            }
+            Unary::Low => builder.ireduce(to, source),
+            Unary::High => self.word_at(source, 32),
+            Unary::Bitcast => builder.bitcast(to, MemFlagsData::new(), source),
+            Unary::Abs => builder.fabs(source),
+            Unary::Neg => builder.fneg(source),
+            Unary::Sqrt => builder.sqrt(source),
+            Unary::ToFloat if from == Type::I32 => builder.fcvt_from_sint(to, source),
+            Unary::ToFloat if from == Type::F32 => builder.fpromote(to, source),
+            Unary::ToFloat => builder.fdemote(to, source),
+            Unary::ToWord(rounding) => {
+                let double = if from == Type::F32 { builder.fpromote(types::F64, source) } else { source };
+                self.round(rounding, double)
+            }
+            Unary::Canonical => {
+                let (is_nan, (single, double)) =
+                    (builder.fcmp(FloatCC::Unordered, source, source), self.target.rules.nan());
+                let nan = self.constant(ty, if ty == Type::F32 { single.into() } else { double });
+                self.cursor.ins().select(is_nan, nan, source)
+            }
+        }
+    }
+
+    fn compare_with(&mut self, condition: FloatCC, value: clif::Value, constant: f64) -> clif::Value {
+        let constant = self.cursor.ins().f64const(constant);
+        self.cursor.ins().fcmp(condition, value, constant)
+    }
+
+    /// Truncates, and then steps up or down by what was cut off.
+    fn round(&mut self, rounding: Rounding, value: clif::Value) -> clif::Value {
+        let library = self.target.rules.library;
+        if (library, rounding) == (Library::Java, Rounding::Convert) {
+            return self.cursor.ins().fcvt_to_sint_sat(types::I32, value);
+        }
+        let mut whole = self.cursor.ins().fcvt_to_sint_sat(types::I64, value);
+        let back = self.cursor.ins().fcvt_from_sint(types::F64, whole);
+        let (fraction, parity) = (self.cursor.ins().fsub(value, back), self.cursor.ins().band_imm_u(whole, 1));
+        for (sign, beyond, direction) in
+            [(1, FloatCC::GreaterThan, Rounding::Ceiling), (-1, FloatCC::LessThan, Rounding::Floor)]
+        {
+            let half = f64::from(sign) / 2.0;
+            let steps = match rounding {
+                Rounding::Nearest => {
+                    let (is_past, is_tie) =
+                        (self.compare_with(beyond, fraction, half), self.compare_with(FloatCC::Equal, fraction, half));
+                    let is_odd = self.cursor.ins().ireduce(types::I8, parity);
+                    let breaks_tie =
+                        if library == Library::Java { self.cursor.ins().band(is_tie, is_odd) } else { is_tie };
+                    self.cursor.ins().bor(is_past, breaks_tie)
+                }
+                _ if rounding == direction => self.compare_with(beyond, fraction, 0.0),
+                _ => continue,
+            };
+            let stepped = self.cursor.ins().iadd_imm_s(whole, i64::from(sign));
+            whole = self.cursor.ins().select(steps, stepped, whole);
+        }
+        // Java tests the value before it is rounded, and C the result.
+        let rounded = self.cursor.ins().fcvt_from_sint(types::F64, whole);
+        let (tested, otherwise) = if library == Library::Java { (value, i32::MAX) } else { (rounded, i32::MIN) };
+        let above = self.compare_with(FloatCC::GreaterThanOrEqual, tested, i32::MIN.into());
+        let below = self.compare_with(FloatCC::LessThanOrEqual, tested, i32::MAX.into());
+        let is_number = self.cursor.ins().fcmp(FloatCC::Ordered, value, value);
+        let is_between = self.cursor.ins().band(above, below);
+        let fits = self.cursor.ins().band(is_between, is_number);
+        let (word, otherwise) =
+            (self.cursor.ins().ireduce(types::I32, whole), self.constant(Type::I32, otherwise as u64));
+        self.cursor.ins().select(fits, word, otherwise)
+    }
+}

@@ -1,0 +1,272 @@
+//! A [`Function`] to Cranelift's IR: its blocks, the state, guest memory and services.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::CompiledCode;
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
+use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, SourceLoc, TrapCode, types};
+use cranelift_codegen::isa::CallConv;
+use mipsc_runtime::isa::{Reg, Width};
+use mipsc_runtime::memory::{GUARD, STATE_OFFSET, State};
+use mipsc_runtime::native::{Line, ServiceEntry};
+
+use crate::ir::{Function, Inst, Order, Proven, Target, Type, Value};
+
+/// The trap codes that tell accesses apart, each being an access's number modulo this, plus 1.
+const ACCESS_CODES: usize = 240;
+
+/// The guest instruction behind each piece of code. A `SourceLoc` is a position in `addresses`.
+#[derive(Default)]
+pub struct Origins {
+    pub addresses: Vec<u32>,
+    /// The position of each access that may fault.
+    accesses: Vec<u32>,
+}
+
+impl Origins {
+    pub fn lines(&self, compiled: &CompiledCode) -> Vec<Line> {
+        let located = compiled.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+        let mut starts: Vec<(u32, u32)> =
+            [(0, 0)].into_iter().chain(located.map(|range| (range.start, range.loc.bits()))).collect();
+        // A load may be merged into the instruction that uses it, and only its trap code says so.
+        let mut merged = Vec::new();
+        for trap in compiled.buffer.traps().iter().filter(|trap| usize::from(trap.code.as_raw().get()) <= ACCESS_CODES)
+        {
+            let user = starts[starts.partition_point(|start| start.0 <= trap.offset) - 1].1;
+            let earlier = &self.accesses[..self.accesses.partition_point(|&position| position <= user)];
+            let number = (0..earlier.len()).rev().find(|&number| access_code(number) == trap.code);
+            merged.extend(number.map(|number| (trap.offset, earlier[number])));
+        }
+        starts.extend(merged);
+        starts.sort_by_key(|start| start.0);
+        let mut lines: Vec<Line> = starts
+            .into_iter()
+            .map(|(offset, position)| Line { offset, address: self.addresses[position as usize] })
+            .collect();
+        lines.dedup_by_key(|line| line.address);
+        lines
+    }
+}
+
+fn access_code(number: usize) -> TrapCode {
+    TrapCode::unwrap_user((number % ACCESS_CODES) as u8 + 1)
+}
+
+pub(super) const CHECK_FAILED: TrapCode = TrapCode::unwrap_user(ACCESS_CODES as u8 + 1);
+
+pub(super) struct Emitter<'a> {
+    pub function: &'a Function,
+    pub target: &'a Target<'a>,
+    pub cursor: FuncCursor<'a>,
+    pub blocks: Vec<clif::Block>,
+    pub values: Vec<Option<clif::Value>>,
+    /// The host address of guest address 0.
+    pub base: clif::Value,
+    entry_number: clif::Value,
+    service_signature: clif::SigRef,
+    origins: Origins,
+}
+
+pub(super) fn clif_type(ty: Type) -> clif::Type {
+    match ty {
+        Type::I32 => types::I32,
+        Type::I64 => types::I64,
+        Type::F32 => types::F32,
+        Type::F64 => types::F64,
+    }
+}
+
+fn signature(convention: CallConv, result: clif::Type) -> Signature {
+    Signature {
+        params: [types::I64, types::I32].map(AbiParam::new).into(),
+        returns: vec![AbiParam::new(result)],
+        call_conv: convention,
+    }
+}
+
+pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif::Function, Origins) {
+    let order = Order::new(function);
+    let mut output = clif::Function::with_name_signature(Default::default(), signature(convention, types::I64));
+    let start = output.dfg.make_block();
+    let (mut blocks, mut values) = (vec![start; function.blocks.len()], vec![None; function.values.len()]);
+    for &id in &order.blocks[1..] {
+        blocks[id] = output.dfg.make_block();
+        for &parameter in &function.blocks[id].parameters {
+            values[parameter.index()] =
+                Some(output.dfg.append_block_param(blocks[id], clif_type(function[parameter].ty)));
+        }
+    }
+    let [base, entry_number] = [types::I64, types::I32].map(|ty| output.dfg.append_block_param(start, ty));
+    let service_signature = output.import_signature(signature(convention, types::I32));
+    let cursor = FuncCursor::new(&mut output);
+    let mut emitter = Emitter {
+        function,
+        target,
+        cursor,
+        blocks,
+        values,
+        base,
+        entry_number,
+        service_signature,
+        origins: Origins::default(),
+    };
+    emitter.locate(function.blocks[0].address);
+    for &id in &order.blocks {
+        emitter.begin(emitter.blocks[id]);
+        for &value in &function.blocks[id].insts {
+            emitter.locate(function[value].address);
+            emitter.values[value.index()] = emitter.instruction(value);
+        }
+        emitter.locate(function.blocks[id].address);
+        emitter.end(id);
+    }
+    let origins = emitter.origins;
+    (output, origins)
+}
+
+fn state_offset(offset: usize) -> i32 {
+    STATE_OFFSET + offset as i32
+}
+
+fn home(register: Reg) -> i32 {
+    state_offset(offset_of!(State, registers) + 4 * register.index())
+}
+
+impl Emitter<'_> {
+    fn locate(&mut self, address: u32) {
+        let addresses = &mut self.origins.addresses;
+        if addresses.last() != Some(&address) {
+            self.cursor.set_srcloc(SourceLoc::new(addresses.len() as u32));
+            addresses.push(address);
+        }
+    }
+
+    pub fn new_block(&mut self) -> clif::Block {
+        self.cursor.func.dfg.make_block()
+    }
+
+    pub fn begin(&mut self, block: clif::Block) {
+        self.cursor.func.layout.append_block(block);
+        self.cursor.goto_bottom(block);
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> clif::Value {
+        match ty {
+            Type::I32 => self.cursor.ins().iconst(types::I32, i64::from(bits as u32)),
+            Type::I64 => self.cursor.ins().iconst(types::I64, bits as i64),
+            Type::F32 => self.cursor.ins().f32const(Ieee32::with_bits(bits as u32)),
+            Type::F64 => self.cursor.ins().f64const(Ieee64::with_bits(bits)),
+        }
+    }
+
+    pub fn value(&mut self, value: Value) -> clif::Value {
+        match self.function[value].inst {
+            Inst::Const(bits) => self.constant(self.function[value].ty, bits),
+            _ => self.values[value.index()].expect("a value is defined before it is used"),
+        }
+    }
+
+    /// The word as an unsigned 64-bit number.
+    pub fn widened(&mut self, value: Value) -> clif::Value {
+        let word = self.value(value);
+        self.cursor.ins().uextend(types::I64, word)
+    }
+
+    pub fn store_register(&mut self, register: Reg, value: Value) {
+        let value = self.value(value);
+        self.cursor.ins().store(MemFlagsData::trusted(), value, self.base, home(register));
+    }
+
+    fn load_state(&mut self, offset: usize) -> clif::Value {
+        self.cursor.ins().load(types::I64, MemFlagsData::trusted(), self.base, state_offset(offset))
+    }
+
+    /// Whether an address that wraps by adding `offset` always faults, as it then does in a guard.
+    fn wrapping_faults(&self, offset: i32) -> bool {
+        let (layout, guard) = (&self.target.program.layout, GUARD as u64);
+        let is_clear = |area: mipsc_runtime::program::Area| {
+            if offset < 0 { area.end + guard <= 1 << 32 } else { area.start >= guard }
+        };
+        offset.unsigned_abs() as usize <= GUARD / 2 && layout.plain().chain([layout.text]).all(is_clear)
+    }
+
+    /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
+    fn place(&mut self, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
+        let mut flags = MemFlagsData::new().with_notrap();
+        if !proven.is_mapped {
+            flags = flags.with_trap_code(Some(access_code(self.origins.accesses.len())));
+            self.origins.accesses.push(self.origins.addresses.len() as u32 - 1);
+        }
+        let (index, offset) = match self.function.split(address) {
+            (None, offset) if let Ok(offset) = i32::try_from(offset) => return (flags, self.base, offset),
+            (Some(base), offset) if proven.never_wraps || self.wrapping_faults(offset as i32) => (base, offset as i32),
+            _ => (address, 0),
+        };
+        let index = self.widened(index);
+        (flags, self.cursor.ins().iadd(self.base, index), offset)
+    }
+
+    fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
+        let (flags, pointer, offset) = self.place(address, proven);
+        let builder = self.cursor.ins();
+        match (width, signed) {
+            (Width::Byte, true) => builder.sload8(ty, flags, pointer, offset),
+            (Width::Byte, false) => builder.uload8(ty, flags, pointer, offset),
+            (Width::Half, true) => builder.sload16(ty, flags, pointer, offset),
+            (Width::Half, false) => builder.uload16(ty, flags, pointer, offset),
+            (Width::Word | Width::Double, _) => builder.load(ty, flags, pointer, offset),
+        }
+    }
+
+    fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
+        let (value, (flags, pointer, offset)) = (self.value(value), self.place(address, proven));
+        let builder = self.cursor.ins();
+        match width {
+            Width::Byte => builder.istore8(flags, value, pointer, offset),
+            Width::Half => builder.istore16(flags, value, pointer, offset),
+            Width::Word | Width::Double => builder.store(flags, value, pointer, offset),
+        };
+    }
+
+    fn call_service(&mut self, entry: ServiceEntry, operand: Value) -> clif::Value {
+        let callee = self.load_state(offset_of!(State, services) + size_of::<usize>() * entry as usize);
+        let arguments = [self.load_state(offset_of!(State, machine)), self.value(operand)];
+        let call = self.cursor.ins().call_indirect(self.service_signature, callee, &arguments);
+        self.cursor.func.dfg.first_result(call)
+    }
+
+    fn count_block(&mut self, word: u32) {
+        let (counts, offset) = (self.load_state(offset_of!(State, block_counts)), 8 * word as i32);
+        let count = self.cursor.ins().load(types::I64, MemFlagsData::trusted(), counts, offset);
+        let count = self.cursor.ins().iadd_imm_s(count, 1);
+        self.cursor.ins().store(MemFlagsData::trusted(), count, counts, offset);
+    }
+
+    fn instruction(&mut self, value: Value) -> Option<clif::Value> {
+        let ty = self.function[value].ty;
+        match self.function[value].inst {
+            Inst::Const(_) | Inst::Parameter => unreachable!("constants and parameters are not in blocks"),
+            Inst::Entry => return Some(self.entry_number),
+            Inst::Alias(other) => return Some(self.value(other)),
+            Inst::Binary(op, left, right) => return Some(self.binary(op, left, right)),
+            Inst::Unary(op, source) => return Some(self.unary(op, source, ty)),
+            Inst::Select(condition, yes, no) => {
+                let (condition, yes, no) = (self.truth(condition), self.value(yes), self.value(no));
+                return Some(self.cursor.ins().select(condition, yes, no));
+            }
+            Inst::Get(register) => {
+                return Some(self.cursor.ins().load(clif_type(ty), MemFlagsData::trusted(), self.base, home(register)));
+            }
+            Inst::Load { width, signed, address, proven } => {
+                return Some(self.load(width, signed, address, proven, clif_type(ty)));
+            }
+            Inst::Service { entry, operand, .. } => return Some(self.call_service(entry, operand)),
+            Inst::Set(register, new) => self.store_register(register, new),
+            Inst::Store { width, address, value, proven } => self.store(width, address, value, proven),
+            Inst::Guard(check, failure) => self.guard(value, check, failure),
+            Inst::Count(word) => self.count_block(word),
+        }
+        None
+    }
+}

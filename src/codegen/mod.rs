@@ -1,0 +1,239 @@
+//! Regions to machine code, through Cranelift. The code needs no relocation, so the same bytes go
+//! into an object file or straight into memory.
+//!
+//! A program is translated up to twice. The *specialised* code runs from its start, and may assume
+//! much. If that can leave other than by ending, *general* code is added, which can resume at any
+//! block in any state.
+
+mod arithmetic;
+mod control;
+mod debug;
+mod emit;
+mod listing;
+mod object;
+
+use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use mipsc_runtime::native::{Entry, Exit, Line, Native, Tables};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use object::object_file;
+
+use crate::assemble::Assembly;
+use crate::error::Error;
+use crate::flow::{self, Blocks, Graph, Region, Routines};
+use crate::ir::lift::{self, Scope};
+use crate::ir::{End, Failure, Function, Inst, Mode, Order, Target};
+use crate::optimise;
+
+/// Where each region starts.
+const ALIGNMENT: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Debug, Default, clap::ValueEnum)]
+pub enum Cpu {
+    /// Any x86-64
+    #[default]
+    Baseline,
+    /// This machine's, with all its features
+    Native,
+}
+
+/// A readable form of the translation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Text {
+    Clif,
+    Assembly,
+}
+
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub cpu: Cpu,
+    pub mode: Mode,
+    pub text: Option<Text>,
+    pub region_words: usize,
+}
+
+impl Request {
+    pub fn new(cpu: Cpu) -> Request {
+        Request { cpu, mode: Mode::Fast, text: None, region_words: flow::REGION_WORDS }
+    }
+}
+
+#[derive(Default)]
+pub struct Translation {
+    pub code: Vec<u8>,
+    pub tables: Tables,
+    /// The addresses that start routines, in order.
+    pub routines: Vec<u32>,
+    pub text: String,
+    is_for_debugger: bool,
+}
+
+impl Translation {
+    /// Makes the code runnable in this process, with the program that it was translated from.
+    pub fn load(&self) -> Result<Native, Error> {
+        // SAFETY: `translate` made the code and the tables together.
+        unsafe { Native::load(&self.code, self.tables.clone()) }
+            .map_err(|error| Error::System(format!("cannot make executable memory: {error}")))
+    }
+}
+
+/// One region's code.
+struct Compiled {
+    code: Vec<u8>,
+    lines: Vec<Line>,
+    text: String,
+    may_resume_elsewhere: bool,
+}
+
+fn internal(error: impl std::fmt::Debug) -> Error {
+    Error::Internal(format!("{error:?}"))
+}
+
+fn host(cpu: Cpu, optimises: bool) -> Result<OwnedTargetIsa, Error> {
+    let mut flags = settings::builder();
+    flags.set("opt_level", if optimises { "speed" } else { "none" }).map_err(internal)?;
+    flags.set("enable_verifier", if cfg!(any(test, debug_assertions)) { "true" } else { "false" }).map_err(internal)?;
+    flags.set("unwind_info", "false").map_err(internal)?;
+    let builder = match cpu {
+        Cpu::Baseline => isa::lookup(target_lexicon::HOST).map_err(internal)?,
+        Cpu::Native => cranelift_native::builder().map_err(internal)?,
+    };
+    builder.finish(settings::Flags::new(flags)).map_err(internal)
+}
+
+/// Whether a function can leave in a way after which the program goes on at an unplanned place.
+fn may_resume_elsewhere(function: &Function, target: &Target) -> bool {
+    Order::new(function).blocks.into_iter().map(|block| &function.blocks[block]).any(|block| {
+        let by_end = match block.end {
+            End::Leave(Exit::Jump, address) => {
+                function.bits(address).is_none_or(|address| target.program.index_of(address as u32).is_some())
+            }
+            End::Leave(exit, _) => exit == Exit::Step,
+            _ => false,
+        };
+        by_end
+            || block.insts.iter().any(|&value| match function[value].inst {
+                Inst::Guard(_, Failure::Leave(exit, _)) => {
+                    exit == Exit::Step || (exit == Exit::Service && target.program.has_handler())
+                }
+                _ => false,
+            })
+    })
+}
+
+fn compile(
+    scope: &Scope,
+    isa: &OwnedTargetIsa,
+    request: &Request,
+    optimise: fn(&mut Function, &Target),
+) -> Result<Compiled, Error> {
+    let mut function = lift::lift(scope);
+    optimise(&mut function, scope.target);
+    let (clif, origins) = emit::emit(&function, scope.target, isa.default_call_conv());
+    let mut text = if request.text == Some(Text::Clif) {
+        listing::annotated(&clif, &origins, scope.target.program)
+    } else {
+        String::new()
+    };
+    let mut context = Context::for_function(clif);
+    context.set_disasm(request.text == Some(Text::Assembly));
+    let compiled = context.compile(&**isa, &mut ControlPlane::default()).map_err(|error| internal(error.inner))?;
+    if !compiled.buffer.relocs().is_empty() {
+        return Err(internal(compiled.buffer.relocs()));
+    }
+    text.extend(compiled.vcode.as_deref());
+    let lines = origins.lines(compiled);
+    Ok(Compiled {
+        code: compiled.code_buffer().to_vec(),
+        lines,
+        text,
+        may_resume_elsewhere: may_resume_elsewhere(&function, scope.target),
+    })
+}
+
+/// Maps in parallel if there is more than one item. No thread outlives the call, so it is safe to fork after.
+fn map_regions(
+    regions: &[Region],
+    work: impl Fn(&Region) -> Result<Compiled, Error> + Sync,
+) -> Result<Vec<Compiled>, Error> {
+    let in_order = || regions.iter().map(&work).collect();
+    if regions.len() < 2 || cfg!(test) {
+        return in_order();
+    }
+    let in_parallel =
+        |pool: &rayon::ThreadPool| pool.install(|| regions.par_iter().with_max_len(1).map(&work).collect());
+    rayon::ThreadPoolBuilder::new().build_scoped(|thread| thread.run(), in_parallel).unwrap_or_else(|_| in_order())
+}
+
+impl Translation {
+    /// Compiles a graph after what is here already, and says whether general code is needed too.
+    fn add(
+        &mut self,
+        graph: &Graph,
+        blocks: &Blocks,
+        target: &Target,
+        request: &Request,
+        optimise: fn(&mut Function, &Target),
+    ) -> Result<bool, Error> {
+        let regions = flow::partition(graph, blocks, request.region_words);
+        let entries = regions.iter().flat_map(|region| region.entries.iter().copied());
+        let entry_numbers: FxHashMap<_, _> = entries.zip(self.tables.entries.len() as u32..).collect();
+        let (isa, reserve) = (host(request.cpu, request.mode != Mode::Debug)?, self.tables.reserve);
+        let compiled = map_regions(&regions, |region| {
+            compile(
+                &Scope { target, blocks, graph, region, entry_numbers: &entry_numbers, reserve },
+                &isa,
+                request,
+                optimise,
+            )
+        })?;
+        for (region, compiled) in regions.iter().zip(&compiled) {
+            self.code.resize(self.code.len().next_multiple_of(ALIGNMENT), 0);
+            let offset = self.code.len() as u32;
+            for (number, &id) in region.entries.iter().enumerate() {
+                let resume = &mut self.tables.resume[blocks.all[graph.nodes[id].block].words.start];
+                if graph.nodes[id].is_resumable && *resume == Tables::NO_ENTRY {
+                    *resume = entry_numbers[&id];
+                }
+                self.tables.entries.push(Entry { offset, number: number as u32 });
+            }
+            self.tables.lines.extend(compiled.lines.iter().map(|line| Line { offset: offset + line.offset, ..*line }));
+            self.code.extend(&compiled.code);
+            self.text += &compiled.text;
+        }
+        Ok(compiled.iter().any(|compiled| compiled.may_resume_elsewhere))
+    }
+}
+
+pub fn translate(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
+    let (blocks, target) = (Blocks::new(assembly), Target::new(assembly, request.mode));
+    let (routines, program) = (Routines::new(&blocks), &assembly.program);
+    let mut translation = Translation {
+        routines: routines.starts(),
+        is_for_debugger: request.mode == Mode::Debug,
+        ..Translation::default()
+    };
+    // Without an instruction to start at, or with the sanitizer, it is all the interpreter's.
+    if blocks.at(program.entry).is_none() || program.settings.sanitize {
+        return Ok(translation);
+    }
+    translation.tables.resume = vec![Tables::NO_ENTRY; program.text.len()];
+    // No path without a cycle is longer than its region, or than one block.
+    translation.tables.reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + 256);
+    let needs_general = request.mode == Mode::Debug
+        || translation.add(&Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
+    if needs_general {
+        translation.add(
+            &Graph::general(&routines),
+            &blocks,
+            &target.without_assumptions(),
+            request,
+            optimise::optimise_lightly,
+        )?;
+    }
+    Ok(translation)
+}

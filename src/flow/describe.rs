@@ -1,0 +1,32 @@
+//! The blocks and regions of a program, for `--emit blocks`.
+
+use std::fmt::Write;
+
+use mipsc_runtime::isa;
+
+use super::{Blocks, Graph, REGION_WORDS, Routines, partition};
+use crate::assemble::Assembly;
+
+pub fn describe(assembly: &Assembly) -> String {
+    let (blocks, program, mut text) = (Blocks::new(assembly), &assembly.program, String::new());
+    let graph = Graph::specialised(&Routines::new(&blocks));
+    for (number, region) in partition(&graph, &blocks, REGION_WORDS).iter().enumerate() {
+        let _ = writeln!(text, "region {number}");
+        for &id in &region.nodes {
+            let (node, block) = (&graph.nodes[id], &blocks.all[graph.nodes[id].block]);
+            let entry = if region.entries.contains(&id) { ", entry" } else { "" };
+            let _ = writeln!(
+                text,
+                "  block {id}: {} ({}{entry})",
+                program.name_of(block.address),
+                program.locate(block.address)
+            );
+            for word in &program.text[block.words.start..][..block.size()] {
+                let _ = writeln!(text, "    {:#010x}  {}", word.address, isa::disassemble(word.bits, word.address));
+            }
+            let next: Vec<String> = node.edges.iter().map(|edge| format!("block {}", edge.1)).collect();
+            let _ = writeln!(text, "    -> {}", if next.is_empty() { "out".to_owned() } else { next.join(", ") });
+        }
+    }
+    text
+}

@@ -1,0 +1,39 @@
+//! Loop rotation. Jumps back to a loop's test go to a copy of it, so that each turn takes one
+//! branch, and the temporaries of the last turn need not be kept for an exit at the top.
+
+use super::{Blocks, Ending, Graph, NodeId};
+use crate::planted::{Bug, planted};
+
+const LARGEST_TEST: usize = 16;
+
+pub(super) fn rotate(graph: &mut Graph, blocks: &Blocks) {
+    let block = |id: NodeId| &blocks.all[graph.nodes[id].block];
+    let is_backward = |from: NodeId, to: NodeId| {
+        matches!(block(from).ending, Ending::Branch { .. }) && block(to).address <= block(from).address
+    };
+    let (mut copies, mut added) = (vec![None; graph.nodes.len()], Vec::new());
+    for (id, node) in graph.nodes.iter().enumerate() {
+        let &[(_, header)] = &node.edges[..] else { continue };
+        let test = block(header);
+        let leaves_loop = |&(address, _): &(u32, NodeId)| !(test.address..=block(id).address).contains(&address);
+        let is_test = matches!(test.ending, Ending::Branch { .. }) && graph.nodes[header].edges.iter().any(leaves_loop);
+        if is_backward(id, header) && is_test && test.size() <= LARGEST_TEST && copies[header].is_none() {
+            copies[header] = Some(graph.nodes.len() + added.len());
+            let mut copy = graph.nodes[header].clone();
+            copy.is_resumable = false;
+            if planted(Bug::Rotation) {
+                copy.edges.iter_mut().for_each(|edge| edge.1 = graph.nodes[header].edges[0].1);
+            }
+            added.push(copy);
+        }
+    }
+    graph.nodes.extend(added);
+    // Every jump back to one test shares its copy, so that the loop keeps one header.
+    for id in 0..graph.nodes.len() {
+        let from = &blocks.all[graph.nodes[id].block];
+        for (address, next) in graph.nodes[id].edges.iter_mut().filter(|_| matches!(from.ending, Ending::Branch { .. }))
+        {
+            *next = copies[*next].filter(|_| *address <= from.address).unwrap_or(*next);
+        }
+    }
+}

@@ -1,0 +1,339 @@
+//! The form that the optimiser works on: one region as a function in SSA form.
+//!
+//! Guest registers have a home in the state, which [`Inst::Get`] reads and [`Inst::Set`] writes. At
+//! first every write is a `Set`, so that any exit is exact; the write-back pass then sinks them.
+//!
+//! Invariants: only [`End::Goto`] leads to a block with several predecessors, so every edge has a
+//! place for code; constants belong to no block; and nothing moves above its definition.
+
+pub mod lift;
+mod order;
+mod target;
+
+use std::ops::{Index, IndexMut};
+
+use mipsc_runtime::isa::{Comparison, FloatBinary, FloatTest, Reg, Rounding, Width};
+use mipsc_runtime::native::{Exit, ServiceEntry};
+use rustc_hash::FxHashMap;
+
+pub use order::{Order, Visit};
+pub use target::{Mode, Target};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Value(pub u32);
+
+pub type BlockId = usize;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Type {
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    MulHigh {
+        signed: bool,
+    },
+    /// The divisor is never zero, and the quotient always fits.
+    Div {
+        signed: bool,
+    },
+    /// Of a number that is not negative by one that is positive.
+    DivPositive,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightSigned,
+    RotateRight,
+    /// 1 or 0.
+    Compare(Comparison),
+    /// Two words, low then high, as an `I64`.
+    Pair,
+    /// Its NaNs are the host's until they pass through [`Unary::Canonical`].
+    Float(FloatBinary),
+    FloatCompare(FloatTest),
+    /// The next state of a random stream whose 31-bit draw is below the second operand.
+    Advance,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Unary {
+    LeadingZeros,
+    SignExtend(Width),
+    /// The halves of an `I64`.
+    Low,
+    High,
+    Bitcast,
+    Abs,
+    Neg,
+    Sqrt,
+    /// From a word or from the other format.
+    ToFloat,
+    ToWord(Rounding),
+    /// Turns any NaN into the dialect's.
+    Canonical,
+}
+
+/// What must be so for a guard to pass.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Check {
+    NonZero(Value),
+    NoOverflow {
+        subtracts: bool,
+        left: Value,
+        right: Value,
+        result: Value,
+    },
+    Aligned(Value, u8),
+    /// The address's page has these permissions.
+    Mapped(Value, u8),
+    /// Counting up from the first bound, and wrapping, the value comes no later than the second.
+    Within(Value, u32, u32),
+}
+
+/// Where a failed guard goes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Failure {
+    Trap,
+    Leave(Exit, u32),
+}
+
+/// What is known of an access's address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Proven {
+    pub is_mapped: bool,
+    /// Adding its constant part to the rest does not wrap.
+    pub never_wraps: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Inst {
+    Const(u64),
+    /// A parameter of a block.
+    Parameter,
+    /// The number of the entry that the region was called with.
+    Entry,
+    /// Replaced by another value.
+    Alias(Value),
+    Binary(Binary, Value, Value),
+    Unary(Unary, Value),
+    Select(Value, Value, Value),
+    Get(Reg),
+    Set(Reg, Value),
+    Load {
+        width: Width,
+        signed: bool,
+        address: Value,
+        proven: Proven,
+    },
+    Store {
+        width: Width,
+        address: Value,
+        value: Value,
+        proven: Proven,
+    },
+    Guard(Check, Failure),
+    /// Gives nonzero on failure. `number` is `None` if it is not known.
+    Service {
+        entry: ServiceEntry,
+        number: Option<u8>,
+        operand: Value,
+    },
+    /// Counts a run of the block that starts at this word of text.
+    Count(u32),
+}
+
+#[derive(Clone, Copy)]
+pub struct Definition {
+    pub inst: Inst,
+    pub ty: Type,
+    /// The guest instruction that it comes from.
+    pub address: u32,
+}
+
+#[derive(Clone, Default, Debug)]
+pub enum End {
+    Goto(BlockId, Vec<Value>),
+    /// To the first block if the value is not zero.
+    Branch(Value, BlockId, BlockId),
+    /// The cases are in order of likelihood, and the default is cold.
+    Switch(Value, Vec<(u32, BlockId)>, BlockId),
+    Leave(Exit, Value),
+    #[default]
+    Unreachable,
+}
+
+#[derive(Default)]
+pub struct Block {
+    pub parameters: Vec<Value>,
+    pub insts: Vec<Value>,
+    pub end: End,
+    /// The guest instruction that the end comes from.
+    pub address: u32,
+}
+
+/// Block 0 is the start.
+#[derive(Default)]
+pub struct Function {
+    pub values: Vec<Definition>,
+    pub blocks: Vec<Block>,
+    /// For each guard that leaves, the registers to store on the way out.
+    pub flushes: FxHashMap<Value, Vec<(Reg, Value)>>,
+    constants: FxHashMap<(Type, u64), Value>,
+}
+
+impl Index<Value> for Function {
+    type Output = Definition;
+    fn index(&self, value: Value) -> &Definition {
+        &self.values[value.0 as usize]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Definition {
+        &mut self.values[value.0 as usize]
+    }
+}
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Inst {
+    pub fn for_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
+        match self {
+            Inst::Const(_) | Inst::Parameter | Inst::Entry | Inst::Get(_) | Inst::Count(_) => {}
+            Inst::Alias(only)
+            | Inst::Unary(_, only)
+            | Inst::Set(_, only)
+            | Inst::Load { address: only, .. }
+            | Inst::Service { operand: only, .. }
+            | Inst::Guard(
+                Check::NonZero(only) | Check::Aligned(only, _) | Check::Mapped(only, _) | Check::Within(only, ..),
+                _,
+            ) => visit(only),
+            Inst::Binary(_, first, second) | Inst::Store { address: first, value: second, .. } => {
+                [first, second].into_iter().for_each(visit)
+            }
+            Inst::Select(first, second, third)
+            | Inst::Guard(Check::NoOverflow { left: first, right: second, result: third, .. }, _) => {
+                [first, second, third].into_iter().for_each(visit);
+            }
+        }
+    }
+
+    /// Whether its value depends on its operands alone, and it does nothing else.
+    pub fn is_pure(self) -> bool {
+        matches!(self, Inst::Binary(..) | Inst::Unary(..) | Inst::Select(..))
+    }
+}
+
+impl End {
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+        let (cases, first, second): (&[(u32, BlockId)], _, _) = match self {
+            End::Goto(next, _) => (&[], Some(*next), None),
+            End::Branch(_, yes, no) => (&[], Some(*yes), Some(*no)),
+            End::Switch(_, cases, default) => (cases, Some(*default), None),
+            End::Leave(..) | End::Unreachable => (&[], None, None),
+        };
+        cases.iter().map(|case| case.1).chain(first).chain(second)
+    }
+
+    pub fn operands(&mut self) -> &mut [Value] {
+        match self {
+            End::Goto(_, arguments) => arguments,
+            End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) => std::slice::from_mut(value),
+            End::Unreachable => &mut [],
+        }
+    }
+
+    /// What a `Goto` passes on.
+    pub fn arguments(&self) -> &[Value] {
+        if let End::Goto(_, arguments) = self { arguments } else { &[] }
+    }
+}
+
+impl Function {
+    /// A new value, in no block yet.
+    pub fn define(&mut self, inst: Inst, ty: Type, address: u32) -> Value {
+        self.values.push(Definition { inst, ty, address });
+        Value(self.values.len() as u32 - 1)
+    }
+
+    /// A new value at the end of a block.
+    pub fn append(&mut self, block: BlockId, inst: Inst, ty: Type, address: u32) -> Value {
+        let value = self.define(inst, ty, address);
+        self.blocks[block].insts.push(value);
+        value
+    }
+
+    pub fn add_block(&mut self, address: u32) -> BlockId {
+        self.blocks.push(Block { address, ..Block::default() });
+        self.blocks.len() - 1
+    }
+
+    pub fn add_parameter(&mut self, block: BlockId, ty: Type) -> Value {
+        let value = self.define(Inst::Parameter, ty, self.blocks[block].address);
+        self.blocks[block].parameters.push(value);
+        value
+    }
+
+    /// Keeps only those of a block's parameters that `keep`, with their arguments.
+    pub fn retain_parameters(&mut self, block: BlockId, predecessors: &[BlockId], keep: impl Fn(Value) -> bool) {
+        let kept: Vec<bool> = self.blocks[block].parameters.iter().map(|&parameter| keep(parameter)).collect();
+        let retain = |values: &mut Vec<Value>| {
+            let mut kept = kept.iter();
+            values.retain(|_| kept.next() == Some(&true));
+        };
+        retain(&mut self.blocks[block].parameters);
+        for &before in predecessors {
+            if let End::Goto(_, arguments) = &mut self.blocks[before].end {
+                retain(arguments);
+            }
+        }
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = if matches!(ty, Type::I32 | Type::F32) { bits & 0xffff_ffff } else { bits };
+        if let Some(&value) = self.constants.get(&(ty, bits)) {
+            return value;
+        }
+        let value = self.define(Inst::Const(bits), ty, 0);
+        self.constants.insert((ty, bits), value);
+        value
+    }
+
+    pub fn word(&mut self, bits: u32) -> Value {
+        self.constant(Type::I32, bits.into())
+    }
+
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        if let Inst::Const(bits) = self[value].inst { Some(bits) } else { None }
+    }
+
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Inst::Alias(other) = self[value].inst {
+            value = other;
+        }
+        value
+    }
+
+    /// A word as a base, unless it is constant, plus a constant.
+    pub fn split(&self, value: Value) -> (Option<Value>, u32) {
+        match self[value].inst {
+            Inst::Const(bits) => (None, bits as u32),
+            Inst::Binary(Binary::Add, base, addend) if let Some(bits) = self.bits(addend) => (Some(base), bits as u32),
+            _ => (Some(value), 0),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What holds for the whole of one translation.
+
+use mipsc_runtime::dialect::Rules;
+use mipsc_runtime::isa::{Field, Reg, RegSet};
+use mipsc_runtime::native::ServiceEntry;
+use mipsc_runtime::program::{Area, Program};
+use mipsc_runtime::{isa, services};
+
+use super::Type;
+use crate::assemble::Assembly;
+
+/// How far outside the stack `$sp` may be and still count as pointing to it.
+const STACK_MARGIN: u64 = 1 << 16;
+
+/// What a translation is for.
+#[derive(Clone, Copy, PartialEq, Debug, Default)]
+pub enum Mode {
+    #[default]
+    Fast,
+    /// Counts each block's runs.
+    Profile,
+    /// Keeps the registers in the state, line by line, for a debugger.
+    Debug,
+}
+
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub program: &'a Program,
+    pub rules: Rules,
+    pub mode: Mode,
+    /// A fault may not end the run, so checks leave for the interpreter rather than trap.
+    pub faults_resume: bool,
+    /// Where specialised code takes `$sp` to be, leaving if it is not.
+    pub assumed_stack: Option<Area>,
+    /// The even registers of the pairs that hold doubles anywhere in the program.
+    doubles: RegSet,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(assembly: &'a Assembly, mode: Mode) -> Target<'a> {
+        let (program, layout) = (&assembly.program, &assembly.program.layout);
+        let rules = program.rules();
+        let mut doubles = RegSet::EMPTY;
+        let is_coprocessor = |bits: u32| matches!(bits >> 26, 0x11 | 0x13 | 0x35 | 0x3d);
+        for word in program.text.iter().filter(|word| is_coprocessor(word.bits)) {
+            for field in isa::identify(word.bits).map_or(&[][..], |row| row.operands) {
+                if let Field::Double(at) = field {
+                    doubles.insert(Reg::float(word.bits >> at).pair());
+                }
+            }
+        }
+        let has_own_stack = layout.stack.start >= layout.heap.end + 2 * STACK_MARGIN;
+        Target {
+            program,
+            rules,
+            mode,
+            faults_resume: rules.exceptions_resume
+                || program.has_handler()
+                || layout.devices.is_some()
+                || assembly.may_write_text
+                || mode == Mode::Profile,
+            assumed_stack: (has_own_stack && mode == Mode::Fast)
+                .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
+            doubles,
+        }
+    }
+
+    /// The same, for code that can be entered in any state.
+    pub fn without_assumptions(self) -> Target<'a> {
+        Target { assumed_stack: None, ..self }
+    }
+
+    /// The register that stands for this one: a pair that holds doubles is one value.
+    pub fn variable(&self, register: Reg) -> Reg {
+        if self.doubles.contains(register.pair()) { register.pair() } else { register }
+    }
+
+    pub fn variables(&self, registers: RegSet) -> RegSet {
+        registers.iter().map(|register| self.variable(register)).collect()
+    }
+
+    pub fn type_of(&self, variable: Reg) -> Type {
+        match () {
+            () if self.doubles.contains(variable) => Type::F64,
+            () if variable.is_float() => Type::F32,
+            () if variable.is_long() => Type::I64,
+            () => Type::I32,
+        }
+    }
+
+    /// The variables that a service exchanges through the state, and those of them that it may change.
+    pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>) -> (RegSet, RegSet) {
+        let (mut reads, mut writes) = (RegSet::EMPTY, RegSet::EMPTY);
+        for service in services::SERVICES.iter().filter(|service| {
+            entry == ServiceEntry::Any && number.is_none_or(|number| service.number == u32::from(number))
+        }) {
+            reads |= service.reads;
+            writes |= service.writes;
+            if services::RANDOM.contains(&service.number) {
+                writes |= (0..).map_while(Reg::stream).collect();
+            }
+        }
+        if entry == ServiceEntry::Any {
+            reads.insert(Reg::V0);
+        }
+        (self.variables(reads | writes), self.variables(writes))
+    }
+}

@@ -1,0 +1,13 @@
+mod assemble;
+mod codegen;
+mod commands;
+mod error;
+mod flow;
+mod ir;
+mod link;
+mod load;
+mod optimise;
+mod options;
+mod output;
+mod planted;
+pub use commands::main as command_line;

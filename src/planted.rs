@@ -1,0 +1,31 @@
+//! Bugs that tests plant in the translator, to show that they would be caught.
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Bug {
+    Lifting,
+    Cloning,
+    Rotation,
+    Folding,
+    Parameters,
+    Ranges,
+    Forwarding,
+    WriteBack,
+    DeadCode,
+    Division,
+}
+
+#[cfg(test)]
+thread_local! {
+    pub static PLANTED: std::cell::Cell<Option<Bug>> = const { std::cell::Cell::new(None) };
+}
+
+#[cfg(test)]
+pub fn planted(bug: Bug) -> bool {
+    PLANTED.get() == Some(bug)
+}
+
+/// Never, outside tests.
+#[cfg(not(test))]
+pub const fn planted(_: Bug) -> bool {
+    false
+}
