@@ -1,6 +1,37 @@
+//! mipsc translates MIPS assembly, as written for MARS, SPIM and mipsy, to native code.
+//!
+//! This library assembles a [`Program`], and then interprets it or builds an executable from it.
+//!
+//! ```
+//! let source = "
+//! main:   li      $v0, 5          # read a number
+//!         syscall
+//!         mul     $a0, $v0, $v0
+//!         li      $v0, 1          # print its square
+//!         syscall
+//! ";
+//! let options = mipsc::Options::default().max_steps(1000);
+//! let program = mipsc::Program::from_source("square.s", source, &options)?;
+//!
+//! let run = program.interpret(b"12\n")?;
+//! assert_eq!((run.output(), run.status()), (&b"144"[..], 0));
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("square");
+//! program.build(&path)?;
+//! assert!(path.is_file());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![deny(missing_docs)]
+
+mod api;
 mod assemble;
 mod codegen;
 mod commands;
+mod compare;
+#[cfg(test)]
+mod differential;
 mod error;
 mod flow;
 mod ir;
@@ -10,4 +41,12 @@ mod optimise;
 mod options;
 mod output;
 mod planted;
+mod workers;
+
+pub use api::{Program, Run};
+pub use assemble::Diagnostic;
+/// The `mipsc` command. This is public only for `main.rs`, and is no part of the API.
+#[doc(hidden)]
 pub use commands::main as command_line;
+pub use error::Error;
+pub use options::{Dialect, Options};

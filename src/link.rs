@@ -7,6 +7,8 @@ use std::{fs, io};
 
 use mipsc_runtime::platform::{Deferred, LINK_ARGUMENTS};
 
+use crate::assemble::Assembly;
+use crate::codegen::{self, Request};
 use crate::error::{Error, reason};
 use crate::output;
 
@@ -16,6 +18,12 @@ static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
 pub enum Linkage {
     Dynamic,
     Static,
+}
+
+/// Translates a program, and links it.
+pub fn build(assembly: &Assembly, request: &Request, linkage: Linkage, path: &Path) -> Result<(), Error> {
+    output::protect_sources(path, &assembly.program.files)?;
+    link(&codegen::object_file(&codegen::translate(assembly, request)?, &assembly.program)?, linkage, path)
 }
 
 /// Writes the whole executable to `path`, or leaves it as it was.

@@ -57,6 +57,8 @@ pub struct Options {
     pub(crate) entry: Option<String>,
     /// A missing entry is no error, and in MARS only an exported one is used.
     pub(crate) entry_is_optional: bool,
+    /// SPIM's start-up code is left out, and the program has its own.
+    pub(crate) no_startup: bool,
     pub(crate) delay_slots: bool,
     pub(crate) self_modifying: bool,
     pub(crate) exception_file: Option<PathBuf>,

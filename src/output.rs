@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use mipsc_runtime::platform::Deferred;
 use mipsc_runtime::startup::tell;
+use mipsc_runtime::status;
 
 use crate::assemble::Diagnostic;
 use crate::error::Error;
+use crate::load;
 
 /// Writes all of a file or none of it.
 pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> Result<(), Error> {
@@ -32,7 +34,7 @@ pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> R
 pub fn protect_sources(path: &Path, sources: &[String]) -> Result<(), Error> {
     let Ok(real) = path.canonicalize() else { return Ok(()) };
     let is_source = sources.iter().any(|source| Path::new(source).canonicalize().is_ok_and(|source| source == real));
-    if is_source || (path.is_file() && has_source_extension(path)) {
+    if is_source || (path.is_file() && load::has_source_extension(path)) {
         return Err(Error::Usage(format!(
             "{} is a source file, and will not be overwritten; name another output",
             path.display()
@@ -41,19 +43,12 @@ pub fn protect_sources(path: &Path, sources: &[String]) -> Result<(), Error> {
     Ok(())
 }
 
-pub fn has_source_extension(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| ["s", "asm", "mips"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
-}
-
-/// Prints to standard output. A reader that has gone away wanted no more.
+/// Prints to standard output. If its reader has gone away, this ends the process quietly.
 pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
     let mut out = io::stdout().lock();
     match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::Unwritable(PathBuf::from("standard output"), error))
-        }
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(status::PIPE_CLOSED.into()),
+        result => result.map_err(|error| Error::Unwritable(PathBuf::from("standard output"), error)),
     }
 }
 

@@ -15,6 +15,22 @@ pub enum Bug {
 }
 
 #[cfg(test)]
+impl Bug {
+    pub const ALL: [Bug; 10] = [
+        Bug::Lifting,
+        Bug::Cloning,
+        Bug::Rotation,
+        Bug::Folding,
+        Bug::Parameters,
+        Bug::Ranges,
+        Bug::Forwarding,
+        Bug::WriteBack,
+        Bug::DeadCode,
+        Bug::Division,
+    ];
+}
+
+#[cfg(test)]
 thread_local! {
     pub static PLANTED: std::cell::Cell<Option<Bug>> = const { std::cell::Cell::new(None) };
 }

@@ -144,7 +144,7 @@ codec_struct!(Chunk: address, bytes);
 codec_struct!(Place: file, line, text, caller);
 codec_struct!(Symbol: name, address);
 codec_struct!(Area: start, end);
-codec_struct!(Layout: text, kernel_text, text_is_writable, data_is_executable, data, heap, stack, other, devices,
+codec_struct!(Layout: text, kernel_text, text_is_writable, data_is_executable, data, data_start, heap, stack, other, devices,
     handler, global_pointer, stack_pointer);
 codec_struct!(Settings: seed, max_steps, timeout_micros, max_output, files, sanitize, count);
 codec_struct!(Program: simulator, faithful, delay_slots, layout, settings, entry, text, data, files, places, symbols);

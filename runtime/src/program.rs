@@ -61,6 +61,8 @@ pub struct Layout {
     pub data_is_executable: bool,
     /// Always mapped. The heap adds to it as it grows.
     pub data: Area,
+    /// Where `.data` starts.
+    pub data_start: u32,
     pub heap: Area,
     pub stack: Area,
     /// Kernel data, and device addresses where they are plain memory.

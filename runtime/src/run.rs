@@ -52,17 +52,16 @@ pub fn run_unexplained<'p>(
     engine: Engine,
 ) -> Result<Outcome<'p>, Stop> {
     let mut machine = Machine::new(program, launch, host)?;
+    if matches!(engine, Engine::Profiling(_)) {
+        machine.start_profile();
+    }
     let mut outcome = match engine {
         _ if program.settings.sanitize => {
             let (stop, calls) = sanitize::run(&mut machine, launch);
             Outcome { calls, ..interpreted(stop, machine) }
         }
         Engine::Interpreter => interpreted(Interpreter::new(&machine).finish(&mut machine), machine),
-        Engine::Native(native) => run_native(machine, launch, native)?,
-        Engine::Profiling(native) => {
-            machine.start_profile();
-            run_native(machine, launch, native)?
-        }
+        Engine::Native(native) | Engine::Profiling(native) => run_native(machine, launch, native)?,
         Engine::Tiered(compile) => run_tiered(machine, launch, compile)?,
     };
     if let Err(failure) = outcome.machine.host.output.flush()

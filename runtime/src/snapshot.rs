@@ -4,7 +4,7 @@ use crate::codec_struct;
 use crate::isa::Reg;
 use crate::program::Chunk;
 use crate::run::Outcome;
-use crate::stop::Stop;
+use crate::stop::{Limit, Stop};
 
 /// An executable that finds a file name in this variable writes its [`Snapshot`] there.
 pub const SNAPSHOT_VARIABLE: &str = "MIPSC_SNAPSHOT";
@@ -22,9 +22,11 @@ pub struct Snapshot {
     pub steps: Option<u64>,
     pub interpreted: u64,
     pub journal: Option<Vec<u8>>,
+    /// False if time, a signal or the host ended the run.
+    pub is_repeatable: bool,
 }
 
-codec_struct!(Snapshot: status, stopped_at, registers, pages, steps, interpreted, journal);
+codec_struct!(Snapshot: status, stopped_at, registers, pages, steps, interpreted, journal, is_repeatable);
 
 impl Snapshot {
     pub fn of(outcome: &Outcome) -> Snapshot {
@@ -38,6 +40,10 @@ impl Snapshot {
             pages: pages.collect(),
             steps: (outcome.is_exact && machine.program.settings.counts_steps()).then(|| machine.user_steps()),
             interpreted: outcome.interpreted,
+            is_repeatable: matches!(
+                outcome.stop,
+                Stop::Exit(_) | Stop::Fault(_) | Stop::Limit(Limit::Steps | Limit::Output)
+            ),
             journal: machine.host.journal.record().map(<[u8]>::to_vec),
         }
     }

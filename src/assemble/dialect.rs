@@ -107,6 +107,7 @@ impl Syntax {
     pub fn union(simulator: Simulator) -> Syntax {
         Syntax {
             is_union: true,
+            branches_take_numbers: true,
             ignores_unknown_directives: true,
             labels_are_local: true,
             truncates_data: true,

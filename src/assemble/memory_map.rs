@@ -61,6 +61,7 @@ fn mars() -> MemoryMap {
         text_is_writable: false,
         data_is_executable: false,
         data: Area::new(0x1000_0000, 0x1040_0000),
+        data_start: 0x1001_0000,
         heap: Area::new(0x1004_0000, 0x103f_fffc),
         stack: stack(4 << 20),
         other: vec![Area::new(0x9000_0000, 0x9040_0000), DEVICE_AREA],
@@ -71,7 +72,7 @@ fn mars() -> MemoryMap {
     };
     MemoryMap {
         text: Room { area: layout.text, start: 0x40_0000 },
-        data: Room { area: layout.data, start: 0x1001_0000 },
+        data: Room { area: layout.data, start: layout.data_start },
         kernel_text: Room { area: layout.kernel_text, start: 0x8000_0000 },
         kernel_data: Room { area: layout.other[0], start: 0x9000_0000 },
         externs: 0x1000_0000,
@@ -88,6 +89,7 @@ fn compact(text: u32, low: u32, externs: u32, data: u32) -> MemoryMap {
         text: text_area,
         kernel_text: Area::new(0x4000, 0x5000),
         data: Area::new(low.into(), end),
+        data_start: data,
         heap: Area::new(end - 0x1000, end - 4),
         stack: Area::new(end - 0x1000, end),
         other: vec![Area::new(0x5000, 0x8000)],

@@ -22,11 +22,6 @@ use std::path::{Path, PathBuf};
 use mipsc_runtime::program::Program;
 
 pub use diagnostic::Diagnostic;
-#[cfg(test)]
-pub use {
-    dialect::{MARS, MIPSY, SPIM},
-    expand::table,
-};
 
 use crate::options::Options;
 use detect::Detection;
@@ -111,8 +106,8 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     let defines_start = |tokens: &Vec<Token>| {
         tokens.windows(2).any(|pair| pair[1].is(b':') && reader.sources.text(pair[0].span) == "__start")
     };
-    let has_own_startup =
-        syntax.startup == Startup::Spim && (options.exception_file.is_some() || units.iter().any(defines_start));
+    let has_own_startup = syntax.startup == Startup::Spim
+        && (options.no_startup || options.exception_file.is_some() || units.iter().any(defines_start));
     let startup = if has_own_startup { Startup::None } else { syntax.startup };
     let entry_name = options.entry.as_deref().unwrap_or(if has_own_startup { "__start" } else { "main" });
     if startup != Startup::None {
@@ -141,7 +136,7 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     }
 
     let entry = match (startup, image.entry) {
-        (Startup::Mipsy, _) => map.kernel_text.start,
+        (Startup::Mipsy, Some(_)) => map.kernel_text.start,
         (Startup::None, Some((address, is_exported))) => {
             let is_named = options.entry.is_some() && (is_exported || !options.entry_is_optional);
             if is_named || has_own_startup || starts_at_main { address } else { map.text.start }

@@ -8,7 +8,6 @@ use mipsc_runtime::isa;
 use mipsc_runtime::program::Program;
 
 use super::arguments::ProgramArguments;
-use crate::assemble::Assembly;
 use crate::codegen::{self, Cpu, Request, Text};
 use crate::error::Error;
 use crate::ir::Mode;
@@ -52,7 +51,7 @@ pub struct Arguments {
     program: ProgramArguments,
 }
 
-pub fn listing(program: &Program) -> String {
+fn listing(program: &Program) -> String {
     let (mut text, mut symbols, mut last_place) = (String::new(), program.symbols.iter().peekable(), None);
     for word in &program.text {
         while let Some(symbol) = symbols.next_if(|symbol| symbol.address <= word.address) {
@@ -70,11 +69,6 @@ pub fn listing(program: &Program) -> String {
         let _ = writeln!(text, "{}", line.trim_end());
     }
     text
-}
-
-pub fn executable(assembly: &Assembly, request: &Request, linkage: Linkage, path: &Path) -> Result<(), Error> {
-    output::protect_sources(path, &assembly.program.files)?;
-    link::link(&codegen::object_file(&codegen::translate(assembly, request)?, &assembly.program)?, linkage, path)
 }
 
 impl Arguments {
@@ -95,7 +89,7 @@ impl Arguments {
         let bytes = match self.emit {
             Emit::Exe => {
                 let path = self.output.clone().unwrap_or_else(|| self.default_output(""));
-                return executable(
+                return link::build(
                     &assembly,
                     &request,
                     if self.is_static { Linkage::Static } else { Linkage::Dynamic },

@@ -232,9 +232,11 @@ pub(super) fn compound_access(
             part(out, "sb", t, 1);
             out.op("rol", &[t, t, number(8)]);
         }
-        "ld" | "sd" if register.number() < 31 => {
+        "ld" | "sd" => {
+            // Old compilers save `$ra` this way, and it has no next.
+            let second = Reg((register.0 + 1) % 32);
             part(out, if name == "ld" { "lw" } else { "sw" }, t, 0);
-            part(out, if name == "ld" { "lw" } else { "sw" }, R(register.next()), 4);
+            part(out, if name == "ld" { "lw" } else { "sw" }, R(second), 4);
         }
         _ => return None,
     }

@@ -6,10 +6,12 @@
 
 mod common;
 mod encode;
+#[cfg(test)]
+mod manual;
 mod mars;
 mod mipsy;
 mod spim;
-pub mod table;
+mod table;
 
 use mipsc_runtime::isa::Reg;
 

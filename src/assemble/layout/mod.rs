@@ -34,7 +34,7 @@ pub enum Segment {
 }
 
 impl Segment {
-    fn is_text(self) -> bool {
+    pub fn is_text(self) -> bool {
         matches!(self, Segment::Text | Segment::KernelText)
     }
 }

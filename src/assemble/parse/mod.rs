@@ -165,6 +165,10 @@ impl<'s> Parser<'s, '_> {
             && (after.is(b':') || after.is(b'=') || expand::is_mnemonic(&lower()) || layout::is_directive(&lower()))
     }
 
+    fn is_lone_name(&self) -> bool {
+        !self.starts_statement(0) && (self.peek_at(1).is(b',') || self.peek_at(1).kind == Kind::LineEnd)
+    }
+
     fn statement(&mut self) -> Result<Option<Statement<'s>>, Failed> {
         let (head, after) = (self.peek(), self.peek_at(1));
         let body = match head.kind {
@@ -188,6 +192,12 @@ impl<'s> Parser<'s, '_> {
                 Some(Body::Constant(self.name(head), self.definition()?))
             }
             Kind::Word if self.text(head).starts_with('.') => Some(self.directive()?),
+            Kind::Word
+                if let Some(list @ layout::Directive::Integers(_)) = self.open_list
+                    && self.is_lone_name() =>
+            {
+                Some(self.items(list)?)
+            }
             Kind::Word => Some(self.instruction()?),
             Kind::Number | Kind::String | Kind::Character | Kind::Mark(b'-') if let Some(list) = self.open_list => {
                 Some(self.items(list)?)
@@ -294,7 +304,12 @@ impl<'s> Parser<'s, '_> {
             };
             return Err(self.fail(head.span, problem));
         };
-        self.open_list = Some(directive).filter(|directive| directive.takes_list());
+        self.open_list = match directive {
+            // MARS takes values with no directive before them for words.
+            layout::Directive::Switch(segment) => (!segment.is_text()).then_some(layout::Directive::Integers(4)),
+            _ if directive.takes_list() => Some(directive),
+            _ => self.open_list,
+        };
         self.items(directive)
     }
 

@@ -5,6 +5,8 @@
 //! still does. Only confirmed assumptions are ever acted on.
 
 mod fact;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use rustc_hash::FxHashMap;

@@ -1,0 +1,87 @@
+//! The library's public face.
+
+use std::path::{Path, PathBuf};
+
+use mipsc_runtime::explain;
+use mipsc_runtime::host::Host;
+use mipsc_runtime::machine::Launch;
+use mipsc_runtime::run::{self, Engine};
+
+use crate::assemble::{Assembly, Diagnostic, Source};
+use crate::codegen::{Cpu, Request};
+use crate::error::Error;
+use crate::link::{self, Linkage};
+use crate::load;
+use crate::options::Options;
+
+/// An assembled program.
+pub struct Program(Assembly);
+
+/// What a program did.
+#[derive(Clone, Debug)]
+pub struct Run {
+    output: Vec<u8>,
+    status: u8,
+    report: Option<String>,
+}
+
+impl Program {
+    /// Assembles source text. Messages call it `name`, and `.include` looks beside that path.
+    pub fn from_source(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Options) -> Result<Program, Error> {
+        load::assemble_sources(
+            vec![Source { path: name.as_ref().to_owned(), bytes: source.as_ref().to_vec() }],
+            options,
+        )
+        .map(Program)
+    }
+
+    /// Assembles files, in order, as one program.
+    pub fn from_files(paths: &[impl AsRef<Path>], options: &Options) -> Result<Program, Error> {
+        load::assemble_files(&paths.iter().map(|path| path.as_ref().to_owned()).collect::<Vec<PathBuf>>(), options)
+            .map(Program)
+    }
+
+    /// What the assembler found doubtful.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
+    }
+
+    /// Interprets the program with `input` as its standard input. A fault or a limit is not an
+    /// error, but a [`Run`] with a report.
+    pub fn interpret(&self, input: &[u8]) -> Result<Run, Error> {
+        let program = &self.0.program;
+        let mut outcome = run::run(
+            program,
+            &Launch::default(),
+            Host::captured(&program.settings, input.to_vec()),
+            Engine::Interpreter,
+        )?;
+        Ok(Run {
+            output: outcome.machine.host.output.sink.take_kept(),
+            status: outcome.stop.status(),
+            report: explain::report(&outcome),
+        })
+    }
+
+    /// Writes an executable that needs neither mipsc nor the source. Linking it needs `cc`.
+    pub fn build(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        link::build(&self.0, &Request::new(Cpu::Baseline), Linkage::Dynamic, path.as_ref())
+    }
+}
+
+impl Run {
+    /// What the program wrote to its standard output.
+    pub fn output(&self) -> &[u8] {
+        &self.output
+    }
+
+    /// The program's own exit status, or 70 after a fault, or 124 at a limit.
+    pub fn status(&self) -> u8 {
+        self.status
+    }
+
+    /// After a fault or at a limit, the message that the `mipsc` command would print.
+    pub fn report(&self) -> Option<&str> {
+        self.report.as_deref()
+    }
+}

@@ -1,0 +1,141 @@
+//! `mipsc verify`: the built executable against the interpreter.
+//!
+//! The executable runs first, for real. The interpreter then replays its journal, so both see the
+//! same input, clock and seed, and files change once.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use clap::Args;
+use mipsc_runtime::codec::Codec;
+use mipsc_runtime::host::{Host, Sink};
+use mipsc_runtime::platform::Watch;
+use mipsc_runtime::run::{self, Engine};
+use mipsc_runtime::snapshot::{SNAPSHOT_VARIABLE, Snapshot};
+use mipsc_runtime::startup::SEED_VARIABLE;
+use mipsc_runtime::status;
+
+use super::arguments::{LaunchArguments, ProgramArguments, launch};
+use crate::assemble::Assembly;
+use crate::codegen::{Cpu, Request};
+use crate::compare::{Observed, first_difference};
+use crate::error::{Error, reason};
+use crate::link::{self, Linkage};
+use crate::output::{self, grouped};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The processor to build for
+    #[arg(long, default_value = "baseline")]
+    cpu: Cpu,
+    #[command(flatten)]
+    program: ProgramArguments,
+    #[command(flatten)]
+    launch: LaunchArguments,
+}
+
+/// The result of a comparison: the report, and the exit status.
+type Verdict = (String, u8);
+
+/// Runs the executable; the error is a verdict if it left no snapshot.
+fn observe(
+    folder: &Path,
+    arguments: &[OsString],
+    seed: Option<u64>,
+    input: Stdio,
+) -> std::io::Result<Result<Observed, Verdict>> {
+    let (output, snapshot) = (folder.join("output"), folder.join("snapshot"));
+    let mut command = Command::new(folder.join("program"));
+    command.args(arguments).env(SNAPSHOT_VARIABLE, &snapshot).envs(seed.map(|seed| (SEED_VARIABLE, seed.to_string())));
+    let ended = command.stdin(input).stdout(File::create(&output)?).status()?;
+    let Some(state) = fs::read(snapshot).ok().and_then(|bytes| Snapshot::take(&mut &bytes[..])) else {
+        return Ok(Err((
+            format!("different: the executable ended without its final state ({ended})"),
+            status::DIFFERENCE,
+        )));
+    };
+    Ok(Ok(Observed { output: fs::read(output)?, state }))
+}
+
+fn verify(assembly: &Assembly, cpu: Cpu, arguments: &[OsString], input: Stdio) -> Result<Verdict, Error> {
+    let (program, launch) = (&assembly.program, launch(arguments, assembly)?);
+    // Ctrl-C ends the executable, and this process lives to remove the folder.
+    let watch = Watch::start(None);
+    let folder = tempfile::Builder::new()
+        .prefix("mipsc")
+        .tempdir()
+        .map_err(|error| Error::Unwritable(std::env::temp_dir(), error))?;
+    link::build(assembly, &Request::new(cpu), Linkage::Dynamic, &folder.path().join("program"))?;
+    let observed = observe(folder.path(), arguments, launch.seed, input);
+    drop((folder, watch));
+    let mut native =
+        match observed.map_err(|error| Error::System(format!("cannot run the executable: {}", reason(&error))))? {
+            Ok(native) => native,
+            Err(verdict) => return Ok(verdict),
+        };
+    let journal = match (native.state.journal.take(), native.state.is_repeatable) {
+        (Some(journal), true) => journal,
+        (None, _) => return Ok(("not verified: the program took too much input to replay".to_owned(), status::LIMIT)),
+        (_, false) => {
+            return Ok(("not verified: the executable was stopped from outside".to_owned(), native.state.status));
+        }
+    };
+    let mut host = Host::replaying(&program.settings, journal);
+    host.output.sink = Sink::Kept(Vec::new());
+    let mut outcome = run::run_unexplained(program, &launch, host, Engine::Interpreter)?;
+    let interpreted = Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) };
+    if let Some(difference) = first_difference(program, &native, &interpreted) {
+        return Ok((format!("different: {difference}"), status::DIFFERENCE));
+    }
+    let rest = if native.state.registers.is_some() { "registers and memory" } else { "and the place of the fault" };
+    let (bytes, steps, stepped) =
+        (grouped(native.output.len() as u64), grouped(outcome.interpreted), grouped(native.state.interpreted));
+    Ok((
+        format!(
+            "verified: both engines agree on {bytes} bytes of output, status {}, {rest}\n{steps} instructions, of which the executable interpreted {stepped}",
+            native.state.status
+        ),
+        0,
+    ))
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8, Error> {
+        let (report, status) = verify(&self.program.assemble()?, self.cpu, &self.launch.arguments, Stdio::inherit())?;
+        output::print(report + "\n").map(|()| status)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::assemble::Source;
+    use crate::planted::{Bug, PLANTED};
+
+    fn verdict(rest: &str, bug: Option<Bug>) -> Verdict {
+        let source = format!(".data\nx: .word 6\n.text\nlw $t0, x\nxori $t1, $t0, 3\n{rest}");
+        let assembly = crate::load::assemble_sources(
+            vec![Source { path: "x.s".into(), bytes: source.into() }],
+            &Default::default(),
+        )
+        .unwrap();
+        PLANTED.set(bug);
+        verify(&assembly, Cpu::Baseline, &[], Stdio::null()).unwrap()
+    }
+
+    #[test]
+    fn a_wrong_translation_is_caught_wherever_it_shows() {
+        for (rest, mention) in [
+            ("move $a0, $t1\nli $v0, 1\nsyscall", "the output, at byte 0"),
+            ("move $a0, $t1\nli $v0, 17\nsyscall", "the exit status"),
+            ("", "the final $t1\n  native:      0x00000007\n  interpreted: 0x00000005"),
+            ("sw $t1, x\nli $t1, 0", "memory at x"),
+        ] {
+            assert_eq!(verdict(rest, None).1, 0);
+            let (report, status) = verdict(rest, Some(Bug::Lifting));
+            assert!(status == 1 && report.contains(mention), "{report}");
+        }
+    }
+}

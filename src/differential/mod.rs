@@ -1,0 +1,121 @@
+//! The differential tester: random programs must do the same on both engines.
+//!
+//! `MIPSC_PROGRAMS` says how many to try, and `MIPSC_FIRST_SEED` where to start. A difference is
+//! shrunk, and printed as a program.
+
+mod generate;
+
+use std::time::Duration;
+
+use mipsc_runtime::codec::Codec;
+use mipsc_runtime::host::Host;
+use mipsc_runtime::machine::Launch;
+use mipsc_runtime::platform::{Child, Watch, wait_for_any};
+use mipsc_runtime::run::{self, Engine};
+use mipsc_runtime::snapshot::Snapshot;
+use mipsc_runtime::status;
+
+use crate::assemble::{Assembly, Source};
+use crate::codegen::translate;
+use crate::compare::{Observed, first_difference};
+use crate::planted::{Bug, PLANTED};
+use crate::{load, workers};
+use generate::Trial;
+
+const MOST_STEPS: u64 = 30_000;
+
+fn observe(assembly: &Assembly, engine: Engine) -> Observed {
+    let host = Host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec());
+    let mut outcome = run::run_unexplained(&assembly.program, &Launch::default(), host, engine).unwrap();
+    Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) }
+}
+
+fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
+    load::assemble_sources(
+        vec![Source { path: "random.s".into(), bytes: trial.lines.join("\n").into() }],
+        &trial.options,
+    )
+}
+
+/// A wrong translation may hang or crash, so this is for a child process.
+fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
+    let wanted = assembly.program.settings.max_steps;
+    assembly.program.settings.max_steps = wanted.or(Some(MOST_STEPS));
+    let mut interpreted = observe(&assembly, Engine::Interpreter);
+    if wanted.is_none() && interpreted.state.status != status::LIMIT {
+        assembly.program.settings.max_steps = None;
+        interpreted = observe(&assembly, Engine::Interpreter);
+    }
+    let native = match translate(&assembly, &trial.request).and_then(|translation| translation.load()) {
+        Ok(native) => native,
+        Err(error) => return Some(error.to_string()),
+    };
+    let _watch = Watch::start(Some(Duration::from_secs(2)));
+    first_difference(&assembly.program, &observe(&assembly, Engine::Native(&native)), &interpreted)
+}
+
+fn isolated_difference(trial: &Trial) -> Option<String> {
+    let assembly = assemble(trial).ok()?;
+    let mut children = [Child::spawn(|| difference(trial, assembly).encoded()).unwrap()];
+    wait_for_any(&mut children);
+    let [child] = children;
+    Codec::take(&mut &child.into_bytes()[..]).unwrap_or(Some("a crash".to_owned()))
+}
+
+/// Drops ever smaller runs of lines, for as long as the engines still differ.
+fn shrink(mut trial: Trial) -> Trial {
+    for size in [32, 16, 8, 4, 2, 1, 2, 1, 1] {
+        let mut start = 0;
+        while start + size <= trial.lines.len() {
+            let mut smaller = trial.clone();
+            smaller.lines.drain(start..start + size);
+            if isolated_difference(&smaller).is_some() { trial = smaller } else { start += size }
+        }
+    }
+    trial
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+#[test]
+fn random_programs_agree() {
+    let first = setting("MIPSC_FIRST_SEED", 0);
+    let tasks = (first..first + setting("MIPSC_PROGRAMS", 1000)).map(|seed| {
+        let trial = Trial::new(seed);
+        let assembly = assemble(&trial).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        Ok((seed, move || difference(&trial, assembly)))
+    });
+    let check = |seed, result: Option<Option<String>>| {
+        if result != Some(None) {
+            let small = shrink(Trial::new(seed));
+            panic!(
+                "seed {seed}: {result:?}\n{:?}\n{}\n{}",
+                small.options,
+                small.lines.join("\n"),
+                isolated_difference(&small).unwrap_or_default()
+            );
+        }
+        Ok(())
+    };
+    workers::run_in_order(workers::count(None), tasks, check).unwrap();
+}
+
+#[test]
+fn a_bug_planted_in_any_pass_is_caught() {
+    for bug in Bug::ALL {
+        PLANTED.set(Some(bug));
+        let caught = (0..1000).map(Trial::new).find(|trial| isolated_difference(trial).is_some());
+        PLANTED.set(None);
+        assert_eq!(isolated_difference(&caught.unwrap_or_else(|| panic!("{bug:?} went unnoticed"))), None);
+    }
+}
+
+#[test]
+fn a_difference_shrinks_to_a_few_lines() {
+    PLANTED.set(Some(Bug::Lifting));
+    let trial = (0..).map(Trial::new).find(|trial| isolated_difference(trial).is_some()).unwrap();
+    let small = shrink(trial);
+    assert!(small.lines.len() < 25 && small.lines.iter().any(|line| line.contains("xor")), "{:?}", small.lines);
+}
