@@ -12,11 +12,14 @@ pub enum Bug {
     WriteBack,
     DeadCode,
     Division,
+    Scheduling,
+    DeadStores,
+    Selects,
 }
 
 #[cfg(test)]
 impl Bug {
-    pub const ALL: [Bug; 10] = [
+    pub const ALL: [Bug; 13] = [
         Bug::Lifting,
         Bug::Cloning,
         Bug::Rotation,
@@ -27,6 +30,9 @@ impl Bug {
         Bug::WriteBack,
         Bug::DeadCode,
         Bug::Division,
+        Bug::Scheduling,
+        Bug::DeadStores,
+        Bug::Selects,
     ];
 }
 

@@ -31,6 +31,7 @@ fn cause(fault: &Fault, in_service: bool, bus_errors: bool) -> Option<(u32, &'st
         | Fault::DivisionByZero
         | Fault::BadJump { .. }
         | Fault::RanOffTheEnd
+        | Fault::CannotReplay
         | Fault::Sanitizer { .. }
         | Fault::Unexplained(_) => return None,
     })

@@ -25,6 +25,8 @@ pub enum Exit {
     Step,
     /// The service at this address failed, or ended the program.
     Service,
+    /// The store at this address broke an assumption, and the registers are lost.
+    Restart,
 }
 
 /// The functions that native code calls, in the order of the state's table. Each takes the machine
@@ -82,10 +84,12 @@ pub struct Native {
 }
 
 /// How a native run ended.
-pub(crate) struct Ended {
-    pub stop: Stop,
-    /// Whether the registers are right. After a trap they are not.
-    pub is_exact: bool,
+pub(crate) enum Ended {
+    Exactly(Stop),
+    /// By a trap, which loses the registers.
+    Trapped(Stop),
+    /// With no fault, but with the registers lost: only a replay can go on.
+    Restart,
 }
 
 /// Where a debugger finds the guest's registers.
@@ -117,7 +121,7 @@ extern "C" fn print_char(machine: &mut Machine, value: u32) -> u32 {
 }
 
 /// Whether this is native code's way of meeting a store to writable text.
-pub(crate) fn is_text_store(machine: &Machine, stop: &Stop) -> bool {
+fn is_text_store(machine: &Machine, stop: &Stop) -> bool {
     match *stop {
         Stop::Fault(Fault::Unmapped { access: Access::Store, address } | Fault::Unexplained(Trap::Memory(address))) => {
             machine.is_writable_text(address)
@@ -151,9 +155,15 @@ impl Native {
             if let (Some(entry), false) = (entry, must_step) {
                 let (exit, number) = match self.dispatch(machine, entry) {
                     Ok(exit) => exit,
-                    Err(unwound) => return Ended { stop: self.explain(machine, unwound), is_exact: false },
+                    Err(unwound) => {
+                        let stop = self.explain(machine, unwound);
+                        return if is_text_store(machine, &stop) { Ended::Restart } else { Ended::Trapped(stop) };
+                    }
                 };
                 machine.pc = number;
+                if exit == Exit::Restart {
+                    return Ended::Restart;
+                }
                 must_step = exit != Exit::Service;
                 if exit == Exit::Step {
                     note_departure(machine);
@@ -163,7 +173,7 @@ impl Native {
                         must_step = true;
                         take_back_service(machine);
                     } else if let Err(stop) = machine.raise(stop, Op::Syscall) {
-                        return Ended { stop, is_exact: true };
+                        return Ended::Exactly(stop);
                     }
                 }
             }
@@ -171,10 +181,10 @@ impl Native {
                 let interpreter = interpreter.get_or_insert_with(|| Interpreter::new(machine));
                 let stepped = check_interruption().and_then(|()| interpreter.step(machine));
                 if let Err(stop) = stepped {
-                    return Ended { stop, is_exact: true };
+                    return Ended::Exactly(stop);
                 }
                 if machine.text_is_modified || !self.has_budget(machine) {
-                    return Ended { stop: interpreter.finish(machine), is_exact: true };
+                    return Ended::Exactly(interpreter.finish(machine));
                 }
             }
             entry = self.resume_at(machine, machine.pc).filter(|_| machine.delayed_jump.is_none());
@@ -205,7 +215,10 @@ impl Native {
             // touches only the reservation around `base` and, through the services, the machine.
             let result =
                 unsafe { std::mem::transmute::<*const u8, Region>(self.code.add(offset as usize))(base, number) };
-            exit = ([Exit::Enter, Exit::Jump, Exit::Step, Exit::Service][(result >> 32) as usize], result as u32);
+            exit = (
+                [Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::Restart][(result >> 32) as usize],
+                result as u32,
+            );
             entry = match exit {
                 (Exit::Enter, next) => next,
                 (Exit::Jump, address) if self.has_budget(machine) => match self.resume_at(machine, address) {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use crate::host::Host;
 use crate::interpret::{CallStack, Interpreter};
 use crate::machine::{Launch, Machine};
-use crate::native::{self, Ended, Native};
+use crate::native::{Ended, Native};
 use crate::program::Program;
 use crate::sanitize;
 use crate::stop::{Fault, Limit, Stop};
@@ -104,15 +104,18 @@ fn run_tiered<'p>(
 }
 
 fn run_native<'p>(mut machine: Machine<'p>, launch: &Launch, native: &Native) -> Result<Outcome<'p>, Stop> {
-    let Ended { stop, is_exact } = native.run(&mut machine);
-    if !is_exact && native::is_text_store(&machine, &stop) {
-        // No fault, but the registers are lost: only a replay can go on from here.
-        machine.host.output.flush()?;
-        if machine.host.rewind() {
-            machine = restart(machine, launch)?;
-            return Ok(interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
+    let (stop, is_exact) = match native.run(&mut machine) {
+        Ended::Exactly(stop) => (stop, true),
+        Ended::Trapped(stop) => (stop, false),
+        Ended::Restart => {
+            machine.host.output.flush()?;
+            if machine.host.rewind() {
+                machine = restart(machine, launch)?;
+                return Ok(interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
+            }
+            (Fault::CannotReplay.into(), false)
         }
-    }
+    };
     Ok(Outcome { is_exact, ran_natively: true, ..interpreted(stop, machine) })
 }
 

@@ -69,6 +69,8 @@ pub enum Fault {
         message: String,
         cause: Option<(String, u32)>,
     },
+    /// Only a replay could go on from this store, and the run has outgrown its journal.
+    CannotReplay,
     /// Native code trapped, and no replay has said more.
     Unexplained(Trap),
 }

@@ -1,5 +1,6 @@
 //! Pure operations in Cranelift's IR. They use only what every x86-64 has, so none needs a library call.
 
+use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use mipsc_runtime::dialect::Library;
@@ -58,6 +59,11 @@ impl Emitter<'_> {
     }
 
     pub fn binary(&mut self, op: Binary, first: Value, second: Value) -> clif::Value {
+        if let Some(constant) = self.function.bits(second).filter(|_| self.function[first].ty == Type::I32)
+            && let Some(result) = self.by_constant(op, first, constant)
+        {
+            return result;
+        }
         let (left, right) = (self.value(first), self.value(second));
         let builder = self.cursor.ins();
         match op {
@@ -77,13 +83,6 @@ impl Emitter<'_> {
                 self.word_at(product, 32)
             }
             Binary::Div { signed: true } => builder.sdiv(left, right),
-            // Below 2³¹, a 32-bit multiplier is exact (Granlund and Montgomery).
-            Binary::DivPositive if let Some(divisor @ 1..) = self.function.bits(second) => {
-                let shift = 31 + divisor.next_power_of_two().ilog2();
-                let dividend = self.widened(first);
-                let product = self.cursor.ins().imul_imm_u(dividend, (1u64 << shift).div_ceil(divisor) as i64);
-                self.word_at(product, shift)
-            }
             Binary::Div { signed: false } | Binary::DivPositive => builder.udiv(left, right),
             Binary::And => builder.band(left, right),
             Binary::Or => builder.bor(left, right),
@@ -107,6 +106,55 @@ impl Emitter<'_> {
             Binary::Float(FloatBinary::Div) => builder.fdiv(left, right),
             Binary::Advance => self.advance(left, right),
         }
+    }
+
+    /// Cheaper ways to multiply and divide a word. The multipliers are Granlund and Montgomery's.
+    fn by_constant(&mut self, op: Binary, operand: Value, constant: u64) -> Option<clif::Value> {
+        let size = u64::from((constant as i32).unsigned_abs());
+        let shift = 31 + size.next_power_of_two().ilog2();
+        let shifted_left = |this: &mut Self, power: u64| {
+            let word = this.value(operand);
+            (this.cursor.ins().ishl_imm_u(word, i64::from(power.ilog2())), word)
+        };
+        Some(match op {
+            _ if constant < 2 => return None,
+            Binary::Mul if constant.is_power_of_two() => shifted_left(self, constant).0,
+            Binary::Mul if matches!(constant, 3 | 5 | 9) => {
+                let (shifted, word) = shifted_left(self, constant - 1);
+                self.cursor.ins().iadd(word, shifted)
+            }
+            Binary::Mul if (constant + 1).is_power_of_two() && constant < 1 << 31 => {
+                let (shifted, word) = shifted_left(self, constant + 1);
+                self.cursor.ins().isub(shifted, word)
+            }
+            Binary::DivPositive | Binary::Div { signed: false } if constant.is_power_of_two() => {
+                let word = self.value(operand);
+                self.cursor.ins().ushr_imm_u(word, i64::from(constant.ilog2()))
+            }
+            Binary::DivPositive => {
+                let dividend = self.widened(operand);
+                let product = self.cursor.ins().imul_imm_u(dividend, (1u64 << shift).div_ceil(size) as i64);
+                self.word_at(product, shift)
+            }
+            Binary::Div { signed: false } => {
+                let (dividend, multiplier) = (self.widened(operand), self.constant(Type::I64, u64::MAX / constant + 1));
+                let quotient = self.cursor.ins().umulhi(dividend, multiplier);
+                self.cursor.ins().ireduce(types::I32, quotient)
+            }
+            Binary::Div { signed: true } => {
+                let word = self.value(operand);
+                if size == 1 {
+                    return Some(self.cursor.ins().ineg(word));
+                }
+                let dividend = self.cursor.ins().sextend(types::I64, word);
+                let product = self.cursor.ins().imul_imm_u(dividend, ((1u64 << shift) / size + 1) as i64);
+                let floor = self.cursor.ins().sshr_imm_u(product, i64::from(shift));
+                let (floor, sign) =
+                    (self.cursor.ins().ireduce(types::I32, floor), self.cursor.ins().sshr_imm_u(word, 31));
+                if constant == size { self.cursor.ins().isub(floor, sign) } else { self.cursor.ins().isub(sign, floor) }
+            }
+            _ => return None,
+        })
     }
 
     /// The 32 bits of a long value that start at `position`.
@@ -155,13 +203,24 @@ impl Emitter<'_> {
                 let double = if from == Type::F32 { builder.fpromote(types::F64, source) } else { source };
                 self.round(rounding, double)
             }
-            Unary::Canonical => {
-                let (is_nan, (single, double)) =
-                    (builder.fcmp(FloatCC::Unordered, source, source), self.target.rules.nan());
-                let nan = self.constant(ty, if ty == Type::F32 { single.into() } else { double });
-                self.cursor.ins().select(is_nan, nan, source)
-            }
+            Unary::Canonical => self.canonical(source, ty),
         }
+    }
+
+    /// A branch that is never taken costs less than a select, which the host has not got for floats.
+    fn canonical(&mut self, value: clif::Value, ty: Type) -> clif::Value {
+        let (replace, done, (single, double)) = (self.new_block(), self.new_block(), self.target.rules.nan());
+        let is_nan = self.cursor.ins().fcmp(FloatCC::Unordered, value, value);
+        if self.cursor.current_block().is_some_and(|block| self.cursor.func.layout.is_cold(block)) {
+            self.cursor.func.layout.set_cold(done);
+        }
+        self.cursor.ins().brif(is_nan, replace, &[], done, &[value.into()]);
+        self.begin(replace);
+        self.cursor.func.layout.set_cold(replace);
+        let nan = self.constant(ty, if ty == Type::F32 { single.into() } else { double });
+        self.cursor.ins().jump(done, &[nan.into()]);
+        self.begin(done);
+        self.cursor.func.dfg.append_block_param(done, clif_type(ty))
     }
 
     fn compare_with(&mut self, condition: FloatCC, value: clif::Value, constant: f64) -> clif::Value {

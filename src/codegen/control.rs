@@ -26,17 +26,13 @@ impl Emitter<'_> {
     fn test(&mut self, check: Check) -> (clif::Value, bool) {
         match check {
             Check::NonZero(value) => (self.truth(value), true),
-            Check::NoOverflow { subtracts, left, right, .. } => {
+            Check::NoOverflow { subtracts, left, right, result } => {
                 let (left, right) = (self.value(left), self.value(right));
-                (
-                    if subtracts {
-                        self.cursor.ins().ssub_overflow(left, right)
-                    } else {
-                        self.cursor.ins().sadd_overflow(left, right)
-                    }
-                    .1,
-                    false,
-                )
+                let builder = self.cursor.ins();
+                let (sum, overflows) =
+                    if subtracts { builder.ssub_overflow(left, right) } else { builder.sadd_overflow(left, right) };
+                self.last_checked = Some((result, sum));
+                (overflows, false)
             }
             Check::Aligned(address, alignment) => {
                 let address = self.value(address);
@@ -69,13 +65,17 @@ impl Emitter<'_> {
 
     pub fn guard(&mut self, guard: Value, check: Check, failure: Failure) {
         let (test, passes_if_nonzero) = self.test(check);
-        let Failure::Leave(exit, number) = failure else {
-            if passes_if_nonzero {
-                self.cursor.ins().trapz(test, CHECK_FAILED)
-            } else {
-                self.cursor.ins().trapnz(test, CHECK_FAILED)
-            };
-            return;
+        let (exit, number) = match failure {
+            Failure::Leave(exit, number) => (exit, number),
+            Failure::Restart => (Exit::Restart, self.function[guard].address),
+            Failure::Trap => {
+                if passes_if_nonzero {
+                    self.cursor.ins().trapz(test, CHECK_FAILED)
+                } else {
+                    self.cursor.ins().trapnz(test, CHECK_FAILED)
+                };
+                return;
+            }
         };
         let (passed, failed) = (self.new_block(), self.new_block());
         let (nonzero, zero) = if passes_if_nonzero { (passed, failed) } else { (failed, passed) };
@@ -98,7 +98,7 @@ impl Emitter<'_> {
     pub fn end(&mut self, id: BlockId) {
         match &self.function.blocks[id].end {
             End::Goto(next, arguments) => {
-                let arguments: Vec<BlockArg> = arguments.iter().map(|&argument| self.value(argument).into()).collect();
+                let arguments: Vec<BlockArg> = arguments.iter().map(|&argument| self.passed(argument).into()).collect();
                 self.cursor.ins().jump(self.blocks[*next], &arguments);
             }
             &End::Branch(condition, yes, no) => {

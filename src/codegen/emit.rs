@@ -8,7 +8,7 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, SourceLoc, TrapCode, types};
 use cranelift_codegen::isa::CallConv;
 use mipsc_runtime::isa::{Reg, Width};
-use mipsc_runtime::memory::{GUARD, STATE_OFFSET, State};
+use mipsc_runtime::memory::{STATE_OFFSET, State};
 use mipsc_runtime::native::{Line, ServiceEntry};
 
 use crate::ir::{Function, Inst, Order, Proven, Target, Type, Value};
@@ -61,8 +61,12 @@ pub(super) struct Emitter<'a> {
     pub cursor: FuncCursor<'a>,
     pub blocks: Vec<clif::Block>,
     pub values: Vec<Option<clif::Value>>,
+    /// Addresses and arguments are kept widened, which saves a move at each use.
+    wide: Vec<Option<clif::Value>>,
     /// The host address of guest address 0.
     pub base: clif::Value,
+    /// The sum that the block's last overflow check made, which need not be made again.
+    pub last_checked: Option<(Value, clif::Value)>,
     entry_number: clif::Value,
     service_signature: clif::SigRef,
     origins: Origins,
@@ -89,14 +93,8 @@ pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif
     let order = Order::new(function);
     let mut output = clif::Function::with_name_signature(Default::default(), signature(convention, types::I64));
     let start = output.dfg.make_block();
-    let (mut blocks, mut values) = (vec![start; function.blocks.len()], vec![None; function.values.len()]);
-    for &id in &order.blocks[1..] {
-        blocks[id] = output.dfg.make_block();
-        for &parameter in &function.blocks[id].parameters {
-            values[parameter.index()] =
-                Some(output.dfg.append_block_param(blocks[id], clif_type(function[parameter].ty)));
-        }
-    }
+    let (mut blocks, values) = (vec![start; function.blocks.len()], vec![None; function.values.len()]);
+    order.blocks[1..].iter().for_each(|&id| blocks[id] = output.dfg.make_block());
     let [base, entry_number] = [types::I64, types::I32].map(|ty| output.dfg.append_block_param(start, ty));
     let service_signature = output.import_signature(signature(convention, types::I32));
     let cursor = FuncCursor::new(&mut output);
@@ -105,24 +103,50 @@ pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif
         target,
         cursor,
         blocks,
+        wide: values.clone(),
         values,
+        last_checked: None,
         base,
         entry_number,
         service_signature,
         origins: Origins::default(),
     };
+    let is_widened = widened_values(function, target, &order);
     emitter.locate(function.blocks[0].address);
     for &id in &order.blocks {
         emitter.begin(emitter.blocks[id]);
+        emitter.last_checked = None;
+        function.blocks[id].parameters.iter().for_each(|&parameter| emitter.receive(emitter.blocks[id], parameter));
         for &value in &function.blocks[id].insts {
             emitter.locate(function[value].address);
             emitter.values[value.index()] = emitter.instruction(value);
+            if is_widened[value.index()] {
+                let wide = emitter.widened(value);
+                emitter.keep_wide(value, wide);
+            }
         }
         emitter.locate(function.blocks[id].address);
         emitter.end(id);
     }
     let origins = emitter.origins;
     (output, origins)
+}
+
+/// Which words are used as addresses, or passed between blocks.
+fn widened_values(function: &Function, target: &Target, order: &Order) -> Vec<bool> {
+    let mut is_widened = vec![false; function.values.len()];
+    for block in order.blocks.iter().map(|&block| &function.blocks[block]) {
+        let indices = block.insts.iter().filter_map(|&value| match function[value].inst {
+            Inst::Load { address, proven, .. } | Inst::Store { address, proven, .. } => {
+                target.address_parts(function, address, proven).0
+            }
+            _ => None,
+        });
+        indices
+            .chain(block.end.arguments().iter().copied())
+            .for_each(|value| is_widened[value.index()] = function[value].ty == Type::I32);
+    }
+    is_widened
 }
 
 fn state_offset(offset: usize) -> i32 {
@@ -163,14 +187,43 @@ impl Emitter<'_> {
     pub fn value(&mut self, value: Value) -> clif::Value {
         match self.function[value].inst {
             Inst::Const(bits) => self.constant(self.function[value].ty, bits),
-            _ => self.values[value.index()].expect("a value is defined before it is used"),
+            // A pure value that is in no block is computed at each use.
+            inst => self.values[value.index()]
+                .or_else(|| inst.is_pure().then(|| self.instruction(value))?)
+                .expect("a value is defined before it is used"),
         }
     }
 
     /// The word as an unsigned 64-bit number.
     pub fn widened(&mut self, value: Value) -> clif::Value {
-        let word = self.value(value);
-        self.cursor.ins().uextend(types::I64, word)
+        if let Some(bits) = self.function.bits(value) {
+            return self.constant(Type::I64, bits);
+        }
+        self.wide[value.index()].unwrap_or_else(|| {
+            let word = self.value(value);
+            self.cursor.ins().uextend(types::I64, word)
+        })
+    }
+
+    /// A value as an argument of a block.
+    pub fn passed(&mut self, value: Value) -> clif::Value {
+        if self.function[value].ty == Type::I32 { self.widened(value) } else { self.value(value) }
+    }
+
+    fn receive(&mut self, block: clif::Block, parameter: Value) {
+        let ty = self.function[parameter].ty;
+        let received =
+            self.cursor.func.dfg.append_block_param(block, if ty == Type::I32 { types::I64 } else { clif_type(ty) });
+        if ty == Type::I32 {
+            self.keep_wide(parameter, received)
+        } else {
+            self.values[parameter.index()] = Some(received)
+        }
+    }
+
+    fn keep_wide(&mut self, word: Value, wide: clif::Value) {
+        self.wide[word.index()] = Some(wide);
+        self.values[word.index()] = Some(self.cursor.ins().ireduce(types::I32, wide));
     }
 
     pub fn store_register(&mut self, register: Reg, value: Value) {
@@ -182,15 +235,6 @@ impl Emitter<'_> {
         self.cursor.ins().load(types::I64, MemFlagsData::trusted(), self.base, state_offset(offset))
     }
 
-    /// Whether an address that wraps by adding `offset` always faults, as it then does in a guard.
-    fn wrapping_faults(&self, offset: i32) -> bool {
-        let (layout, guard) = (&self.target.program.layout, GUARD as u64);
-        let is_clear = |area: mipsc_runtime::program::Area| {
-            if offset < 0 { area.end + guard <= 1 << 32 } else { area.start >= guard }
-        };
-        offset.unsigned_abs() as usize <= GUARD / 2 && layout.plain().chain([layout.text]).all(is_clear)
-    }
-
     /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
     fn place(&mut self, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
         let mut flags = MemFlagsData::new().with_notrap();
@@ -198,11 +242,8 @@ impl Emitter<'_> {
             flags = flags.with_trap_code(Some(access_code(self.origins.accesses.len())));
             self.origins.accesses.push(self.origins.addresses.len() as u32 - 1);
         }
-        let (index, offset) = match self.function.split(address) {
-            (None, offset) if let Ok(offset) = i32::try_from(offset) => return (flags, self.base, offset),
-            (Some(base), offset) if proven.never_wraps || self.wrapping_faults(offset as i32) => (base, offset as i32),
-            _ => (address, 0),
-        };
+        let (index, offset) = self.target.address_parts(self.function, address, proven);
+        let Some(index) = index else { return (flags, self.base, offset) };
         let index = self.widened(index);
         (flags, self.cursor.ins().iadd(self.base, index), offset)
     }
@@ -249,6 +290,7 @@ impl Emitter<'_> {
             Inst::Const(_) | Inst::Parameter => unreachable!("constants and parameters are not in blocks"),
             Inst::Entry => return Some(self.entry_number),
             Inst::Alias(other) => return Some(self.value(other)),
+            _ if let Some((_, sum)) = self.last_checked.filter(|checked| checked.0 == value) => return Some(sum),
             Inst::Binary(op, left, right) => return Some(self.binary(op, left, right)),
             Inst::Unary(op, source) => return Some(self.unary(op, source, ty)),
             Inst::Select(condition, yes, no) => {

@@ -93,9 +93,10 @@ fn internal(error: impl std::fmt::Debug) -> Error {
     Error::Internal(format!("{error:?}"))
 }
 
-fn host(cpu: Cpu, optimises: bool) -> Result<OwnedTargetIsa, Error> {
+fn host(cpu: Cpu) -> Result<OwnedTargetIsa, Error> {
     let mut flags = settings::builder();
-    flags.set("opt_level", if optimises { "speed" } else { "none" }).map_err(internal)?;
+    // The passes in `optimise` do all that Cranelift's would, and know more.
+    flags.set("opt_level", "none").map_err(internal)?;
     flags.set("enable_verifier", if cfg!(any(test, debug_assertions)) { "true" } else { "false" }).map_err(internal)?;
     flags.set("unwind_info", "false").map_err(internal)?;
     let builder = match cpu {
@@ -182,7 +183,7 @@ impl Translation {
         let regions = flow::partition(graph, blocks, request.region_words);
         let entries = regions.iter().flat_map(|region| region.entries.iter().copied());
         let entry_numbers: FxHashMap<_, _> = entries.zip(self.tables.entries.len() as u32..).collect();
-        let (isa, reserve) = (host(request.cpu, request.mode != Mode::Debug)?, self.tables.reserve);
+        let (isa, reserve) = (host(request.cpu)?, self.tables.reserve);
         let compiled = map_regions(&regions, |region| {
             compile(
                 &Scope { target, blocks, graph, region, entry_numbers: &entry_numbers, reserve },

@@ -56,7 +56,8 @@ impl Trial {
         let mut generator =
             Generator { rng, lines: Vec::new(), tables: Vec::new(), options, labels: 0, care, routine: 0, loops: 0 };
         generator.program();
-        if dialect == Dialect::Mars && generator.lines.len() < 250 && generator.one_in(4) {
+        let has_handler = generator.lines.iter().any(|line| line.starts_with(".ktext"));
+        if dialect == Dialect::Mars && generator.lines.len() < 250 && !has_handler && generator.one_in(4) {
             generator.options.memory = generator.pick(&[MemoryLayout::CompactData, MemoryLayout::CompactText]);
         }
         Trial { lines: generator.lines, options: generator.options, request }
@@ -247,6 +248,10 @@ impl Generator {
         match self.rng.u8(..10) {
             _ if self.is_reckless() => {
                 format!("{}({})", self.pick(&[0, -4, 60, 32764]), self.pick(&[index, "$sp", "$ra", "$zero"]))
+            }
+            _ if self.is_reckless() => {
+                self.emit("la $t8, array; subu $t8, $sp, $t8; sw $t8, global; sb $zero, 40($s4); lw $t8, global");
+                format!("array+{offset}($t8)")
             }
             0 | 1 => format!("{offset}($sp)"),
             2 => format!("{offset}($fp)"),

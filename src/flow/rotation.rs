@@ -1,10 +1,11 @@
 //! Loop rotation. Jumps back to a loop's test go to a copy of it, so that each turn takes one
 //! branch, and the temporaries of the last turn need not be kept for an exit at the top.
 
+use super::graph::Node;
 use super::{Blocks, Ending, Graph, NodeId};
 use crate::planted::{Bug, planted};
 
-const LARGEST_TEST: usize = 16;
+const LARGEST_TEST: usize = 40;
 
 pub(super) fn rotate(graph: &mut Graph, blocks: &Blocks) {
     let block = |id: NodeId| &blocks.all[graph.nodes[id].block];
@@ -28,12 +29,33 @@ pub(super) fn rotate(graph: &mut Graph, blocks: &Blocks) {
         }
     }
     graph.nodes.extend(added);
+    enter_through_copies(graph, blocks);
+    copies.resize(graph.nodes.len(), None);
     // Every jump back to one test shares its copy, so that the loop keeps one header.
     for id in 0..graph.nodes.len() {
         let from = &blocks.all[graph.nodes[id].block];
         for (address, next) in graph.nodes[id].edges.iter_mut().filter(|_| matches!(from.ending, Ending::Branch { .. }))
         {
             *next = copies[*next].filter(|_| *address <= from.address).unwrap_or(*next);
+        }
+    }
+}
+
+/// Compilers put the test at the bottom, and jump to it first. That jump gets the copy.
+fn enter_through_copies(graph: &mut Graph, blocks: &Blocks) {
+    for id in 0..graph.nodes.len() {
+        let (from, &[(address, bottom)]) = (&blocks.all[graph.nodes[id].block], &graph.nodes[id].edges[..]) else {
+            continue;
+        };
+        let test = &blocks.all[graph.nodes[bottom].block];
+        let closes_loop = test.ending == Ending::Branch { target: Some(from.next), may_fall: true };
+        if matches!(from.ending, Ending::Branch { .. })
+            && address > from.next
+            && closes_loop
+            && test.size() <= LARGEST_TEST
+        {
+            graph.nodes[id].edges[0].1 = graph.nodes.len();
+            graph.nodes.push(Node { is_resumable: false, ..graph.nodes[bottom].clone() });
         }
     }
 }

@@ -104,6 +104,8 @@ pub enum Check {
 pub enum Failure {
     Trap,
     Leave(Exit, u32),
+    /// Gives the run up, keeping no state.
+    Restart,
 }
 
 /// What is known of an access's address.

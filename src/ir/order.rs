@@ -78,8 +78,8 @@ impl Order {
         depths
     }
 
-    /// Immediate dominators by position, by the method of Cooper, Harvey and Kennedy.
-    fn dominators(&self) -> Vec<usize> {
+    /// Each block's immediate dominator, by the method of Cooper, Harvey and Kennedy.
+    pub fn dominators(&self) -> Vec<usize> {
         let mut dominators = vec![UNREACHED; self.blocks.len()];
         dominators[0] = 0;
         let mut is_changing = true;
@@ -99,19 +99,20 @@ impl Order {
                 is_changing |= std::mem::replace(&mut dominators[at], common) != common;
             }
         }
-        dominators
+        self.position.iter().map(|&at| dominators.get(at).map_or(0, |&parent| self.blocks[parent])).collect()
     }
 
     /// A walk over the dominator tree that enters each block after all its forward predecessors.
     pub fn dominator_walk(&self) -> Vec<Visit> {
-        let mut children = vec![Vec::new(); self.blocks.len()];
-        self.dominators().into_iter().enumerate().skip(1).for_each(|(at, parent)| children[parent].push(at));
+        let mut children = vec![Vec::new(); self.position.len()];
+        let parents = self.dominators();
+        self.blocks[1..].iter().for_each(|&block| children[parents[block]].push(block));
         let (mut walk, mut stack) = (Vec::new(), vec![Some(0)]);
         while let Some(next) = stack.pop() {
-            walk.push(next.map_or(Visit::Leave, |at| Visit::Enter(self.blocks[at])));
-            if let Some(at) = next {
+            walk.push(next.map_or(Visit::Leave, Visit::Enter));
+            if let Some(block) = next {
                 stack.push(None);
-                stack.extend(children[at].iter().rev().copied().map(Some));
+                stack.extend(children[block].iter().rev().copied().map(Some));
             }
         }
         walk

@@ -2,11 +2,12 @@
 
 use mipsc_runtime::dialect::Rules;
 use mipsc_runtime::isa::{Field, Reg, RegSet};
+use mipsc_runtime::memory::GUARD;
 use mipsc_runtime::native::ServiceEntry;
 use mipsc_runtime::program::{Area, Program};
 use mipsc_runtime::{isa, services};
 
-use super::Type;
+use super::{Function, Proven, Type, Value};
 use crate::assemble::Assembly;
 
 /// How far outside the stack `$sp` may be and still count as pointing to it.
@@ -85,6 +86,24 @@ impl<'a> Target<'a> {
             () if variable.is_float() => Type::F32,
             () if variable.is_long() => Type::I64,
             () => Type::I32,
+        }
+    }
+
+    /// Whether an address that wraps by adding `offset` always faults, as it then does in a guard.
+    fn wrapping_faults(&self, offset: i32) -> bool {
+        let (layout, guard) = (&self.program.layout, GUARD as u64);
+        let is_clear = |area: Area| if offset < 0 { area.end + guard <= 1 << 32 } else { area.start >= guard };
+        offset.unsigned_abs() as usize <= GUARD / 2 && layout.plain().chain([layout.text]).all(is_clear)
+    }
+
+    /// An access's address as the host forms it: an unsigned word, if any, and a displacement.
+    pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> (Option<Value>, i32) {
+        match function.split(address) {
+            (None, offset) if let Ok(offset) = i32::try_from(offset) => (None, offset),
+            (Some(base), offset) if proven.never_wraps || self.wrapping_faults(offset as i32) => {
+                (Some(base), offset as i32)
+            }
+            _ => (Some(address), 0),
         }
     }
 

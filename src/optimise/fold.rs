@@ -82,6 +82,15 @@ fn is_boolean(function: &Function, value: Value) -> bool {
     matches!(function[value].inst, Inst::Binary(Binary::Compare(_) | Binary::FloatCompare(_), ..))
 }
 
+/// The mask that gives `dividend - whole`, if that is an unsigned remainder by a power of two.
+fn remainder_mask(function: &Function, dividend: Value, whole: Value) -> Option<u64> {
+    let Inst::Binary(Binary::Mul, quotient, divisor) = function[whole].inst else { return None };
+    let is_quotient = [Binary::DivPositive, Binary::Div { signed: false }]
+        .iter()
+        .any(|&op| function[quotient].inst == Inst::Binary(op, dividend, divisor));
+    Some(function.bits(divisor).filter(|bits| is_quotient && bits.is_power_of_two())? - 1)
+}
+
 fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Type) -> Folded {
     let again = |function: &mut Function, op, left, right| binary(function, op, left, right, ty);
     let operand_type = function[left].ty;
@@ -132,6 +141,10 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
         (Binary::Or, _, Some(1)) if is_boolean(function, left) => right,
         (Binary::And | Binary::Or, ..) if left == right => left,
         (Binary::Sub | Binary::Xor, ..) if left == right => function.constant(ty, 0),
+        (Binary::Sub, ..) if let Some(mask) = remainder_mask(function, left, right) => {
+            let mask = function.constant(ty, mask);
+            return again(function, Binary::And, left, mask);
+        }
         (Binary::Sub, _, Some(bits)) => {
             let opposite = function.constant(ty, bits.wrapping_neg());
             return again(function, Binary::Add, left, opposite);

@@ -4,25 +4,12 @@
 //! spoils the slots that its range of addresses may overlap. A global that a loop reads and
 //! nothing in the loop spoils is loaded once before it.
 
-use mipsc_runtime::isa::Width;
 use mipsc_runtime::services;
 use rustc_hash::FxHashMap;
 
 use super::ranges::{Fact, Reach};
-use crate::ir::{BlockId, End, Function, Inst, Order, Proven, Target, Type, Value};
-use crate::planted::{Bug, planted};
-
-/// A set of slots, by number. Only the most used ones get a number.
-type Slots = u128;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Slot {
-    base: Option<Value>,
-    offset: u32,
-    width: Width,
-    signed: bool,
-    ty: Type,
-}
+use super::slots::{self, Slot, Slots, members, overlapping, slot_of};
+use crate::ir::{BlockId, End, Function, Inst, Order, Proven, Target, Value};
 
 /// What an instruction does to the slots.
 #[derive(Clone, Copy, Default)]
@@ -44,31 +31,6 @@ struct Summary {
     loaded: Slots,
 }
 
-fn members(slots: Slots) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(slots), |rest| Some(rest & rest.wrapping_sub(1)))
-        .take_while(|&rest| rest != 0)
-        .map(|rest| rest.trailing_zeros() as usize)
-}
-
-fn slot_of(function: &Function, value: Value) -> Option<Slot> {
-    let (width, signed, address, ty) = match function[value].inst {
-        Inst::Load { width, signed, address, .. } => (width, signed, address, function[value].ty),
-        Inst::Store { width, address, value, .. } => (width, false, address, function[value].ty),
-        _ => return None,
-    };
-    let (base, offset) = function.split(address);
-    Some(Slot { base, offset, width, signed, ty })
-}
-
-fn may_overlap((first, first_fact): (Slot, Fact), (second, second_fact): (Slot, Fact)) -> bool {
-    if first.base == second.base {
-        return second.offset.wrapping_sub(first.offset) < first.width as u32
-            || first.offset.wrapping_sub(second.offset) < second.width as u32;
-    }
-    !planted(Bug::Forwarding)
-        && first_fact.extended(first.width as i64 - 1).overlaps(second_fact.extended(second.width as i64 - 1))
-}
-
 struct Forwarder {
     order: Order,
     /// With the hull of the addresses that each was accessed at.
@@ -78,8 +40,16 @@ struct Forwarder {
 
 /// Whether any load was replaced.
 pub fn forward(function: &mut Function, target: &Target, reach: &Reach) -> bool {
-    let mut forwarder = Forwarder { order: Order::new(function), slots: Vec::new(), effects: FxHashMap::default() };
-    forwarder.choose_slots(function, reach);
+    let order = Order::new(function);
+    // A global is worth a slot even if it is loaded in one place, as that may be in a loop.
+    let slots = slots::most_used(
+        function,
+        &order,
+        reach,
+        |inst| matches!(inst, Inst::Load { .. }),
+        |slot, accesses| accesses > 1 || slot.base.is_none(),
+    );
+    let mut forwarder = Forwarder { order, slots, effects: FxHashMap::default() };
     if forwarder.slots.is_empty() {
         return false;
     }
@@ -92,24 +62,6 @@ pub fn forward(function: &mut Function, target: &Target, reach: &Reach) -> bool 
 }
 
 impl Forwarder {
-    fn choose_slots(&mut self, function: &Function, reach: &Reach) {
-        let (depths, mut uses) = (self.order.loop_depths(), FxHashMap::<Slot, (u64, usize, Fact, Value)>::default());
-        for &block in &self.order.blocks {
-            for &value in &function.blocks[block].insts {
-                let Some(slot) = slot_of(function, value) else { continue };
-                let fact = reach.of(value);
-                let (weight, accesses, hull, _) = uses.entry(slot).or_insert((0, 0, fact, value));
-                *weight += u64::from(matches!(function[value].inst, Inst::Load { .. })) << (2 * depths[block].min(8));
-                (*accesses, *hull) = (*accesses + 1 + usize::from(slot.base.is_none()), hull.join(fact));
-            }
-        }
-        let mut ranked: Vec<_> =
-            uses.into_iter().filter(|(_, (weight, accesses, ..))| *weight > 0 && *accesses > 1).collect();
-        ranked.sort_by_key(|(_, (weight, _, _, first))| (std::cmp::Reverse(*weight), *first));
-        self.slots =
-            ranked.into_iter().take(Slots::BITS as usize).map(|(slot, (_, _, hull, _))| (slot, hull)).collect();
-    }
-
     fn effect(&self, function: &Function, reach: &Reach, value: Value) -> Option<Effect> {
         if let Inst::Service { number, .. } = function[value].inst {
             let writes_memory =
@@ -121,11 +73,9 @@ impl Forwarder {
         if matches!(function[value].inst, Inst::Load { .. }) {
             return Some(Effect { spoiled: 0, slot, is_load: true });
         }
-        let overlapped =
-            (0..self.slots.len()).filter(|&number| may_overlap(self.slots[number], (accessed, reach.of(value))));
         // A narrow store keeps only part of its value.
         Some(Effect {
-            spoiled: overlapped.map(|number| 1 << number).sum(),
+            spoiled: overlapping(&self.slots, accessed, reach.of(value)),
             slot: slot.filter(|_| accessed.width as u8 >= 4),
             is_load: false,
         })

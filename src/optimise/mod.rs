@@ -1,31 +1,41 @@
 //! The passes over a region's [`Function`]. None may change a fault, an output or a count.
 
+mod array_stores;
 mod dead_code;
+mod dead_stores;
 pub mod fold;
 mod forwarding;
 mod parameters;
 mod ranges;
+mod schedule;
+mod selects;
 mod simplify;
+mod slots;
 mod write_back;
 
 use crate::ir::{Function, Mode, Target};
 
 /// Each pass uncovers work for the others: a forwarded `$ra` folds a return, which removes a
 /// join, which keeps more slots available.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 pub fn optimise(function: &mut Function, target: &Target) {
     tidy(function);
     for _ in 0..ROUNDS {
-        let reach = ranges::apply(function, target, ranges::Stage::Early);
+        let mut reach = ranges::apply(function, target, ranges::Stage::Early);
+        if array_stores::guard(function, target, &reach) {
+            reach = ranges::apply(function, target, ranges::Stage::Early);
+        }
         let has_forwarded = forwarding::forward(function, target, &reach);
         tidy(function);
         if !has_forwarded {
             break;
         }
     }
-    ranges::apply(function, target, ranges::Stage::Last);
+    let reach = ranges::apply(function, target, ranges::Stage::Last);
     tidy(function);
+    dead_code::remove(function);
+    dead_stores::remove(function, &reach);
     finish(function, target);
 }
 
@@ -48,4 +58,6 @@ fn finish(function: &mut Function, target: &Target) {
     dead_code::remove(function);
     write_back::sink(function, target);
     dead_code::remove(function);
+    selects::convert_branches(function);
+    schedule::place(function, target);
 }

@@ -68,6 +68,9 @@ pub(super) fn cause(fault: &Fault, outcome: &Outcome) -> String {
         }
         Fault::HeapExhausted { requested } => format!("the heap has no room for {requested} more bytes"),
         Fault::BadBound(bound) => format!("the bound of a random number must be at least 1, not {bound}"),
+        Fault::CannotReplay => {
+            "this store reaches text or the stack, which needs a replay, and the input was too long to keep".to_owned()
+        }
         Fault::Sanitizer { message, .. } => message.clone(),
         Fault::Unexplained(Trap::Memory(address)) => unmapped(machine, "reach", *address),
         Fault::Unexplained(Trap::Check) => match instruction_at(machine, machine.pc) {
@@ -127,6 +130,7 @@ pub(super) fn tip(fault: &Fault, outcome: &Outcome) -> Option<String> {
         Fault::BadJump { .. } if matches!(op, Some(Op::JumpRegister { target: Reg::RA, .. })) => {
             "$ra was lost: restore it from the same stack slot that it was saved in"
         }
+        Fault::CannotReplay => "if it is meant, use `--self-modifying` or `--interpret`",
         Fault::RanOffTheEnd => "end a routine with `jr $ra`, and the program with `li $v0, 10` and `syscall`",
         Fault::UnknownService(number) if crate::services::find(number).is_some() => {
             "this dialect lacks that service; without `--dialect`, all of them exist"

@@ -15,6 +15,9 @@ use super::{Binary, BlockId, Check, End, Failure, Function, Inst, Mode, Target, 
 use crate::flow::{self, Blocks, Ending, Graph, NodeId, Region};
 use crate::optimise::fold::{Folded, fold};
 
+/// Specialised code takes a program's arguments to need no more stack than this.
+const ARGUMENTS_SIZE: u32 = 32 << 10;
+
 /// The part of the translation that one region needs to see.
 pub struct Scope<'a> {
     pub target: &'a Target<'a>,
@@ -243,9 +246,15 @@ impl Lifter<'_> {
     /// Leaves unless `$sp` may take this value in specialised code.
     fn assume_on_stack(&mut self, pointer: Value) {
         let Some(stack) = self.target.assumed_stack else { return };
-        for check in [Check::Within(pointer, stack.start as u32, stack.end as u32), Check::Aligned(pointer, 4)] {
+        for check in [Check::Within(pointer, stack.start as u32, i32::MAX as u32), Check::Aligned(pointer, 4)] {
             self.guard(check, Failure::Leave(Exit::Step, self.restart));
         }
+    }
+
+    /// At the start `$sp` is near its usual value, which proves the slots of all cloned calls mapped.
+    fn assume_first_frame(&mut self, pointer: Value) {
+        let usual = self.target.program.layout.stack_pointer;
+        self.guard(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual), Failure::Leave(Exit::Step, self.restart));
     }
 
     /// A small step needs no guard: the accesses around it show that it stays on the stack.
@@ -298,6 +307,9 @@ impl Lifter<'_> {
                 if this.target.assumed_stack.is_some() && this.carried[&id].contains(Reg::SP) {
                     let pointer = this.get(Reg::SP);
                     this.assume_on_stack(pointer);
+                    if id == 0 && !this.joins.contains_key(&id) {
+                        this.assume_first_frame(pointer);
+                    }
                 }
                 this.goto(id);
             });

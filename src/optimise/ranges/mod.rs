@@ -56,8 +56,10 @@ fn limits(function: &Function, order: &Order) -> FxHashMap<Value, Vec<i64>> {
 fn widen(old: Fact, grown: Fact, limits: &[i64], target: &Target) -> Fact {
     /// Stopping short of the very end lets a counter step without wrapping, and so be narrowed again.
     const MARGIN: i64 = 1 << 20;
-    let stack =
-        target.assumed_stack.map(|stack| [stack.start as i64, stack.end as i64]).filter(|stack| old.low >= stack[0]);
+    let stack = target
+        .assumed_stack
+        .map(|stack| [stack.start as i64, MAX, stack.end as i64])
+        .filter(|stack| old.low >= stack[0]);
     let usual = [MIN, MIN + 1, MIN + MARGIN, -1, 0, MAX - MARGIN, MAX - 1, MAX];
     let ends = || stack.iter().flatten().chain(usual.iter().chain(limits).filter(|_| stack.is_none())).copied();
     let low = if grown.low < old.low { ends().filter(|&end| end <= grown.low).max() } else { Some(grown.low) };
