@@ -13,7 +13,7 @@ use crate::options::{MemoryLayout, Options};
 
 /// Reads enough to tell whether the source is too large, and no more.
 fn read_source(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(1 << 14);
     reader.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

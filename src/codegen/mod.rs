@@ -223,8 +223,8 @@ pub fn translate(assembly: &Assembly, request: &Request) -> Result<Translation, 
         return Ok(translation);
     }
     translation.tables.resume = vec![Tables::NO_ENTRY; program.text.len()];
-    // No path without a cycle is longer than its region, or than one block.
-    translation.tables.reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + 256);
+    // No path without a cycle is longer than its region, and a check may wait for a block's end.
+    translation.tables.reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + 512);
     let needs_general = request.mode == Mode::Debug
         || translation.add(&Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
     if needs_general {

@@ -49,6 +49,12 @@ struct CommandLine {
     command: Command,
 }
 
+#[derive(Parser)]
+struct RunOnly {
+    #[command(flatten)]
+    command: run::Arguments,
+}
+
 /// Only for the help: `main` passes these on before clap sees them.
 #[derive(Args)]
 struct Foreign {
@@ -111,6 +117,12 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
         if let Some(simulator) = name.and_then(dropin::named) {
             return simulator(&arguments[skipped..]);
         }
+    }
+    // Describing every command to clap takes a noticeable part of a short run.
+    if arguments.get(1).is_some_and(|command| command == "run")
+        && let Ok(RunOnly { command }) = RunOnly::try_parse_from(&arguments[1..])
+    {
+        return command.run();
     }
     match CommandLine::parse_from(arguments).command {
         Command::Run(command) => command.run(),

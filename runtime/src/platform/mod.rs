@@ -18,4 +18,4 @@ pub use signals::{Deferred, Interruption, Unwound, Watch, call_guarded, end_by_i
 pub const PAGE: u64 = 4096;
 
 /// What `cc` needs to link the runtime, after the objects.
-pub const LINK_ARGUMENTS: &[&str] = &["-Wl,--gc-sections,--as-needed,-z,noexecstack", "-pthread", "-ldl", "-lm"];
+pub const LINK_ARGUMENTS: &[&str] = &["-Wl,--as-needed,-z,noexecstack", "-pthread", "-ldl", "-lm"];

@@ -1,9 +1,9 @@
 //! The mnemonics: every basic instruction, and the pseudo-instructions with their owners and forms.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use mipsc_runtime::isa::{self, Field, Instruction};
+use rustc_hash::FxHashMap;
 
 use crate::assemble::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
 use crate::assemble::parse::{Form, Operand};
@@ -70,10 +70,10 @@ struct Entry {
     owners: u8,
 }
 
-static BY_NAME: LazyLock<HashMap<&'static str, Entry>> = LazyLock::new(|| {
+static BY_NAME: LazyLock<FxHashMap<&'static str, Entry>> = LazyLock::new(|| {
     let pseudo =
         PSEUDO.iter().flat_map(|row| row.names.iter().map(|name| (*name, Entry { basic: None, owners: row.owners })));
-    let mut entries = HashMap::with_capacity(400);
+    let mut entries = FxHashMap::with_capacity_and_hasher(400, Default::default());
     entries.extend(pseudo.chain(isa::table::all().map(|row| (row.name, Entry { basic: Some(row), owners: EVERY }))));
     entries
 });

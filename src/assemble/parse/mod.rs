@@ -162,6 +162,7 @@ impl<'s> Parser<'s, '_> {
         let (token, after) = (self.peek_at(ahead), self.peek_at(ahead + 1));
         let lower = || self.text(token).to_ascii_lowercase();
         token.kind == Kind::Word
+            && self.register(token).is_none()
             && (after.is(b':') || after.is(b'=') || expand::is_mnemonic(&lower()) || layout::is_directive(&lower()))
     }
 

@@ -31,6 +31,9 @@ pub fn likely(character: char) -> char {
 
 /// At most `length` characters of `text`, fit for a terminal.
 pub fn displayed(text: &str, length: usize) -> String {
+    if text.len() <= length && text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
+        return text.to_owned();
+    }
     let printable = |character: char| if character.is_control() && character != '\t' { ' ' } else { character };
     text.chars().take(length).map(likely).map(printable).collect()
 }

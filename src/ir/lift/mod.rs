@@ -265,11 +265,12 @@ impl Lifter<'_> {
         }
     }
 
-    fn check_budget(&mut self) {
+    fn check_budget(&mut self, exit: Exit) {
         if self.target.program.settings.max_steps.is_some() {
+            self.count();
             let budget = self.get(Reg::BUDGET);
             let has_enough = self.with(Binary::Compare(Comparison::Gt), budget, self.scope.reserve);
-            self.guard(Check::NonZero(has_enough), Failure::Leave(Exit::Jump, self.restart));
+            self.guard(Check::NonZero(has_enough), Failure::Leave(exit, self.restart));
         }
     }
 
@@ -303,7 +304,7 @@ impl Lifter<'_> {
             let arm = self.arm(|this| {
                 this.address = blocks.all[graph.nodes[id].block].address;
                 this.restart = this.address;
-                this.check_budget();
+                this.check_budget(Exit::Jump);
                 if this.target.assumed_stack.is_some() && this.carried[&id].contains(Reg::SP) {
                     let pointer = this.get(Reg::SP);
                     this.assume_on_stack(pointer);
@@ -379,15 +380,16 @@ impl Lifter<'_> {
         let blocks = self.scope.blocks;
         let block = &blocks.all[self.scope.graph.nodes[id].block];
         (self.address, self.restart) = (block.address, block.address);
-        if self.headers.contains(&id) {
-            self.check_budget();
-        }
         if self.target.mode == Mode::Profile {
             self.effect(Inst::Count(block.words.start as u32));
         }
         for index in block.words.clone() {
             self.address = blocks.program.text[index].address;
             self.restart = self.address;
+            // By the block's end, the temporaries of the loop's last turn are mostly overwritten.
+            if index + 1 == block.words.end && self.headers.contains(&id) {
+                self.check_budget(if self.target.mode == Mode::Profile { Exit::Step } else { Exit::Jump });
+            }
             match blocks.ops[index] {
                 _ if block.is_stepped && index + 1 == block.words.end => return self.leave(Exit::Step, self.address),
                 op @ (Op::Branch { .. } | Op::JumpRegister { .. }) => return self.transfer(id, block, op),
