@@ -26,7 +26,7 @@ use crate::assemble::Assembly;
 use crate::error::Error;
 use crate::flow::{self, Blocks, Graph, Region, Routines};
 use crate::ir::lift::{self, Scope};
-use crate::ir::{End, Failure, Function, Inst, Mode, Order, Target};
+use crate::ir::{Check, End, Failure, Function, Inst, Mode, Order, Target};
 use crate::optimise;
 
 /// Where each region starts.
@@ -118,6 +118,8 @@ fn may_resume_elsewhere(function: &Function, target: &Target) -> bool {
         };
         by_end
             || block.insts.iter().any(|&value| match function[value].inst {
+                // The only other guard that jumps is the budget's, after which nothing native runs.
+                Inst::Guard(Check::Within(..) | Check::Aligned(..), Failure::Leave(..)) => true,
                 Inst::Guard(_, Failure::Leave(exit, _)) => {
                     exit == Exit::Step || (exit == Exit::Service && target.program.has_handler())
                 }

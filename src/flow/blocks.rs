@@ -126,6 +126,12 @@ impl<'a> Blocks<'a> {
             if let Op::Branch { target, .. } = op {
                 addresses.push(*target);
             }
+            // Specialised code leaves here if `$sp` goes astray.
+            let is_step =
+                matches!(op, Op::Alu { op: Alu::Add | Alu::AddTrapping, left: Reg::SP, right: Source::Imm(_), .. });
+            if !is_step && op.usage().writes.contains(Reg::SP) {
+                addresses.push(word.address);
+            }
             if op.has_delay_slot() && program.delay_slots {
                 addresses.push(word.address + 8);
             }

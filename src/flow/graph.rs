@@ -26,9 +26,12 @@ pub struct Node {
     pub is_resumable: bool,
 }
 
+#[derive(Default)]
 pub struct Graph {
     /// The first is the program's start, if it has one.
     pub nodes: Vec<Node>,
+    /// The addresses of the resumable nodes.
+    pub resumable: FxHashSet<u32>,
 }
 
 /// One copy of a routine.
@@ -64,7 +67,7 @@ impl Graph {
             builder.finish(most)
         };
         let cloned = (0..MOST_THRIFT).find_map(|thrift| attempt(Some(Cloning::new(routines, thrift)), most));
-        let mut graph = cloned.or_else(|| attempt(None, usize::MAX)).unwrap_or(Graph { nodes: Vec::new() });
+        let mut graph = cloned.or_else(|| attempt(None, usize::MAX)).unwrap_or_default();
         rotation::rotate(&mut graph, routines.blocks);
         graph
     }
@@ -77,7 +80,7 @@ impl Graph {
             .into_iter()
             .chain(addresses)
             .for_each(|address| builder.make_resumable(address));
-        builder.finish(usize::MAX).unwrap_or(Graph { nodes: Vec::new() })
+        builder.finish(usize::MAX).unwrap_or_default()
     }
 }
 
@@ -95,7 +98,13 @@ impl<'a> Builder<'a> {
             let mut seen = FxHashSet::default();
             self.nodes[id].edges = self.edges(id).into_iter().filter(|(address, _)| seen.insert(*address)).collect();
         }
-        (self.words <= most_words).then_some(Graph { nodes: self.nodes })
+        let resumable = self
+            .nodes
+            .iter()
+            .filter(|node| node.is_resumable)
+            .map(|node| self.routines.blocks.all[node.block].address)
+            .collect();
+        (self.words <= most_words).then_some(Graph { nodes: self.nodes, resumable })
     }
 
     /// The edge to a context's copy of the block at `address`.

@@ -59,6 +59,12 @@ fn user_text(program: &Program) -> impl Iterator<Item = &Word> {
     program.text.iter().filter(|word| program.layout.text.contains(word.address))
 }
 
+/// mipsy encodes a branch's distance from the branch itself, not from the next word.
+fn encoding(word: &Word) -> u32 {
+    let is_branch = isa::identify(word.bits).is_some_and(|row| row.operands.contains(&isa::Field::BranchTarget));
+    if is_branch { word.bits & !0xffff | word.bits.wrapping_add(1) & 0xffff } else { word.bits }
+}
+
 fn listing(program: &Program) -> String {
     let line = |word: &Word| {
         let first = program.symbols.partition_point(|symbol| symbol.address < word.address);
@@ -66,7 +72,7 @@ fn listing(program: &Program) -> String {
         let labels: String = labels.map(|symbol| format!("\n{}: \n", symbol.name)).collect();
         let text = isa::disassemble(word.bits, word.address);
         let (name, operands) = text.split_once(' ').unwrap_or((&text, ""));
-        format!("{labels}{:#010x} [{:#010x}]    {name:6} {operands}\n", word.address, word.bits)
+        format!("{labels}{:#010x} [{:#010x}]    {name:6} {operands}\n", word.address, encoding(word))
     };
     format!("Compiled program:\n{}\n\n", user_text(program).map(line).collect::<String>())
 }
@@ -97,8 +103,10 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
     }
     if arguments.hex || arguments.hex_pad_zero {
         let width = if arguments.hex_pad_zero { 8 } else { 1 };
-        return output::print(user_text(program).map(|word| format!("{:0width$x}\n", word.bits)).collect::<String>())
-            .map(|()| 0);
+        return output::print(
+            user_text(program).map(|word| format!("{:0width$x}\n", encoding(word))).collect::<String>(),
+        )
+        .map(|()| 0);
     }
     if arguments.compile {
         return output::print(listing(program)).map(|()| 0);

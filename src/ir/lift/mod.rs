@@ -243,18 +243,26 @@ impl Lifter<'_> {
         );
     }
 
+    /// The exit for an assumption that fails. A jump must not lead straight back into specialised code.
+    fn to_general_code(&self) -> Failure {
+        Failure::Leave(
+            if self.scope.graph.resumable.contains(&self.restart) { Exit::Step } else { Exit::Jump },
+            self.restart,
+        )
+    }
+
     /// Leaves unless `$sp` may take this value in specialised code.
     fn assume_on_stack(&mut self, pointer: Value) {
         let Some(stack) = self.target.assumed_stack else { return };
         for check in [Check::Within(pointer, stack.start as u32, i32::MAX as u32), Check::Aligned(pointer, 4)] {
-            self.guard(check, Failure::Leave(Exit::Step, self.restart));
+            self.guard(check, self.to_general_code());
         }
     }
 
     /// At the start `$sp` is near its usual value, which proves the slots of all cloned calls mapped.
     fn assume_first_frame(&mut self, pointer: Value) {
         let usual = self.target.program.layout.stack_pointer;
-        self.guard(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual), Failure::Leave(Exit::Step, self.restart));
+        self.guard(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual), self.to_general_code());
     }
 
     /// A small step needs no guard: the accesses around it show that it stays on the stack.

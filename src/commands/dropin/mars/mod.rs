@@ -152,7 +152,7 @@ impl Invocation {
         let program = &assembly.program;
         if self.assembles_only {
             let machine = Machine::new(program, &Launch::default(), Host::captured(&program.settings, Vec::new()))?;
-            return self.say("\n").and_then(|()| self.conclude(&machine)).map(|()| 0);
+            return self.conclude(&machine).map(|()| 0);
         }
         let outcome = super::run(assembly, &self.program_arguments)?;
         let status = match &outcome.stop {
@@ -212,7 +212,7 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
         }
         Err(Error::Rejected(diagnostics)) => {
             invocation.say_diagnostics(&diagnostics)?;
-            invocation.say(&format!("{TERMINATED}\n")).map(|()| invocation.status_if_rejected)
+            invocation.say(TERMINATED).map(|()| invocation.status_if_rejected)
         }
         Err(other) => Err(other),
     }

@@ -1,0 +1,91 @@
+//! Timing commands against one another, and tables of the results.
+
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+pub const MIPSC: &str = env!("CARGO_BIN_EXE_mipsc");
+
+pub fn repository(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A command, and the number that is its input.
+#[derive(Clone)]
+pub struct Trial {
+    pub words: Vec<String>,
+    pub input: u64,
+}
+
+pub fn trial(words: &[&str], input: u64) -> Trial {
+    Trial { words: words.iter().map(|word| (*word).to_owned()).collect(), input }
+}
+
+pub fn is_installed(program: &str) -> bool {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
+}
+
+/// A folder to work in.
+pub struct Bench(tempfile::TempDir);
+
+impl Bench {
+    pub fn new() -> Bench {
+        Bench(tempfile::tempdir().expect("a temporary folder"))
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).display().to_string()
+    }
+
+    /// The seconds that a command took, and its output. That goes to a file, so no reader competes with it.
+    pub fn run(&self, trial: &Trial) -> (f64, Vec<u8>) {
+        let run = || {
+            fs::write(self.path("input"), format!("{}\n", trial.input))?;
+            let mut command = Command::new(&trial.words[0]);
+            command.args(&trial.words[1..]).current_dir(self.0.path()).stderr(Stdio::null());
+            command.stdin(File::open(self.path("input"))?).stdout(File::create(self.path("output"))?);
+            let started = Instant::now();
+            assert!(command.status()?.success(), "{:?} failed", trial.words);
+            std::io::Result::Ok((started.elapsed().as_secs_f64(), fs::read(self.path("output"))?))
+        };
+        run().unwrap_or_else(|error| panic!("{:?}: {error}", trial.words))
+    }
+
+    /// The least time of each command, over rounds that take them in turn.
+    pub fn least(&self, rounds: usize, trials: &[Trial]) -> Vec<f64> {
+        let round =
+            |least: Vec<f64>, _| trials.iter().zip(least).map(|(trial, least)| self.run(trial).0.min(least)).collect();
+        (0..rounds).fold(vec![f64::INFINITY; trials.len()], round)
+    }
+}
+
+pub struct Table {
+    pub columns: Vec<&'static str>,
+    pub rows: Vec<(String, Vec<Option<f64>>)>,
+}
+
+impl Table {
+    pub fn new(columns: &[&'static str]) -> Table {
+        Table { columns: columns.to_vec(), rows: Vec::new() }
+    }
+
+    pub fn add_means(&mut self) {
+        let mean = |column: usize| {
+            let logs: Vec<f64> = self.rows.iter().filter_map(|(_, cells)| cells[column]).map(f64::ln).collect();
+            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+        };
+        self.rows.push(("geometric mean".to_owned(), (0..self.columns.len()).map(mean).collect()));
+    }
+
+    pub fn print(&self, title: &str) {
+        println!("\n| {title} | {} |\n|---|{}", self.columns.join(" | "), "--:|".repeat(self.columns.len()));
+        let show = |cell: &Option<f64>| {
+            cell.map_or("–".to_owned(), |value| {
+                format!("{value:.*}", if value < 10.0 { 2 } else { usize::from(value < 100.0) })
+            })
+        };
+        self.rows.iter().for_each(|(name, cells)| {
+            println!("| {name} | {} |", cells.iter().map(show).collect::<Vec<String>>().join(" | "))
+        });
+    }
+}

@@ -1,0 +1,111 @@
+//! The workloads: `NAME.s` and its twin `NAME.c` both read N, and do work in proportion to it.
+//! `sizes.json` gives each a large N, and a small one for each simulator that can run it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::measure::{Bench, MIPSC, Table, Trial, is_installed, repository, trial};
+
+const ROUNDS: usize = 5;
+const CROSS_GCC: &str = "mipsel-linux-gnu-gcc";
+/// The large N is for a long run. This part of it is steady enough.
+const SHARE: u64 = 4;
+
+#[derive(Deserialize)]
+struct Sizes {
+    large: u64,
+    small: BTreeMap<String, u64>,
+}
+
+fn sizes(folder: &str) -> BTreeMap<String, Sizes> {
+    serde_json::from_slice(&std::fs::read(repository(&format!("benches/{folder}/sizes.json"))).expect("sizes.json"))
+        .expect("sizes.json")
+}
+
+/// The command for a simulator, if it is installed.
+pub fn simulator(name: &str, source: &str, input: u64) -> Option<Trial> {
+    Some(match name {
+        "spim" => trial(&[Some("spim").filter(|spim| is_installed(spim))?, "-f", source], input),
+        "mars" => trial(
+            &[
+                "java",
+                "-XX:+UseSerialGC",
+                "-Djava.awt.headless=true",
+                "-jar",
+                &std::env::var("MARS_JAR").ok()?,
+                "nc",
+                "me",
+                source,
+            ],
+            input,
+        ),
+        _ => trial(&[&std::env::var("MIPSY").ok()?, source], input),
+    })
+}
+
+/// Each engine's time over gcc's. A slow engine runs a smaller N, and is scaled up without its start-up.
+pub fn throughput(bench: &Bench, folder: &str) -> Table {
+    let mut table = Table::new(&["mipsc", "qemu", "interpreter", "SPIM", "MARS", "mipsy"]);
+    for (name, sizes) in sizes(folder) {
+        let [source, twin] = ["s", "c"].map(|extension| repository(&format!("benches/{folder}/{name}.{extension}")));
+        let (large, [gcc, built, cross]) =
+            (sizes.large / SHARE, ["gcc", "built", "cross"].map(|name| bench.path(name)));
+        bench.run(&trial(&["gcc", "-O2", "-ffp-contract=off", &twin, "-o", &gcc], 0));
+        bench.run(&trial(&[MIPSC, "build", &source, "-o", &built], 0));
+        let qemu = (is_installed("qemu-mipsel") && is_installed(CROSS_GCC)).then(|| {
+            bench.run(&trial(&[CROSS_GCC, "-O2", "-ffp-contract=off", "-static", &twin, "-o", &cross], 0));
+            trial(&["qemu-mipsel", &cross], large)
+        });
+        let simulated = ["spim", "mars", "mipsy"].map(|name| simulator(name, &source, *sizes.small.get(name)?));
+        let engines = [
+            [Some(trial(&[&built], large)), qemu, Some(trial(&[MIPSC, "run", "--interpret", &source], large / 2))],
+            simulated,
+        ]
+        .concat();
+        let ratio = |engine: Option<Trial>| {
+            let engine = engine?;
+            assert!(
+                bench.run(&engine).1.ends_with(&bench.run(&trial(&[&gcc], engine.input)).1),
+                "{:?} printed something else",
+                engine.words
+            );
+            let times = bench.least(
+                if engine.input < large { 2 } else { ROUNDS },
+                &[trial(&[&gcc], large), engine.clone(), Trial { input: 0, ..engine.clone() }],
+            );
+            Some(
+                if engine.input < large {
+                    (times[1] - times[2]) * large as f64 / engine.input as f64
+                } else {
+                    times[1]
+                } / times[0],
+            )
+        };
+        table.rows.push((name, engines.into_iter().map(ratio).collect()));
+    }
+    table.add_means();
+    table.print("Time over gcc's");
+    table
+}
+
+/// What checks and counts cost in an executable.
+pub fn options(bench: &Bench) {
+    let handler = bench.path("handler.s");
+    std::fs::write(&handler, ".ktext 0x80000180\nli $v0, 10\nsyscall\n").expect("a temporary file");
+    let options: [&[&str]; 5] =
+        [&[], &["--count"], &["--max-steps", "1000000000000"], &["--dialect", "spim"], &[&handler]];
+    let mut table = Table::new(&["`--count`", "`--max-steps`", "`--dialect spim`", "a handler"]);
+    for (name, sizes) in sizes("workloads").into_iter().filter(|(_, sizes)| sizes.small.contains_key("spim")) {
+        let source = repository(&format!("benches/workloads/{name}.s"));
+        let build = |(options, number): (&&[&str], usize)| {
+            let built = bench.path(&format!("built{number}"));
+            bench.run(&trial(&[&[MIPSC, "build", "-o", &built, &source], *options].concat(), 0));
+            trial(&[&built], sizes.large / SHARE)
+        };
+        let times = bench.least(ROUNDS, &options.iter().zip(0..).map(build).collect::<Vec<Trial>>());
+        table.rows.push((name, times[1..].iter().map(|time| Some(time / times[0])).collect()));
+    }
+    table.add_means();
+    table.print("Time over a plain build's");
+}

@@ -1,0 +1,88 @@
+//! The simulators' command lines. The expected text is what MARS 4.5 and mipsy printed.
+
+use crate::support::Folder;
+
+const SAMPLE: &str = ".data\nx: .word 1,2,-3\n.asciiz \"hello\"\n.text\nmain: li $t0,-5\nla $t1,x\nl.s $f2,x\nli $v0,1\nsyscall\nli $v0,10\nsyscall\n";
+
+#[test]
+fn mars_shows_counts_registers_and_memory() {
+    let mars = |arguments: &str| Folder::with(SAMPLE).mipsc(&format!("mars {arguments}"), "").exits(0);
+    mars("p.s nc ic t0 $9 $f2 f3 0x10010000-0x10010014").prints(
+        "0\n9\n\n$t0\t0xfffffffb\n$9\t0x10010000\n$f2\t0x00000001\t0x0000000000000001\n$f3\t0x00000000\n\
+         Mem[0x10010000]\t0x00000001\t0x00000002\t0xfffffffd\t0x6c6c6568\t\nMem[0x10010010]\t0x0000006f\t0x00000000\t\n",
+    );
+    mars("NC dec p.s t0 f2 0x10010000-0x10010004")
+        .prints("0\n$t0\t-5\n$f2\t1.4E-45\t4.9E-324\nMem[0x10010000]\t1\t2\t\n");
+    mars("nc b ascii p.s 0x1001000c-0x10010010").prints("0\n  l  l  e  h\t \\0 \\0 \\0  o\t\n");
+    mars("nc me p.s t0").prints("0").says("$t0\t0xfffffffb");
+    assert!(mars("p.s").out.ends_with("\n\n0\n"));
+}
+
+#[test]
+fn mars_dumps_segments() {
+    let folder = Folder::with(SAMPLE);
+    for (format, start) in [
+        ("HexText", "2408fffb\n3c011001\n"),
+        ("BinaryText", "00100100000010001111111111111011\n"),
+        ("HEX", ":040000002408FFFBD6\n:040004003C011001AA\n"),
+    ] {
+        folder
+            .mipsc(&format!("mars a nc dump .text {format} code dump .data HexText data p.s"), "")
+            .exits(0)
+            .prints("");
+        assert!(folder.read("code").starts_with(start));
+        assert_eq!((folder.read("data").lines().count(), folder.read("data").lines().nth(2)), (1024, Some("fffffffd")));
+    }
+    folder.mipsc("mars a nc mc CompactDataAtZero dump .text Binary code p.s", "").exits(0);
+    assert_eq!(std::fs::read(folder.path("code")).unwrap()[..8], [0xfb, 0xff, 0x08, 0x24, 0, 0, 0x09, 0x20]);
+}
+
+#[test]
+fn mars_has_its_statuses_and_settings() {
+    let folder = Folder::with("lw $t0, 0")
+        .and("bad.s", "foo")
+        .and("spin.s", "a: j a")
+        .and("two/a.asm", ".globl main\nbreak\nmain: jal f\nli $v0, 17\nsyscall");
+    let folder = folder.and("two/b.asm", ".globl f\nf: jr $ra");
+    folder
+        .mipsc("mars nc p.s", "")
+        .exits(0)
+        .shows("line 1: Runtime exception at 0x00400000")
+        .shows("Processing terminated due to errors.");
+    folder.mipsc("mars nc se3 ae4 p.s", "").exits(3);
+    folder.mipsc("mars nc se3 ae4 bad.s", "").exits(4).shows("line 1 column 1");
+    folder
+        .mipsc("mars nc 100 spin.s", "")
+        .exits(0)
+        .prints("\nProgram terminated when maximum step limit 100 reached.\n\n");
+    folder.mipsc("mars nc sm p se9 two/a.asm pa x y", "").exits(2);
+    folder.mipsc("mars nc np ae5 p.s", "").exits(5);
+    folder.mipsc("mars nc ad p.s", "").exits(2).says("`ad`");
+}
+
+#[test]
+fn spim_has_a_banner_of_five_lines() {
+    let folder =
+        Folder::with("main: li $v0, 1\nsyscall\nli $a0, 5000000\nli $v0, 9\nsyscall\nli $v0, 1\nsyscall\njr $ra")
+            .and("start.s", "__start: li $a0, 8\njal main\nli $v0, 10\nsyscall");
+    folder.shell("mipsc spim -ldata 10000000 -lstack 20000000 -file p.s a b | tail -n +6").prints("35000000");
+    folder.shell("mipsc spim -exception_file start.s -file p.s | tail -n +6").prints("8").says("heap");
+    folder.shell("ln -s \"$(command -v mipsc)\" spim && ./spim -f p.s").exits(0).shows("\nLoaded: ");
+    folder.mipsc("spim -delayed_loads -f p.s", "").exits(2).says("`-delayed_loads`");
+}
+
+#[test]
+fn mipsy_moves_labels_and_prints_words() {
+    let folder = Folder::with("main: li $v0, 3\nagain: beqz $v0, again\njr $ra")
+        .and("driver.s", "test_main: li $v0, 4\njr $ra")
+        .and("fault.s", "main: lw $t0, ($zero)");
+    folder.mipsc("mipsy p.s", "").exits(3);
+    folder.mipsc("mipsy --move-label main=test_main p.s driver.s", "").exits(4);
+    folder.mipsc("mipsy --hex p.s", "").exits(0).prints("20020003\n10400000\n3e00008\n");
+    folder.mipsc("mipsy --hex-pad-zero p.s", "").shows("\n03e00008\n");
+    folder.mipsc("mipsy --compile p.s", "").shows("main: \n0x00400000 [0x20020003]    addi   $v0, $zero, 3\n");
+    folder.mipsc("mipsy --check driver.s", "").exits(1).says("error: failed to").shows("`main`");
+    folder.mipsc("mipsy --check-no-main driver.s", "").exits(0).prints("");
+    folder.mipsc("mipsy fault.s", "").exits(1).shows("\nerror: ");
+    folder.mipsc("mipsy --frobnicate p.s", "").exits(2).says("--frobnicate");
+}

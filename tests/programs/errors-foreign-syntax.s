@@ -1,0 +1,8 @@
+# A named dialect refuses the others' syntax.
+SIZE = 4
+main:   push    $t0
+
+#> options: --dialect mars
+#> status: 65
+#> says: p.s:2
+#> says: the mars dialect does not have `push`

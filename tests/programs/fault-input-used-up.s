@@ -1,0 +1,9 @@
+# Reading past the end of the input says so.
+again:  li      $v0, 5
+        syscall
+        b       again
+
+#> input: 1\n2\n
+#> status: 70
+#> says: p.s:3
+#> says: the input is used up

@@ -1,0 +1,12 @@
+# Runaway recursion is named, and its calls are folded.
+main:   jal     down
+down:   addi    $sp, $sp, -4
+        sw      $ra, ($sp)
+        jal     down
+
+#> options: --stack 64K
+#> status: 70
+#> says: stack overflow
+#> says: p.s:4
+#> says: times)
+#> says: base case

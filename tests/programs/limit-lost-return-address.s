@@ -1,0 +1,12 @@
+# The loop that an unsaved $ra causes is explained at the step limit.
+main:   jal     outer
+        li      $v0, 10
+        syscall
+outer:  jal     inner
+        jr      $ra
+inner:  jr      $ra
+
+#> options: --max-steps 100000
+#> status: 124
+#> says: p.s:6
+#> says: the call at p.s:5, which overwrote $ra
