@@ -20,11 +20,7 @@ fn main() {
         }
         workloads::throughput(&bench, "extra");
     }
-    let parts: [(&str, fn(&measure::Bench)); 4] = [
-        ("options", workloads::options),
-        ("latency", tools::latency),
-        ("scale", scale::measure),
-        ("tools", tools::measure),
-    ];
-    parts.into_iter().filter(|(name, _)| is_wanted(name)).for_each(|(_, part)| part(&bench));
+    let parts = [workloads::options, tools::latency, scale::measure, tools::measure];
+    let named_parts = ["options", "latency", "scale", "tools"].into_iter().zip(parts);
+    named_parts.filter(|(name, _)| is_wanted(name)).for_each(|(_, part)| part(&bench));
 }

@@ -58,8 +58,8 @@ pub struct Rules {
     /// Decides how floats print and convert, and the flags of `open`.
     pub library: Library,
     pub arguments: Arguments,
-    /// Bit `n` is set if service `n` exists.
-    pub services: u64,
+    /// Bit `n` is set if service `n` is allowed.
+    pub services: u128,
     /// Without a handler, an exception is reported on standard output and skipped.
     pub exceptions_resume: bool,
     /// Handlers see unmapped addresses as cause 7, failed loads give 0, and services cannot be caught.
@@ -78,8 +78,8 @@ pub struct Rules {
     pub initial_status: u32,
 }
 
-const fn numbers(first: u32, last: u32) -> u64 {
-    !0 >> (63 - last) & !0 << first
+const fn numbers(first: u32, last: u32) -> u128 {
+    !0 >> (127 - last) & !0 << first
 }
 
 const MARS: Rules = Rules {
@@ -146,7 +146,7 @@ impl Rules {
     /// The rules of `auto`: every service exists, and no fault passes unhandled.
     pub fn detected(simulator: Simulator) -> Rules {
         Rules {
-            services: MARS.services,
+            services: !0,
             exceptions_resume: false,
             traps_are_ignored: false,
             nan_comparison_faults: false,
@@ -156,7 +156,7 @@ impl Rules {
     }
 
     pub fn has_service(&self, number: u32) -> bool {
-        number < 64 && self.services >> number & 1 != 0
+        number < u128::BITS && self.services >> number & 1 != 0
     }
 
     /// The bits of a NaN that arithmetic produces, as a single and as a double.

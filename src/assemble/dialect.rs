@@ -53,6 +53,8 @@ pub struct Syntax {
     pub sizes_in_one_pass: bool,
     /// A branch may give its distance as a number.
     pub branches_take_numbers: bool,
+    /// An instruction in a data segment is stored there, with a warning.
+    pub data_takes_instructions: bool,
     pub startup: Startup,
     pub expansions: &'static Expansions,
 }
@@ -72,6 +74,7 @@ impl Syntax {
             truncates_data: true,
             sizes_in_one_pass: false,
             branches_take_numbers: false,
+            data_takes_instructions: false,
             startup: Startup::None,
             expansions: &expand::MARS,
         };
@@ -87,6 +90,7 @@ impl Syntax {
                 zero_starts_octal: false,
                 escapes: Escapes::Spim,
                 sizes_in_one_pass: true,
+                data_takes_instructions: true,
                 startup: Startup::Spim,
                 expansions: &expand::SPIM,
                 ..shared
@@ -107,6 +111,7 @@ impl Syntax {
     pub fn union(simulator: Simulator) -> Syntax {
         Syntax {
             is_union: true,
+            data_takes_instructions: false,
             branches_take_numbers: true,
             ignores_unknown_directives: true,
             labels_are_local: true,

@@ -78,6 +78,8 @@ pub enum Problem {
     PseudoInstruction(String),
     TargetOutOfReach,
     InstructionInData,
+    /// A warning.
+    InstructionAsData,
     DataInText,
     DirectiveForm(&'static str),
     OutsideSegment {
@@ -129,7 +131,7 @@ fn did_you_mean(near: &[String]) -> Option<String> {
 
 impl Problem {
     pub fn is_warning(&self) -> bool {
-        matches!(self, Problem::IgnoredDirective { .. } | Problem::Truncated { .. })
+        matches!(self, Problem::IgnoredDirective { .. } | Problem::Truncated { .. } | Problem::InstructionAsData)
     }
 
     pub fn message(&self) -> String {
@@ -192,6 +194,7 @@ impl Problem {
             }
             Problem::TargetOutOfReach => "the target is out of this instruction's reach".into(),
             Problem::InstructionInData => "this instruction is in a data segment".into(),
+            Problem::InstructionAsData => "this instruction is in a data segment, where it cannot run".into(),
             Problem::DataInText => "this directive is in a text segment".into(),
             Problem::DirectiveForm(form) => format!("this directive is written `{form}`"),
             Problem::OutsideSegment { segment, start, end } => {
@@ -236,7 +239,7 @@ impl Problem {
                 "a branch reaches 32,767 instructions and a jump stays within its segment; `la` and `jr` reach anywhere"
                     .into()
             }
-            Problem::InstructionInData => "put `.text` before it".into(),
+            Problem::InstructionInData | Problem::InstructionAsData => "put `.text` before it".into(),
             Problem::DataInText => "put `.data` before it".into(),
             Problem::TooMuchData => "`.space` reserves zeros without storing them".into(),
             _ => return None,

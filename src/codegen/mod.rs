@@ -212,7 +212,13 @@ impl Translation {
     }
 }
 
+/// A panic here or in Cranelift is an error, after which `run` can still interpret.
 pub fn translate(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
+    let attempt = std::panic::AssertUnwindSafe(|| translate_all(assembly, request));
+    std::panic::catch_unwind(attempt).unwrap_or_else(|_| Err(Error::Internal("the translator failed".to_owned())))
+}
+
+fn translate_all(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
     let (blocks, target) = (Blocks::new(assembly), Target::new(assembly, request.mode));
     let (routines, program) = (Routines::new(&blocks), &assembly.program);
     let mut translation = Translation {

@@ -218,7 +218,7 @@ impl Generator {
     /// Any row of the table that needs no address, with random operands.
     fn any_register_instruction(&mut self) {
         let rows: Vec<_> =
-            isa::table::all().filter(|row| (row.bits >> 26 & 0x1d == 0x11) == (self.labels % 3 == 0)).collect();
+            isa::table::all().filter(|row| (row.bits >> 26 & 0x1d == 0x11) == self.labels.is_multiple_of(3)).collect();
         let row = self.pick(&rows);
         let may_stop = row.name.starts_with(['t', 'b']) && !row.name.starts_with("trunc")
             || matches!(row.name, "add" | "sub" | "rfe" | "mtc0");

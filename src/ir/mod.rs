@@ -6,6 +6,7 @@
 //! Invariants: only [`End::Goto`] leads to a block with several predecessors, so every edge has a
 //! place for code; constants belong to no block; and nothing moves above its definition.
 
+pub mod fold;
 pub mod lift;
 mod order;
 mod target;

@@ -3,7 +3,6 @@
 mod array_stores;
 mod dead_code;
 mod dead_stores;
-pub mod fold;
 mod forwarding;
 mod parameters;
 mod ranges;

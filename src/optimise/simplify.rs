@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::{Folded, fold};
+use crate::ir::fold::{Folded, fold};
 use crate::ir::{BlockId, End, Failure, Function, Inst, Order, Type, Value, Visit};
 
 /// Whether any edge was removed. No live instruction uses an alias afterwards.

@@ -26,7 +26,7 @@ pub fn is_installed(program: &str) -> bool {
     let is_there = Command::new(program).arg("--version").output().is_ok();
     if !is_there {
         // Not `eprintln!`, which the test harness hides.
-        writeln!(std::io::stderr(), "skipped: a test needs {program}").unwrap();
+        std::io::stderr().write_all(format!("skipped: a test needs {program}\n").as_bytes()).unwrap();
     }
     is_there
 }

@@ -153,7 +153,7 @@ pub(super) fn compute(memory: &mut Memory, rules: &Rules, op: &Op) -> Option<Res
 
 fn check_alignment(machine: &Machine, address: u32, width: Width, access: Access) -> Result<(), Fault> {
     let alignment = if width == Width::Double { machine.rules.double_alignment } else { width as u32 };
-    if address % alignment == 0 { Ok(()) } else { Err(Fault::Unaligned { access, address, alignment }) }
+    if address.is_multiple_of(alignment) { Ok(()) } else { Err(Fault::Unaligned { access, address, alignment }) }
 }
 
 fn load(machine: &mut Machine, address: u32, width: Width) -> Result<u64, Stop> {

@@ -47,7 +47,7 @@ impl Interpreter {
         // In text, zeros are where nothing was ever put.
         let is_code =
             |bits| if machine.is_writable_text(pc) { bits != 0 } else { machine.program.layout.data_is_executable };
-        let bits = machine.memory.word(pc).ok().filter(|&bits| pc % 4 == 0 && is_code(bits))?;
+        let bits = machine.memory.word(pc).ok().filter(|&bits| pc.is_multiple_of(4) && is_code(bits))?;
         Some(isa::decode(bits, pc))
     }
 

@@ -63,7 +63,7 @@ impl Expander<'_> {
     }
 
     fn check_reach(&mut self, target: Value, is_near: bool) {
-        if !is_near || target.bits % 4 != 0 {
+        if !is_near || !target.bits.is_multiple_of(4) {
             self.problem = Some(Problem::TargetOutOfReach);
         }
     }

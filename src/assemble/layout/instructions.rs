@@ -79,7 +79,7 @@ impl<'a> Layouter<'a> {
     }
 
     pub(super) fn instruction(&mut self, mnemonic: &'static str, operands: &'a [Operand<'a>], span: Span) {
-        if !self.segment.is_text() {
+        if !self.segment.is_text() && !self.syntax.data_takes_instructions {
             return self.problems.report(span, Problem::InstructionInData);
         }
         self.align(4);
@@ -100,6 +100,11 @@ impl<'a> Layouter<'a> {
             if is_broken { (Vec::new(), None) } else { expand::expand(self.setting(), mnemonic, &args, address) };
         if let Some(problem) = problem.filter(|problem| !may_change || *problem != Problem::TargetOutOfReach) {
             return self.report(problem, span, operands);
+        }
+        if !self.segment.is_text() {
+            self.problems.report(span, Problem::InstructionAsData);
+            self.store(&words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>(), 1, span, span);
+            return;
         }
         if self.text.len() + words.len() > limits::TEXT_WORDS {
             return self.overflow(span, Problem::TooMuchText);

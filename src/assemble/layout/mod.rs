@@ -300,7 +300,7 @@ impl<'a> Layouter<'a> {
     }
 
     fn note_value(&mut self, value: u32) {
-        self.extent.forms_device_address |= value.wrapping_sub(DEVICES) <= 12 && value % 4 == 0;
+        self.extent.forms_device_address |= value.wrapping_sub(DEVICES) <= 12 && value.is_multiple_of(4);
     }
 
     fn note_address(&mut self, expression: &Expression<'a>, position: Position) {

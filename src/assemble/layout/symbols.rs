@@ -150,9 +150,9 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// Forgets the constants' values, as labels may have moved since they were worked out.
+    /// Forgets the constants that depend on labels, which may have moved since.
     pub fn refresh(&self) {
-        self.all.iter().for_each(|symbol| symbol.cached.set(None));
+        self.all.iter().for_each(|symbol| symbol.cached.update(|cached| cached.filter(|value| !value.has_label)));
     }
 
     pub fn evaluate(&self, expression: &Expression<'a>, at: Position) -> Result<Evaluated, Unknown> {

@@ -1,6 +1,7 @@
 //! Expressions, with C's operators and precedence.
 
 use super::{Failed, Name, Parser, literal};
+use crate::assemble::dialect::SPIM;
 use crate::assemble::limits;
 use crate::assemble::problem::Problem;
 use crate::assemble::read::Kind;
@@ -186,6 +187,7 @@ impl<'s> Parser<'s, '_> {
                 literal::number(text, self.syntax).ok_or_else(|| Problem::BadNumber(self.sources.quote(token.span)))
             }
             Kind::Character => literal::character(text).map(Expression::Number).ok_or(Problem::BadCharacter),
+            Kind::String if text.contains(['\n', '\r']) && !self.syntax.accepts(SPIM) => Err(Problem::Unclosed('"')),
             Kind::String => Ok(Expression::Text(Box::new(literal::string(text, self.syntax.escapes)))),
             _ => return Err(self.expected("an operand")),
         };

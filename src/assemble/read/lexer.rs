@@ -79,6 +79,14 @@ fn quoted_length(text: &str) -> Option<usize> {
     }
 }
 
+/// The length of a string that holds line endings, as SPIM allows and Tiger compilers write. Its
+/// closing quote must end a line, or it is more likely the start of the next string.
+fn spanning_length(text: &str) -> Option<usize> {
+    let length = text.strip_prefix('"')?.find('"')? + 2;
+    let after = text[length..].trim_start_matches([' ', '\t']);
+    (length > line_length(text) && (after.is_empty() || after.starts_with(['\n', '\r']))).then_some(length)
+}
+
 /// Reads one file a line at a time.
 pub struct Lexer {
     /// Its `start` is the position reached.
@@ -117,7 +125,7 @@ impl Lexer {
                     (Kind::Parameter, 1 + word_length(&rest[1..]))
                 }
                 _ if is_word_part(first) => (Kind::Word, word_length(rest)),
-                '"' | '\'' => match quoted_length(rest) {
+                '"' | '\'' => match quoted_length(rest).or_else(|| spanning_length(rest)) {
                     Some(length) => (if first == '"' { Kind::String } else { Kind::Character }, length),
                     None => {
                         let line = &rest[..line_length(rest)];

@@ -219,7 +219,7 @@ impl Fact {
             }
             Binary::Compare(comparison) => {
                 let can_be = |comparison| Fact::assume(comparison, left, right).is_some();
-                Fact::range((!can_be(crate::optimise::fold::negated(comparison))).into(), can_be(comparison).into())
+                Fact::range((!can_be(crate::ir::fold::negated(comparison))).into(), can_be(comparison).into())
             }
             Binary::FloatCompare(_) => Fact::range(0, 1),
             Binary::RotateRight | Binary::Pair | Binary::Float(_) | Binary::Advance => Fact::ANY,

@@ -5,6 +5,7 @@
 //! still does. Only confirmed assumptions are ever acted on.
 
 mod fact;
+mod findings;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -15,7 +16,8 @@ pub use fact::Fact;
 
 use crate::ir::{Binary, Function, Inst, Order, Target, Value};
 use fact::{MAX, MIN};
-use walk::{Arrivals, Walk};
+use findings::Arrivals;
+use walk::Walk;
 
 /// After this many walks, whatever still grows is given up.
 const PATIENT_WALKS: usize = 10;

@@ -5,7 +5,7 @@ use mipsc_runtime::isa::Comparison::*;
 
 use super::Fact;
 use crate::ir::Binary;
-use crate::optimise::fold::evaluate;
+use crate::ir::fold::evaluate;
 
 /// A word, and some fact that holds of it.
 fn sample(rng: &mut Rng) -> (u32, Fact) {

@@ -133,7 +133,7 @@ impl Guest {
     fn place<T>(self, address: u32, needed: u8) -> Option<*mut T> {
         // SAFETY: the page table has a byte for every 32-bit address.
         let page = unsafe { *self.0.offset(PAGE_TABLE_OFFSET as isize).add(address as usize / PAGE as usize) };
-        (address as usize % size_of::<T>() == 0 && page & needed != 0)
+        ((address as usize).is_multiple_of(size_of::<T>()) && page & needed != 0)
             .then(|| self.0.wrapping_add(address as usize).cast())
     }
 

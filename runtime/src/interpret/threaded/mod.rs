@@ -86,7 +86,7 @@ impl Threaded {
     fn classify(&self, program: &Program, op: Op, index: usize) -> Option<(Kind, Operands)> {
         let address = program.text[index].address;
         let has_next = program.text.get(index + 1).is_some_and(|next| next.address == address + 4);
-        if (index + 1) % LONGEST_RUN == 0 || program.layout.kernel_text.contains(address) {
+        if (index + 1).is_multiple_of(LONGEST_RUN) || program.layout.kernel_text.contains(address) {
             return None;
         }
         let plain_jumps = !program.delay_slots && index < self.contiguous;

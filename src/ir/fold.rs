@@ -39,7 +39,7 @@ fn mirrored(comparison: Comparison) -> Option<Comparison> {
 }
 
 /// The result of an operation on two constant words.
-pub(super) fn evaluate(op: Binary, left: u32, right: u32) -> Option<u64> {
+pub fn evaluate(op: Binary, left: u32, right: u32) -> Option<u64> {
     let (signed_left, signed_right) = (i64::from(left as i32), i64::from(right as i32));
     let (left, right) = (u64::from(left), u64::from(right));
     Some(match op {
