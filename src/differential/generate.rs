@@ -45,7 +45,8 @@ impl Trial {
         let mut options =
             Options { delay_slots: rng.u8(..8) == 0, self_modifying: rng.u8(..25) == 0, ..Options::default() }
                 .dialect(dialect)
-                .seed(seed);
+                .seed(seed)
+                .no_files();
         options.settings.count = rng.u8(..5) == 0;
         options.settings.max_steps = (rng.u8(..6) == 0).then(|| rng.u64(1..12_000));
         let region_words = if rng.u8(..4) == 0 { rng.usize(10..200) } else { crate::flow::REGION_WORDS };

@@ -8,10 +8,10 @@ mod generate;
 use std::time::Duration;
 
 use mipsc_runtime::codec::Codec;
-use mipsc_runtime::host::Host;
+use mipsc_runtime::host::{Host, Sink};
 use mipsc_runtime::machine::Launch;
 use mipsc_runtime::platform::{Child, Watch, wait_for_any};
-use mipsc_runtime::run::{self, Engine};
+use mipsc_runtime::run::{self, Engine, Outcome};
 use mipsc_runtime::snapshot::Snapshot;
 use mipsc_runtime::status;
 
@@ -23,10 +23,19 @@ use crate::{load, workers};
 use generate::Trial;
 
 const MOST_STEPS: u64 = 30_000;
+/// Longer than any of these programs computes, and shorter than some of them sleep.
+const PATIENCE: Duration = Duration::from_millis(500);
 
-fn observe(assembly: &Assembly, engine: Engine) -> Observed {
-    let host = Host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec());
-    let mut outcome = run::run_unexplained(&assembly.program, &Launch::default(), host, engine).unwrap();
+fn run_on<'p>(assembly: &'p Assembly, host: Host, engine: Engine) -> Outcome<'p> {
+    let _watch = Watch::start(Some(if matches!(engine, Engine::Interpreter) { PATIENCE } else { 4 * PATIENCE }));
+    run::run_unexplained(&assembly.program, &Launch::default(), host, engine).unwrap()
+}
+
+fn interpret(assembly: &Assembly) -> Outcome<'_> {
+    run_on(assembly, Host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec()), Engine::Interpreter)
+}
+
+fn observe(mut outcome: Outcome) -> Observed {
     Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) }
 }
 
@@ -41,17 +50,19 @@ fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
 fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     let wanted = assembly.program.settings.max_steps;
     assembly.program.settings.max_steps = wanted.or(Some(MOST_STEPS));
-    let mut interpreted = observe(&assembly, Engine::Interpreter);
-    if wanted.is_none() && interpreted.state.status != status::LIMIT {
+    if wanted.is_none() && interpret(&assembly).stop.status() != status::LIMIT {
         assembly.program.settings.max_steps = None;
-        interpreted = observe(&assembly, Engine::Interpreter);
     }
+    let interpreted = observe(interpret(&assembly));
+    // Native code gets the same clock and the same answers. A program that slept too long is left out.
+    let journal = interpreted.state.journal.clone().filter(|_| interpreted.state.is_repeatable)?;
+    let mut host = Host::replaying(&assembly.program.settings, journal);
+    host.output.sink = Sink::Kept(Vec::new());
     let native = match translate(&assembly, &trial.request).and_then(|translation| translation.load()) {
         Ok(native) => native,
         Err(error) => return Some(error.to_string()),
     };
-    let _watch = Watch::start(Some(Duration::from_secs(2)));
-    first_difference(&assembly.program, &observe(&assembly, Engine::Native(&native)), &interpreted)
+    first_difference(&assembly.program, &observe(run_on(&assembly, host, Engine::Native(&native))), &interpreted)
 }
 
 fn isolated_difference(trial: &Trial) -> Option<String> {

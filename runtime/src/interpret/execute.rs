@@ -96,6 +96,7 @@ fn divide(memory: &mut Memory, rules: &Rules, signed: bool, left: u32, right: u3
 }
 
 /// Runs an operation that needs only registers and goes on to the next; `None` for any other.
+#[inline(always)]
 pub(super) fn compute(memory: &mut Memory, rules: &Rules, op: &Op) -> Option<Result<(), Fault>> {
     match *op {
         Op::Nop => {}
@@ -188,6 +189,7 @@ fn part(side: Side, address: u32) -> (u32, std::ops::Range<usize>) {
 }
 
 /// Does everything but move `pc`.
+#[inline(always)]
 pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
     if let Some(result) = compute(&mut machine.memory, &machine.rules, &op) {
         return result.map(|()| Next::Fall).map_err(Stop::Fault);

@@ -39,6 +39,7 @@ impl Interpreter {
     }
 
     /// The next instruction, if there is one.
+    #[inline(always)]
     pub fn fetch(&self, machine: &Machine) -> Option<Op> {
         let pc = machine.pc;
         if let Some(index) = machine.program.index_of(pc) {
@@ -85,6 +86,28 @@ impl Interpreter {
             self.decode_again(machine);
         }
         result
+    }
+
+    /// Runs the word at `index`, which is next, if it needs only registers or is a plain branch.
+    /// It does nothing, and gives false, if anything is at all unusual.
+    #[inline]
+    pub(crate) fn step_simply(&self, machine: &mut Machine, index: usize) -> bool {
+        let budget = machine.memory.get_long(Reg::BUDGET);
+        if budget == 0 || machine.program.delay_slots || machine.counts.is_some() {
+            return false;
+        }
+        machine.pc = match &self.ops[index] {
+            Op::Branch { condition, target, link: Reg::ZERO, .. } if machine.memory.holds(*condition) => {
+                machine.memory.set(Reg::LAST_JUMP, machine.pc);
+                *target
+            }
+            Op::Branch { link: Reg::ZERO, .. } => machine.pc + 4,
+            op if matches!(execute::compute(&mut machine.memory, &machine.rules, op), Some(Ok(()))) => machine.pc + 4,
+            _ => return false,
+        };
+        machine.memory.set_long(Reg::BUDGET, budget - 1);
+        machine.interpreted += 1;
+        true
     }
 
     #[cold]

@@ -108,6 +108,7 @@ fn set_alarm(delay: Duration) {
 }
 
 /// Whether the run should end now.
+#[inline]
 pub fn interruption() -> Option<Interruption> {
     match PENDING_SIGNAL.load(Relaxed) as c_int {
         0 => None,

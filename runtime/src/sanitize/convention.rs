@@ -37,7 +37,7 @@ pub(super) struct Convention {
     /// The registers that the current routine has set itself.
     own: RegSet,
     /// Temporaries that the caller had set and a call then changed, with the line that did it.
-    clobbered: RegSet,
+    pub clobbered: RegSet,
     last_writer: [u32; 32],
     /// The jump that is under way, and its address.
     jump: Option<(Op, u32)>,
@@ -49,6 +49,7 @@ impl Convention {
         self.last_jump
     }
 
+    #[inline]
     pub fn check(&mut self, machine: &Machine, uses: RegSet, findings: &mut Vec<Finding>) {
         for register in (uses & self.clobbered).iter() {
             let writer = self.last_writer[register.index()];
@@ -71,13 +72,18 @@ impl Convention {
         if op.has_delay_slot() {
             self.jump = Some((op, machine.pc));
         }
+        self.note_writes(machine.pc, results);
+    }
+
+    #[inline]
+    pub fn note_writes(&mut self, pc: u32, results: RegSet) {
         self.own |= results;
         self.clobbered = self.clobbered - results;
         if let Some(frame) = self.frames.back_mut() {
             frame.written |= results;
         }
         for register in results.iter().take_while(|register| register.is_integer()) {
-            self.last_writer[register.index()] = machine.pc;
+            self.last_writer[register.index()] = pc;
         }
     }
 

@@ -11,8 +11,9 @@ use std::collections::HashSet;
 use crate::explain::excerpt;
 use crate::host::check_interruption;
 use crate::interpret::{CallStack, Interpreter};
-use crate::isa::{Op, Reg, RegSet};
+use crate::isa::{self, Op, Reg, RegSet, Usage};
 use crate::machine::{Launch, Machine};
+use crate::program::Word;
 use crate::services;
 use crate::stop::{Fault, Stop};
 use convention::Convention;
@@ -32,7 +33,7 @@ struct Finding {
 
 /// The registers whose values the next instruction depends on. What a store stores is not among
 /// them: saving and restoring a register is not a use of it.
-fn uses(machine: &Machine, op: Op) -> RegSet {
+fn uses(machine: &Machine, op: Op, usage: Usage) -> RegSet {
     match op {
         Op::Syscall => {
             let operands = match machine.memory.get(Reg::V0) {
@@ -49,20 +50,29 @@ fn uses(machine: &Machine, op: Op) -> RegSet {
         Op::MoveIf { condition, .. } => condition.reads(),
         Op::Insert { source, .. } => RegSet::of(&[source]),
         Op::ReadFloatControl { .. } => RegSet::EMPTY,
-        _ => op.address().map_or(op.usage().reads, |address| address.reads()),
+        _ => op.address().map_or(usage.reads, |address| address.reads()),
     }
 }
 
 /// The registers that the next instruction will set.
-fn results(machine: &Machine, op: Op) -> RegSet {
+fn results(machine: &Machine, op: Op, usage: Usage) -> RegSet {
     match op {
         Op::Syscall => services::find(machine.memory.get(Reg::V0)).map(|service| service.writes).unwrap_or_default(),
         Op::MoveIf { condition, .. } if !machine.memory.holds(condition) => RegSet::EMPTY,
-        _ => op.usage().writes,
+        _ => usage.writes,
     }
 }
 
+/// What is worked out once for each word of text.
+#[derive(Clone, Copy)]
+struct Known {
+    usage: Usage,
+    /// It uses all that it reads, and sets all that it writes, and that is all.
+    is_simple: bool,
+}
+
 struct Sanitizer {
+    known: Vec<Known>,
     validity: Validity,
     convention: Convention,
     findings: Vec<Finding>,
@@ -71,11 +81,25 @@ struct Sanitizer {
 
 impl Sanitizer {
     fn step(&mut self, interpreter: &mut Interpreter, machine: &mut Machine) -> Result<(), Stop> {
+        let index = machine.program.index_of(machine.pc).filter(|_| !machine.text_is_modified);
+        if let Some((index, Known { usage, is_simple: true })) = index.map(|index| (index, self.known[index]))
+            && (usage.reads & (self.validity.invalid | self.convention.clobbered)).is_empty()
+        {
+            let pc = machine.pc;
+            if interpreter.step_simply(machine, index) {
+                self.validity.invalid = self.validity.invalid - usage.writes;
+                self.convention.note_writes(pc, usage.writes);
+                return Ok(());
+            }
+        }
         let Some(op) = interpreter.fetch(machine) else { return interpreter.step(machine) };
-        let (pc, uses, results) = (machine.pc, uses(machine, op), results(machine, op));
+        let usage = index.map_or_else(|| op.usage(), |index| self.known[index].usage);
+        let (pc, uses, results) = (machine.pc, uses(machine, op, usage), results(machine, op, usage));
         self.validity.check(machine, op, uses, &mut self.findings);
         self.convention.check(machine, uses, &mut self.findings);
-        self.report(machine, pc)?;
+        if !self.findings.is_empty() {
+            self.report(machine, pc)?;
+        }
         let pending = self.validity.prepare(machine, op);
         let is_jump = op.has_delay_slot() || machine.delayed_jump.is_some();
         self.convention.before(machine, op, results);
@@ -88,7 +112,6 @@ impl Sanitizer {
         Ok(())
     }
 
-    #[inline]
     fn report(&mut self, machine: &mut Machine, pc: u32) -> Result<(), Stop> {
         while let Some(Finding { message, cause, is_uninitialised }) = self.findings.pop() {
             let program = machine.program;
@@ -116,7 +139,13 @@ impl Sanitizer {
 pub(crate) fn run(machine: &mut Machine, launch: &Launch) -> (Stop, Option<CallStack>) {
     let mut interpreter = Interpreter::tracing_calls(machine);
     let (validity, convention) = (Validity::new(machine, launch), Convention::default());
-    let mut sanitizer = Sanitizer { validity, convention, findings: Vec::new(), reported: HashSet::new() };
+    let know = |word: &Word| {
+        let op = isa::decode(word.bits, word.address);
+        let is_simple = matches!(op, Op::Move { .. } | Op::Alu { .. } | Op::Branch { link: Reg::ZERO, .. });
+        Known { usage: op.usage(), is_simple: is_simple && machine.program.layout.text.contains(word.address) }
+    };
+    let known = machine.program.text.iter().map(know).collect();
+    let mut sanitizer = Sanitizer { known, validity, convention, findings: Vec::new(), reported: HashSet::new() };
     loop {
         if let Err(stop) = check_interruption().and_then(|()| sanitizer.step(&mut interpreter, machine)) {
             return (stop, interpreter.calls);

@@ -22,7 +22,7 @@ enum Origin {
 }
 
 pub(super) struct Validity {
-    invalid: RegSet,
+    pub invalid: RegSet,
     origins: [Origin; Reg::COUNT],
     shadow: Shadow,
     last_sbrk: Option<u32>,
@@ -71,6 +71,7 @@ impl Validity {
         Validity { invalid, origins: [Origin::NeverWritten; _], shadow, last_sbrk: None }
     }
 
+    #[inline(always)]
     pub fn check(&self, machine: &Machine, op: Op, uses: RegSet, findings: &mut Vec<Finding>) {
         let mut find = |message, cause| findings.push(Finding { message, cause, is_uninitialised: true });
         if let Some(register) = (uses & self.invalid).iter().next() {
@@ -104,6 +105,7 @@ impl Validity {
         }
     }
 
+    #[inline(always)]
     pub fn prepare(&self, machine: &mut Machine, op: Op) -> Pending {
         machine.services.stored = (0, 0);
         let service = machine.memory.get(Reg::V0);
@@ -114,6 +116,7 @@ impl Validity {
         Pending { range: range(machine, op), service }
     }
 
+    #[inline(always)]
     pub fn update(&mut self, machine: &Machine, op: Op, pc: u32, results: RegSet, pending: Pending) {
         let stored_is_valid = |source: Reg, width| {
             !(self.invalid.contains(source) || (width == Width::Double && self.invalid.contains(source.next())))
