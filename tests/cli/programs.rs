@@ -21,7 +21,12 @@ fn each_program_does_what_it_says() {
                 .map(|text| text.replace("\\n", "\n"))
                 .collect::<Vec<String>>()
         };
-        let ran = Folder::with(&source).run(engine, &format!("p.s {}", all("options").concat()), all("input").concat());
+        let (folder, arguments) = (Folder::with(&source), format!("p.s {}", all("options").concat()));
+        let mut ran = folder.run(engine, &arguments, all("input").concat());
+        if engine == "built" {
+            // The assembler's warnings came when it was built.
+            ran.err += &folder.mipsc(&format!("check {arguments}"), "").err;
+        }
         let ran = ran.exits(all("status").concat().parse().unwrap_or(0)).prints(&all("output").concat());
         assert_eq!(ran.err.is_empty(), all("says").is_empty(), "{}", ran.err);
         all("says").iter().fold(ran, |ran, text| ran.says(text));
