@@ -1,7 +1,7 @@
 //! The interpreter. It shares the decoder and the services with native code, and no arithmetic.
 //!
 //! [`Interpreter::step`] runs any instruction, and is the definition of what it does.
-//! [`Interpreter::run`] takes the common cases through the faster [`threaded`] code.
+//! [`Interpreter::run`] takes the common cases through faster, threaded code.
 
 mod calls;
 mod execute;
