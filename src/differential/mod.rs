@@ -124,6 +124,19 @@ fn a_bug_planted_in_any_pass_is_caught() {
 }
 
 #[test]
+fn an_address_that_is_folded_after_its_proof_still_wraps() {
+    let source = ".data;array: .space 64;.text;la $s4, array;j top;jal f;top: li $s1, -1;fill: sll $t8, $s1, 2;add $t8, $t8, $s4;\
+        sw $s1, 16($t8);addiu $s1, $s1, 1;ble $s1, 8, fill;f: addi $sp, $sp, -64;move $s4, $t8;lw $ra, 60($sp);addi $sp, $sp, 64;\
+        move $t9, $ra;jr $t9;g: addi $sp, $sp, -64;lw $ra, 60($sp);addi $sp, $sp, 64;move $t9, $ra;jr $t9;\
+        h: addi $sp, $sp, -64;lw $ra, 60($sp);jr $ra;i:;.data;.word f, g, h, i";
+    let options = crate::Options::default().dialect(crate::Dialect::Mars).seed(0);
+    let request = crate::codegen::Request::new(crate::codegen::Cpu::Baseline);
+    let trial = Trial { lines: source.split(';').map(str::to_owned).collect(), options, request };
+    assert!(assemble(&trial).is_ok());
+    assert_eq!(isolated_difference(&trial), None);
+}
+
+#[test]
 fn a_difference_shrinks_to_a_few_lines() {
     PLANTED.set(Some(Bug::Lifting));
     let trial = (0..).map(Trial::new).find(|trial| isolated_difference(trial).is_some()).unwrap();

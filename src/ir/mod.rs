@@ -113,8 +113,9 @@ pub enum Failure {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Proven {
     pub is_mapped: bool,
-    /// Adding its constant part to the rest does not wrap.
-    pub never_wraps: bool,
+    /// A constant part that can be added to the rest without wrapping. Later folding may change
+    /// the constant part, and this says nothing of the new one.
+    pub unwrapped_offset: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

@@ -100,7 +100,7 @@ impl<'a> Target<'a> {
     pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> (Option<Value>, i32) {
         match function.split(address) {
             (None, offset) if let Ok(offset) = i32::try_from(offset) => (None, offset),
-            (Some(base), offset) if proven.never_wraps || self.wrapping_faults(offset as i32) => {
+            (Some(base), offset) if proven.unwrapped_offset == Some(offset) || self.wrapping_faults(offset as i32) => {
                 (Some(base), offset as i32)
             }
             _ => (Some(address), 0),

@@ -193,7 +193,7 @@ impl Forwarder {
             width,
             signed,
             address: function.word(offset),
-            proven: Proven { is_mapped: true, never_wraps: true },
+            proven: Proven { is_mapped: true, unwrapped_offset: None },
         };
         function.append(block, load, ty, function.blocks[block].address)
     }

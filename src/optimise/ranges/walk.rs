@@ -232,7 +232,7 @@ impl<'a> Walk<'a> {
         let never_wraps = low + offset >= 0 && high + offset < 1 << 32;
         self.learn_mapped(address)?;
         self.findings.reach.0.insert(access, self.fact(address));
-        Some(Proven { is_mapped, never_wraps })
+        Some(Proven { is_mapped, unwrapped_offset: never_wraps.then_some(offset as u32) })
     }
 
     /// The exact range of a sum or a difference, which may not fit in a word.
