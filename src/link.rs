@@ -1,16 +1,15 @@
 //! An object and the embedded runtime to an executable, by the system's C compiler.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{fs, io};
 
-use mipsc_runtime::platform::{Deferred, LINK_ARGUMENTS};
+use mipsc_runtime::platform::LINK_ARGUMENTS;
 
 use crate::assemble::Assembly;
 use crate::codegen::{self, Request};
 use crate::error::{Error, reason};
-use crate::output;
+use crate::output::{self, Scratch};
 
 static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
 
@@ -20,24 +19,24 @@ pub enum Linkage {
     Static,
 }
 
-/// Translates a program, and links it.
+/// Translates and links a program, and puts the whole executable at `path` or leaves that as it was.
 pub fn build(assembly: &Assembly, request: &Request, linkage: Linkage, path: &Path) -> Result<(), Error> {
     output::protect_sources(path, &assembly.program.files)?;
-    link(&codegen::object_file(&codegen::translate(assembly, request)?, &assembly.program)?, linkage, path)
+    let object = codegen::object_file(&codegen::translate(assembly, request)?, &assembly.program)?;
+    output::replace_with(path, |folder| link(&object, linkage, folder))
 }
 
-/// Writes the whole executable to `path`, or leaves it as it was.
-pub fn link(object: &[u8], linkage: Linkage, path: &Path) -> Result<(), Error> {
-    // Declared first, so that Ctrl-C takes effect only when the folder is gone.
-    let _deferred = Deferred::interrupts();
-    let unwritable = |error| Error::Unwritable(std::env::temp_dir(), error);
-    let folder = tempfile::Builder::new().prefix("mipsc").tempdir().map_err(unwritable)?;
-    fs::write(folder.path().join("program.o"), object).map_err(unwritable)?;
-    fs::write(folder.path().join("runtime.o"), RUNTIME).map_err(unwritable)?;
+/// Links in a scratch folder, and gives the path of the executable there.
+///
+/// Only the linker may write that file. If this process did, a child forked meanwhile by another
+/// thread would hold it open for writing, and the system would refuse to run it.
+pub fn link(object: &[u8], linkage: Linkage, folder: &Scratch) -> Result<PathBuf, Error> {
+    folder.write("program.o", object)?;
+    folder.write("runtime.o", RUNTIME)?;
     let compiler: OsString = std::env::var_os("MIPSC_CC").filter(|name| !name.is_empty()).unwrap_or("cc".into());
     // Only fixed names reach the linker, so no name of the user's can be taken for an option.
     let mut command = Command::new(&compiler);
-    command.current_dir(folder.path()).env("TMPDIR", folder.path()).stdin(Stdio::null());
+    command.current_dir(folder.path()).env("TMPDIR", ".").stdin(Stdio::null());
     command
         .args(["-o", "program", "program.o", "runtime.o"])
         .args(LINK_ARGUMENTS)
@@ -52,8 +51,41 @@ pub fn link(object: &[u8], linkage: Linkage, path: &Path) -> Result<(), Error> {
         )));
     }
     let linked = folder.path().join("program");
-    let read = || io::Result::Ok((fs::read(&linked)?, fs::metadata(&linked)?.permissions()));
-    let (bytes, permissions) =
-        read().map_err(|error| Error::System(format!("the linker made no executable: {}", reason(&error))))?;
-    output::replace(path, &bytes, Some(permissions))
+    linked.is_file().then_some(linked).ok_or_else(|| Error::System("the linker made no executable".to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+    use std::time::Duration;
+
+    use mipsc_runtime::platform::Child;
+
+    #[test]
+    fn an_executable_runs_at_once_while_another_thread_forks() {
+        let source = "li $a0, 7\nli $v0, 17\nsyscall";
+        let program = crate::Program::from_source("p.s", source, &Default::default()).unwrap();
+        let (folder, is_done) = (tempfile::tempdir().unwrap(), AtomicBool::new(false));
+        let path = folder.path().join("p");
+        let statuses: Vec<_> = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let mut children = std::collections::VecDeque::new();
+                while !is_done.load(Relaxed) {
+                    let linger = || {
+                        std::thread::sleep(Duration::from_secs(1));
+                        Vec::new()
+                    };
+                    children.push_front(Child::spawn(linger));
+                    children.truncate(20);
+                }
+            });
+            let run = |_| program.build(&path).map(|()| std::process::Command::new(&path).status());
+            let statuses = (0..20).map(run).collect();
+            is_done.store(true, Relaxed);
+            statuses
+        });
+        for status in statuses {
+            assert_eq!(status.unwrap().unwrap().code(), Some(7));
+        }
+    }
 }

@@ -1,33 +1,76 @@
 //! What mipsc itself writes: whole files, reports and messages.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use mipsc_runtime::platform::Deferred;
 use mipsc_runtime::startup::tell;
 use mipsc_runtime::status;
+use tempfile::TempDir;
 
 use crate::assemble::Diagnostic;
 use crate::error::Error;
 use crate::load;
 
+/// A temporary folder. Ctrl-C waits until it is gone, unless [`Scratch::allow_interrupts`] is called.
+pub struct Scratch {
+    folder: TempDir,
+    /// What an error says could not be written.
+    purpose: PathBuf,
+    /// After the folder, so that it is dropped last.
+    deferred: Option<Deferred>,
+}
+
+impl Scratch {
+    pub fn new() -> Result<Scratch, Error> {
+        Scratch::inside(&std::env::temp_dir(), &std::env::temp_dir())
+    }
+
+    fn inside(parent: &Path, purpose: &Path) -> Result<Scratch, Error> {
+        let deferred = Some(Deferred::interrupts());
+        let folder = tempfile::Builder::new().prefix(".mipsc").tempdir_in(parent);
+        let folder = folder.map_err(|error| Error::Unwritable(purpose.to_owned(), error))?;
+        Ok(Scratch { folder, purpose: purpose.to_owned(), deferred })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
+        let path = self.path().join(name);
+        fs::write(&path, bytes).map(|()| path).map_err(|error| Error::Unwritable(self.purpose.clone(), error))
+    }
+
+    /// For a caller that survives Ctrl-C by other means.
+    pub fn allow_interrupts(&mut self) {
+        self.deferred = None;
+    }
+}
+
+/// Renaming would replace a device or a pipe itself.
+fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+}
+
 /// Writes all of a file or none of it.
-pub fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> Result<(), Error> {
-    let write = || {
-        // Renaming would replace the device or the pipe itself.
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-            return fs::write(path, bytes);
-        }
-        let _deferred = Deferred::interrupts();
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        let create = |name: &Path| fs::File::create_new(name);
-        let mut file = tempfile::Builder::new().prefix(".mipsc").make_in(folder, create)?;
-        file.as_file_mut().write_all(bytes)?;
-        permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
-        file.into_temp_path().persist(path).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| Error::Unwritable(path.to_owned(), error))
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    if is_special(path) {
+        return fs::write(path, bytes).map_err(|error| Error::Unwritable(path.to_owned(), error));
+    }
+    replace_with(path, |folder| folder.write("output", bytes))
+}
+
+/// The same, for a file that `make` leaves in a scratch folder.
+pub fn replace_with(path: &Path, make: impl FnOnce(&Scratch) -> Result<PathBuf, Error>) -> Result<(), Error> {
+    let unwritable = |error| Error::Unwritable(path.to_owned(), error);
+    if is_special(path) {
+        let bytes = Scratch::new().and_then(|folder| fs::read(make(&folder)?).map_err(unwritable))?;
+        return replace(path, &bytes);
+    }
+    let folder = Scratch::inside(path.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")), path)?;
+    fs::rename(make(&folder)?, path).map_err(unwritable)
 }
 
 /// Refuses an output path that is one of the program's sources, or looks like another's.

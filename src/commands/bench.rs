@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use clap::Args;
 use mipsc_runtime::host::{Host, Sink};
-use mipsc_runtime::platform::Deferred;
 use mipsc_runtime::run::{self, Engine};
 use mipsc_runtime::stop::{Limit, Stop};
 use mipsc_runtime::{snapshot, startup};
@@ -15,7 +14,7 @@ use super::{Format, REPORT_VERSION};
 use crate::codegen::{self, Cpu, Request};
 use crate::error::Error;
 use crate::link::{self, Linkage};
-use crate::output::{self, grouped};
+use crate::output::{self, Scratch, grouped};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -76,12 +75,9 @@ impl Arguments {
         let (program, launch) = (&assembly.program, launch(&self.launch.arguments, &assembly)?);
         let (translation, translate_seconds) = timed(|| codegen::translate(&assembly, &Request::new(Cpu::Baseline)));
         let translation = translation?;
-        let (linked, link_seconds) = timed(|| {
-            let _deferred = Deferred::interrupts();
-            let folder = tempfile::tempdir().map_err(|error| Error::Unwritable(std::env::temp_dir(), error))?;
-            link::link(&codegen::object_file(&translation, program)?, Linkage::Dynamic, &folder.path().join("program"))
-        });
-        let native = linked.and_then(|()| translation.load())?;
+        let (linked, link_seconds) =
+            timed(|| link::link(&codegen::object_file(&translation, program)?, Linkage::Dynamic, &Scratch::new()?));
+        let native = linked.and_then(|_| translation.load())?;
 
         // One real run takes the input and has the effects. The timed runs replay it, and so never wait.
         let mut host = Host::standard(&program.settings);

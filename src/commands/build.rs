@@ -106,7 +106,7 @@ impl Arguments {
         match self.output.clone().or_else(|| (self.emit == Emit::Obj).then(|| self.default_output(".o"))) {
             Some(path) if path != Path::new("-") => {
                 output::protect_sources(&path, &assembly.program.files)?;
-                output::replace(&path, &bytes, None)?;
+                output::replace(&path, &bytes)?;
             }
             _ => output::print(bytes)?,
         }

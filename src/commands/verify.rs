@@ -19,11 +19,11 @@ use mipsc_runtime::status;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::assemble::Assembly;
-use crate::codegen::{Cpu, Request};
+use crate::codegen::{self, Cpu, Request};
 use crate::compare::{Observed, first_difference};
 use crate::error::{Error, reason};
 use crate::link::{self, Linkage};
-use crate::output::{self, grouped};
+use crate::output::{self, Scratch, grouped};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -41,13 +41,13 @@ type Verdict = (String, u8);
 
 /// Runs the executable; the error is a verdict if it left no snapshot.
 fn observe(
-    folder: &Path,
+    executable: &Path,
     arguments: &[OsString],
     seed: Option<u64>,
     input: Stdio,
 ) -> std::io::Result<Result<Observed, Verdict>> {
-    let (output, snapshot) = (folder.join("output"), folder.join("snapshot"));
-    let mut command = Command::new(folder.join("program"));
+    let (output, snapshot) = (executable.with_file_name("output"), executable.with_file_name("snapshot"));
+    let mut command = Command::new(executable);
     command.args(arguments).env(SNAPSHOT_VARIABLE, &snapshot).envs(seed.map(|seed| (SEED_VARIABLE, seed.to_string())));
     let ended = command.stdin(input).stdout(File::create(&output)?).status()?;
     let Some(state) = fs::read(snapshot).ok().and_then(|bytes| Snapshot::take(&mut &bytes[..])) else {
@@ -61,14 +61,13 @@ fn observe(
 
 fn verify(assembly: &Assembly, cpu: Cpu, arguments: &[OsString], input: Stdio) -> Result<Verdict, Error> {
     let (program, launch) = (&assembly.program, launch(arguments, assembly)?);
+    let object = codegen::object_file(&codegen::translate(assembly, &Request::new(cpu))?, program)?;
+    let mut folder = Scratch::new()?;
+    let executable = link::link(&object, Linkage::Dynamic, &folder)?;
     // Ctrl-C ends the executable, and this process lives to remove the folder.
     let watch = Watch::start(None);
-    let folder = tempfile::Builder::new()
-        .prefix("mipsc")
-        .tempdir()
-        .map_err(|error| Error::Unwritable(std::env::temp_dir(), error))?;
-    link::build(assembly, &Request::new(cpu), Linkage::Dynamic, &folder.path().join("program"))?;
-    let observed = observe(folder.path(), arguments, launch.seed, input);
+    folder.allow_interrupts();
+    let observed = observe(&executable, arguments, launch.seed, input);
     drop((folder, watch));
     let mut native =
         match observed.map_err(|error| Error::System(format!("cannot run the executable: {}", reason(&error))))? {

@@ -103,6 +103,6 @@ impl Dump {
             return Ok(false);
         }
         output::protect_sources(&self.path, &program.files)?;
-        output::replace(&self.path, &(self.writer)(&words, program), None).map(|()| true)
+        output::replace(&self.path, &(self.writer)(&words, program)).map(|()| true)
     }
 }
