@@ -1,13 +1,14 @@
 //! Pure operations in Cranelift's IR. They use only what every x86-64 has, so none needs a library call.
 
 use cranelift_codegen::cursor::Cursor;
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use mipsc_runtime::dialect::Library;
 use mipsc_runtime::isa::{Comparison, FloatBinary, FloatTest, Rounding, Width};
 use mipsc_runtime::services::random;
 
 use super::emit::{Emitter, clif_type};
+use crate::ir::fold::negated;
 use crate::ir::{Binary, Inst, Type, Unary, Value};
 
 fn integer_condition(comparison: Comparison) -> IntCC {
@@ -44,6 +45,23 @@ impl Emitter<'_> {
                 self.compare(op, left, right)
             }
             _ => self.value(value),
+        }
+    }
+
+    /// The opposite of [`Emitter::truth`].
+    pub fn falsehood(&mut self, value: Value) -> clif::Value {
+        match self.function[value].inst {
+            Inst::Binary(Binary::Compare(comparison), left, right) => {
+                self.compare(Binary::Compare(negated(comparison)), left, right)
+            }
+            Inst::Binary(Binary::FloatCompare(test), left, right) if let Some(condition) = float_condition(test) => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.cursor.ins().fcmp(condition.complement(), left, right)
+            }
+            _ => {
+                let word = self.value(value);
+                self.cursor.ins().icmp_imm_u(IntCC::Equal, word, 0)
+            }
         }
     }
 

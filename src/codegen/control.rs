@@ -101,6 +101,11 @@ impl Emitter<'_> {
                 let arguments: Vec<BlockArg> = arguments.iter().map(|&argument| self.passed(argument).into()).collect();
                 self.cursor.ins().jump(self.blocks[*next], &arguments);
             }
+            // Cranelift puts a branch's second target next, so that one should stay in the loop.
+            &End::Branch(condition, yes, no) if self.loop_depths[yes] > self.loop_depths[no] => {
+                let opposite = self.falsehood(condition);
+                self.cursor.ins().brif(opposite, self.blocks[no], &[], self.blocks[yes], &[]);
+            }
             &End::Branch(condition, yes, no) => {
                 let condition = self.truth(condition);
                 self.cursor.ins().brif(condition, self.blocks[yes], &[], self.blocks[no], &[]);

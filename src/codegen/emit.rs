@@ -60,6 +60,7 @@ pub(super) struct Emitter<'a> {
     pub target: &'a Target<'a>,
     pub cursor: FuncCursor<'a>,
     pub blocks: Vec<clif::Block>,
+    pub loop_depths: Vec<u32>,
     pub values: Vec<Option<clif::Value>>,
     /// Addresses and arguments are kept widened, which saves a move at each use.
     wide: Vec<Option<clif::Value>>,
@@ -103,6 +104,7 @@ pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif
         target,
         cursor,
         blocks,
+        loop_depths: order.loop_depths(),
         wide: values.clone(),
         values,
         last_checked: None,
