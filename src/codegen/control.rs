@@ -6,7 +6,8 @@ use mipsc_runtime::memory::PAGE_TABLE_OFFSET;
 use mipsc_runtime::native::Exit;
 use mipsc_runtime::platform::PAGE;
 
-use super::emit::{CHECK_FAILED, Emitter};
+use super::emit::Emitter;
+use super::origins::CHECK_FAILED;
 use crate::ir::{BlockId, Check, End, Failure, Type, Value};
 
 /// This many cases are tested one by one, likeliest first.
@@ -64,22 +65,28 @@ impl Emitter<'_> {
     }
 
     pub fn guard(&mut self, guard: Value, check: Check, failure: Failure) {
+        let address = self.function[guard].address;
+        if let Check::NoOverflow { .. } = check {
+            self.start_position(address);
+            self.origins.note_overflow_check();
+        }
         let (test, passes_if_nonzero) = self.test(check);
         let (exit, number) = match failure {
             Failure::Leave(exit, number) => (exit, number),
-            Failure::Restart => (Exit::Restart, self.function[guard].address),
+            Failure::Restart => (Exit::Restart, address),
             Failure::Trap => {
                 if passes_if_nonzero {
                     self.cursor.ins().trapz(test, CHECK_FAILED)
                 } else {
                     self.cursor.ins().trapnz(test, CHECK_FAILED)
                 };
-                return;
+                return self.start_position(address);
             }
         };
         let (passed, failed) = (self.new_block(), self.new_block());
         let (nonzero, zero) = if passes_if_nonzero { (passed, failed) } else { (failed, passed) };
         self.cursor.ins().brif(test, nonzero, &[], zero, &[]);
+        self.start_position(address);
         self.begin(failed);
         self.cursor.func.layout.set_cold(failed);
         for &(register, value) in self.function.flushes.get(&guard).into_iter().flatten() {

@@ -2,58 +2,16 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::CompiledCode;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, SourceLoc, TrapCode, types};
+use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, types};
 use cranelift_codegen::isa::CallConv;
 use mipsc_runtime::isa::{Reg, Width};
 use mipsc_runtime::memory::{STATE_OFFSET, State};
-use mipsc_runtime::native::{Line, ServiceEntry};
+use mipsc_runtime::native::ServiceEntry;
 
+use super::origins::Origins;
 use crate::ir::{Function, Inst, Order, Proven, Target, Type, Value};
-
-/// The trap codes that tell accesses apart, each being an access's number modulo this, plus 1.
-const ACCESS_CODES: usize = 240;
-
-/// The guest instruction behind each piece of code. A `SourceLoc` is a position in `addresses`.
-#[derive(Default)]
-pub struct Origins {
-    pub addresses: Vec<u32>,
-    /// The position of each access that may fault.
-    accesses: Vec<u32>,
-}
-
-impl Origins {
-    pub fn lines(&self, compiled: &CompiledCode) -> Vec<Line> {
-        let located = compiled.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-        let mut starts: Vec<(u32, u32)> =
-            [(0, 0)].into_iter().chain(located.map(|range| (range.start, range.loc.bits()))).collect();
-        // A load may be merged into the instruction that uses it, and only its trap code says so.
-        let mut merged = Vec::new();
-        for trap in compiled.buffer.traps().iter().filter(|trap| usize::from(trap.code.as_raw().get()) <= ACCESS_CODES)
-        {
-            let user = starts[starts.partition_point(|start| start.0 <= trap.offset) - 1].1;
-            let earlier = &self.accesses[..self.accesses.partition_point(|&position| position <= user)];
-            let number = (0..earlier.len()).rev().find(|&number| access_code(number) == trap.code);
-            merged.extend(number.map(|number| (trap.offset, earlier[number])));
-        }
-        starts.extend(merged);
-        starts.sort_by_key(|start| start.0);
-        let mut lines: Vec<Line> = starts
-            .into_iter()
-            .map(|(offset, position)| Line { offset, address: self.addresses[position as usize] })
-            .collect();
-        lines.dedup_by_key(|line| line.address);
-        lines
-    }
-}
-
-fn access_code(number: usize) -> TrapCode {
-    TrapCode::unwrap_user((number % ACCESS_CODES) as u8 + 1)
-}
-
-pub(super) const CHECK_FAILED: TrapCode = TrapCode::unwrap_user(ACCESS_CODES as u8 + 1);
 
 pub(super) struct Emitter<'a> {
     pub function: &'a Function,
@@ -70,7 +28,7 @@ pub(super) struct Emitter<'a> {
     pub last_checked: Option<(Value, clif::Value)>,
     entry_number: clif::Value,
     service_signature: clif::SigRef,
-    origins: Origins,
+    pub origins: Origins,
 }
 
 pub(super) fn clif_type(ty: Type) -> clif::Type {
@@ -161,11 +119,13 @@ fn home(register: Reg) -> i32 {
 
 impl Emitter<'_> {
     fn locate(&mut self, address: u32) {
-        let addresses = &mut self.origins.addresses;
-        if addresses.last() != Some(&address) {
-            self.cursor.set_srcloc(SourceLoc::new(addresses.len() as u32));
-            addresses.push(address);
+        if self.origins.addresses.last() != Some(&address) {
+            self.start_position(address);
         }
+    }
+
+    pub fn start_position(&mut self, address: u32) {
+        self.cursor.set_srcloc(self.origins.add(address));
     }
 
     pub fn new_block(&mut self) -> clif::Block {
@@ -241,8 +201,7 @@ impl Emitter<'_> {
     fn place(&mut self, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
         let mut flags = MemFlagsData::new().with_notrap();
         if !proven.is_mapped {
-            flags = flags.with_trap_code(Some(access_code(self.origins.accesses.len())));
-            self.origins.accesses.push(self.origins.addresses.len() as u32 - 1);
+            flags = flags.with_trap_code(Some(self.origins.note_access()));
         }
         let (index, offset) = self.target.address_parts(self.function, address, proven);
         let Some(index) = index else { return (flags, self.base, offset) };

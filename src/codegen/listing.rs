@@ -5,7 +5,7 @@ use std::fmt::Write;
 use cranelift_codegen::ir as clif;
 use mipsc_runtime::program::Program;
 
-use super::emit::Origins;
+use super::origins::Origins;
 
 pub fn annotated(function: &clif::Function, origins: &Origins, program: &Program) -> String {
     let (mut text, mut shown) = (String::new(), None);

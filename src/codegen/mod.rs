@@ -11,6 +11,8 @@ mod debug;
 mod emit;
 mod listing;
 mod object;
+mod origins;
+mod x86;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
@@ -149,10 +151,11 @@ fn compile(
         return Err(internal(compiled.buffer.relocs()));
     }
     text.extend(compiled.vcode.as_deref());
-    let lines = origins.lines(compiled);
+    let mut code = compiled.code_buffer().to_vec();
+    origins.overflow_checks(compiled).for_each(|check| x86::fuse_overflow_check(&mut code[check]));
     Ok(Compiled {
-        code: compiled.code_buffer().to_vec(),
-        lines,
+        code,
+        lines: origins.lines(compiled),
         text,
         may_resume_elsewhere: may_resume_elsewhere(&function, scope.target),
     })
