@@ -11,7 +11,7 @@ use mipsc_runtime::memory::{STATE_OFFSET, State};
 use mipsc_runtime::native::ServiceEntry;
 
 use super::origins::Origins;
-use crate::ir::{Function, Inst, Order, Proven, Target, Type, Value};
+use crate::ir::{AddressParts, Function, Inst, Order, Proven, Target, Type, Value};
 
 pub(super) struct Emitter<'a> {
     pub function: &'a Function,
@@ -79,10 +79,10 @@ pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif
         function.blocks[id].parameters.iter().for_each(|&parameter| emitter.receive(emitter.blocks[id], parameter));
         for &value in &function.blocks[id].insts {
             emitter.locate(function[value].address);
-            emitter.values[value.index()] = emitter.instruction(value);
             if is_widened[value.index()] {
-                let wide = emitter.widened(value);
-                emitter.keep_wide(value, wide);
+                emitter.define_wide(value);
+            } else {
+                emitter.values[value.index()] = emitter.instruction(value);
             }
         }
         emitter.locate(function.blocks[id].address);
@@ -98,7 +98,7 @@ fn widened_values(function: &Function, target: &Target, order: &Order) -> Vec<bo
     for block in order.blocks.iter().map(|&block| &function.blocks[block]) {
         let indices = block.insts.iter().filter_map(|&value| match function[value].inst {
             Inst::Load { address, proven, .. } | Inst::Store { address, proven, .. } => {
-                target.address_parts(function, address, proven).0
+                target.address_parts(function, address, proven).index
             }
             _ => None,
         });
@@ -183,6 +183,16 @@ impl Emitter<'_> {
         }
     }
 
+    fn define_wide(&mut self, word: Value) {
+        let wide = if let Inst::Load { width, signed: false, address, proven } = self.function[word].inst {
+            self.load(width, false, address, proven, types::I64)
+        } else {
+            self.values[word.index()] = self.instruction(word);
+            self.widened(word)
+        };
+        self.keep_wide(word, wide);
+    }
+
     fn keep_wide(&mut self, word: Value, wide: clif::Value) {
         self.wide[word.index()] = Some(wide);
         self.values[word.index()] = Some(self.cursor.ins().ireduce(types::I32, wide));
@@ -203,10 +213,11 @@ impl Emitter<'_> {
         if !proven.is_mapped {
             flags = flags.with_trap_code(Some(self.origins.note_access()));
         }
-        let (index, offset) = self.target.address_parts(self.function, address, proven);
+        let AddressParts { index, scale, offset } = self.target.address_parts(self.function, address, proven);
         let Some(index) = index else { return (flags, self.base, offset) };
         let index = self.widened(index);
-        (flags, self.cursor.ins().iadd(self.base, index), offset)
+        let scaled = if scale == 0 { index } else { self.cursor.ins().ishl_imm_u(index, i64::from(scale)) };
+        (flags, self.cursor.ins().iadd(self.base, scaled), offset)
     }
 
     fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
@@ -217,6 +228,7 @@ impl Emitter<'_> {
             (Width::Byte, false) => builder.uload8(ty, flags, pointer, offset),
             (Width::Half, true) => builder.sload16(ty, flags, pointer, offset),
             (Width::Half, false) => builder.uload16(ty, flags, pointer, offset),
+            (Width::Word, _) if ty == types::I64 => builder.uload32(flags, pointer, offset),
             (Width::Word | Width::Double, _) => builder.load(ty, flags, pointer, offset),
         }
     }

@@ -48,7 +48,9 @@ fn enter_through_copies(graph: &mut Graph, blocks: &Blocks) {
             continue;
         };
         let test = &blocks.all[graph.nodes[bottom].block];
-        let closes_loop = test.ending == Ending::Branch { target: Some(from.next), may_fall: true };
+        // gcc leaves a `nop` between the jump and the loop.
+        let closes_loop = matches!(test.ending, Ending::Branch { target: Some(top), may_fall: true }
+            if top == from.next || top == from.next.wrapping_add(4));
         if matches!(from.ending, Ending::Branch { .. })
             && address > from.next
             && closes_loop

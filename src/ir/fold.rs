@@ -82,13 +82,18 @@ fn is_boolean(function: &Function, value: Value) -> bool {
     matches!(function[value].inst, Inst::Binary(Binary::Compare(_) | Binary::FloatCompare(_), ..))
 }
 
+/// A product of one may be part of a remainder, which is recognised by its form.
+fn is_quotient(function: &Function, value: Value) -> bool {
+    matches!(function[value].inst, Inst::Binary(Binary::Div { .. } | Binary::DivPositive, ..))
+}
+
 /// The mask that gives `dividend - whole`, if that is an unsigned remainder by a power of two.
 fn remainder_mask(function: &Function, dividend: Value, whole: Value) -> Option<u64> {
     let Inst::Binary(Binary::Mul, quotient, divisor) = function[whole].inst else { return None };
-    let is_quotient = [Binary::DivPositive, Binary::Div { signed: false }]
+    let is_unsigned = [Binary::DivPositive, Binary::Div { signed: false }]
         .iter()
         .any(|&op| function[quotient].inst == Inst::Binary(op, dividend, divisor));
-    Some(function.bits(divisor).filter(|bits| is_quotient && bits.is_power_of_two())? - 1)
+    Some(function.bits(divisor).filter(|bits| is_unsigned && bits.is_power_of_two())? - 1)
 }
 
 fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Type) -> Folded {
@@ -141,6 +146,12 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
         (Binary::Or, _, Some(1)) if is_boolean(function, left) => right,
         (Binary::And | Binary::Or, ..) if left == right => left,
         (Binary::Sub | Binary::Xor, ..) if left == right => function.constant(ty, 0),
+        (Binary::Mul, _, Some(bits))
+            if ty == Type::I32 && matches!(bits, 2 | 4 | 8) && !is_quotient(function, left) =>
+        {
+            let amount = function.word(bits.ilog2());
+            return again(function, Binary::ShiftLeft, left, amount);
+        }
         (Binary::Sub, ..) if let Some(mask) = remainder_mask(function, left, right) => {
             let mask = function.constant(ty, mask);
             return again(function, Binary::And, left, mask);

@@ -18,12 +18,15 @@ use mipsc_runtime::native::{Exit, ServiceEntry};
 use rustc_hash::FxHashMap;
 
 pub use order::{Order, Visit};
-pub use target::{Mode, Target};
+pub use target::{AddressParts, Mode, Target};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Value(pub u32);
 
 pub type BlockId = usize;
+
+/// The host shifts an address's index by up to this for nothing.
+pub const LARGEST_SCALE: u8 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Type {
@@ -116,6 +119,8 @@ pub struct Proven {
     /// A constant part that can be added to the rest without wrapping. Later folding may change
     /// the constant part, and this says nothing of the new one.
     pub unwrapped_offset: Option<u32>,
+    /// A word that loses no bits when it is shifted left by up to [`LARGEST_SCALE`].
+    pub small_index: Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -330,6 +335,12 @@ impl Function {
             value = other;
         }
         value
+    }
+
+    /// A word as an index and a scale, if it is a small shift.
+    pub fn scaled(&self, value: Value) -> Option<(Value, u8)> {
+        let Inst::Binary(Binary::ShiftLeft, index, amount) = self[value].inst else { return None };
+        self.bits(amount).filter(|&amount| amount <= LARGEST_SCALE.into()).map(|amount| (index, amount as u8))
     }
 
     /// A word as a base, unless it is constant, plus a constant.

@@ -24,6 +24,14 @@ pub enum Mode {
     Debug,
 }
 
+/// An access's address as the host forms it, without wrapping.
+pub struct AddressParts {
+    /// An unsigned word, which is shifted left by `scale`.
+    pub index: Option<Value>,
+    pub scale: u8,
+    pub offset: i32,
+}
+
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub program: &'a Program,
@@ -96,14 +104,19 @@ impl<'a> Target<'a> {
         offset.unsigned_abs() as usize <= GUARD / 2 && layout.plain().chain([layout.text]).all(is_clear)
     }
 
-    /// An access's address as the host forms it: an unsigned word, if any, and a displacement.
-    pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> (Option<Value>, i32) {
-        match function.split(address) {
+    pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> AddressParts {
+        let (index, offset) = match function.split(address) {
             (None, offset) if let Ok(offset) = i32::try_from(offset) => (None, offset),
             (Some(base), offset) if proven.unwrapped_offset == Some(offset) || self.wrapping_faults(offset as i32) => {
                 (Some(base), offset as i32)
             }
             _ => (Some(address), 0),
+        };
+        match index.and_then(|index| function.scaled(index)) {
+            Some((index, scale)) if proven.small_index == Some(index) => {
+                AddressParts { index: Some(index), scale, offset }
+            }
+            _ => AddressParts { index, scale: 0, offset },
         }
     }
 

@@ -193,7 +193,7 @@ impl Forwarder {
             width,
             signed,
             address: function.word(offset),
-            proven: Proven { is_mapped: true, unwrapped_offset: None },
+            proven: Proven { is_mapped: true, ..Proven::default() },
         };
         function.append(block, load, ty, function.blocks[block].address)
     }

@@ -52,7 +52,11 @@ fn uses(function: &Function, target: &Target, value: Value, mut visit: impl FnMu
     match function[value].inst {
         Inst::Set(_, stored) => visit(stored, Use::Passing),
         Inst::Load { address, proven, .. } | Inst::Store { address, proven, .. } => {
-            target.address_parts(function, address, proven).0.into_iter().for_each(|index| visit(index, Use::Plain));
+            target
+                .address_parts(function, address, proven)
+                .index
+                .into_iter()
+                .for_each(|index| visit(index, Use::Plain));
             if let Inst::Store { value: stored, .. } = function[value].inst {
                 visit(stored, Use::Plain);
             }

@@ -10,7 +10,9 @@ use super::fact::{MAX, MIN};
 use super::findings::{Arrivals, Change, Findings, either};
 use super::{Fact, Reach, Stage};
 use crate::ir::fold::negated;
-use crate::ir::{Binary, BlockId, Check, End, Failure, Function, Inst, Order, Proven, Target, Type, Value, Visit};
+use crate::ir::{
+    Binary, BlockId, Check, End, Failure, Function, Inst, LARGEST_SCALE, Order, Proven, Target, Type, Value, Visit,
+};
 use crate::planted::{Bug, planted};
 
 /// One guard covers this much of the stack on either side of an access.
@@ -230,9 +232,11 @@ impl<'a> Walk<'a> {
         let (base, offset) = self.function.split(address);
         let ((low, high), offset) = (base.map_or((0, 0), |base| self.fact(base).unsigned()), i64::from(offset as i32));
         let never_wraps = low + offset >= 0 && high + offset < 1 << 32;
+        let index = base.and_then(|base| self.function.scaled(base)).map(|(index, _)| index);
+        let small_index = index.filter(|&index| self.fact(index).unsigned().1 < 1 << (32 - LARGEST_SCALE));
         self.learn_mapped(address)?;
         self.findings.reach.0.insert(access, self.fact(address));
-        Some(Proven { is_mapped, unwrapped_offset: never_wraps.then_some(offset as u32) })
+        Some(Proven { is_mapped, unwrapped_offset: never_wraps.then_some(offset as u32), small_index })
     }
 
     /// The exact range of a sum or a difference, which may not fit in a word.
@@ -258,9 +262,10 @@ impl<'a> Walk<'a> {
         };
         match check {
             _ if is_proven => Some(Change::Constant(0)),
-            Check::Mapped(address, _) => {
-                self.guard_frame(address).map(|check| Change::Inst(Inst::Guard(check, failure)))
-            }
+            Check::Mapped(address, _) => self
+                .guard_frame(address)
+                .or_else(|| self.guard_array(address))
+                .map(|check| Change::Inst(Inst::Guard(check, failure))),
             Check::NoOverflow { subtracts, left, right, result } if self.stage == Stage::Last => {
                 // With one operand's sign known, the result can only wrap past the other.
                 let is_up = |value| {
@@ -295,6 +300,13 @@ impl<'a> Walk<'a> {
                 (layout.stack.end as i64 - FRAME_REACH) as u32,
             )
         })
+    }
+
+    /// For `label + index`, a stricter check that need not read the page table.
+    fn guard_array(&self, address: Value) -> Option<Check> {
+        let data = self.target.program.layout.data;
+        let is_labelled = data.start > u16::MAX.into() && data.contains(self.function.split(address).1);
+        is_labelled.then_some(Check::Within(address, data.start as u32, (data.end - 1) as u32))
     }
 
     /// Learns that a check passed.
