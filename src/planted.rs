@@ -15,11 +15,12 @@ pub enum Bug {
     Scheduling,
     DeadStores,
     Selects,
+    LoopStores,
 }
 
 #[cfg(test)]
 impl Bug {
-    pub const ALL: [Bug; 13] = [
+    pub const ALL: [Bug; 14] = [
         Bug::Lifting,
         Bug::Cloning,
         Bug::Rotation,
@@ -33,6 +34,7 @@ impl Bug {
         Bug::Scheduling,
         Bug::DeadStores,
         Bug::Selects,
+        Bug::LoopStores,
     ];
 }
 

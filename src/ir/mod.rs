@@ -241,6 +241,11 @@ impl Inst {
         }
     }
 
+    /// Whether all of memory may be looked at here.
+    pub fn shows_memory(self) -> bool {
+        matches!(self, Inst::Service { .. } | Inst::Guard(_, Failure::Leave(..)))
+    }
+
     /// Whether its value depends on its operands alone, and it does nothing else.
     pub fn is_pure(self) -> bool {
         matches!(self, Inst::Binary(..) | Inst::Unary(..) | Inst::Select(..))

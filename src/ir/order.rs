@@ -19,6 +19,30 @@ pub enum Visit {
     Leave,
 }
 
+/// The dominator tree.
+pub struct Dominators {
+    pub parent: Vec<BlockId>,
+    pub depth: Vec<u32>,
+}
+
+impl Dominators {
+    /// The latest block that dominates both.
+    pub fn common(&self, mut first: BlockId, mut second: BlockId) -> BlockId {
+        while first != second {
+            if self.depth[first] > self.depth[second] {
+                first = self.parent[first]
+            } else {
+                second = self.parent[second]
+            }
+        }
+        first
+    }
+
+    pub fn dominates(&self, first: BlockId, second: BlockId) -> bool {
+        self.common(first, second) == first
+    }
+}
+
 impl Order {
     pub fn new(function: &Function) -> Order {
         let count = function.blocks.len();
@@ -55,6 +79,18 @@ impl Order {
         self.predecessors[block].iter().any(|&before| self.is_backward(before, block))
     }
 
+    /// The blocks that start loops, outer ones first.
+    pub fn headers(&self) -> impl Iterator<Item = BlockId> {
+        self.blocks.iter().copied().filter(|&block| self.is_header(block))
+    }
+
+    /// The blocks of each loop that holds no other, header first.
+    pub fn innermost_loops(&self) -> impl Iterator<Item = Vec<BlockId>> {
+        self.headers()
+            .map(|header| self.loop_of(header))
+            .filter(|body| !body[1..].iter().any(|&block| self.is_header(block)))
+    }
+
     /// The blocks of the loop that `header` starts. This is approximate if it has other entries.
     pub fn loop_of(&self, header: BlockId) -> Vec<BlockId> {
         let (mut body, mut seen, mut done) = (vec![header], rustc_hash::FxHashSet::from_iter([header]), 0);
@@ -72,14 +108,14 @@ impl Order {
     /// For each block, how many loops hold it.
     pub fn loop_depths(&self) -> Vec<u32> {
         let mut depths = vec![0; self.position.len()];
-        for &header in self.blocks.iter().filter(|&&block| self.is_header(block)) {
+        for header in self.headers() {
             self.loop_of(header).into_iter().for_each(|block| depths[block] += 1);
         }
         depths
     }
 
-    /// Each block's immediate dominator, by the method of Cooper, Harvey and Kennedy.
-    pub fn dominators(&self) -> Vec<usize> {
+    /// By the method of Cooper, Harvey and Kennedy.
+    pub fn dominators(&self) -> Dominators {
         let mut dominators = vec![UNREACHED; self.blocks.len()];
         dominators[0] = 0;
         let mut is_changing = true;
@@ -99,13 +135,17 @@ impl Order {
                 is_changing |= std::mem::replace(&mut dominators[at], common) != common;
             }
         }
-        self.position.iter().map(|&at| dominators.get(at).map_or(0, |&parent| self.blocks[parent])).collect()
+        let parent: Vec<BlockId> =
+            self.position.iter().map(|&at| dominators.get(at).map_or(0, |&parent| self.blocks[parent])).collect();
+        let mut depth = vec![0; parent.len()];
+        self.blocks.iter().for_each(|&block| depth[block] = depth[parent[block]] + 1);
+        Dominators { parent, depth }
     }
 
     /// A walk over the dominator tree that enters each block after all its forward predecessors.
     pub fn dominator_walk(&self) -> Vec<Visit> {
         let mut children = vec![Vec::new(); self.position.len()];
-        let parents = self.dominators();
+        let parents = self.dominators().parent;
         self.blocks[1..].iter().for_each(|&block| children[parents[block]].push(block));
         let (mut walk, mut stack) = (Vec::new(), vec![Some(0)]);
         while let Some(next) = stack.pop() {

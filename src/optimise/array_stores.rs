@@ -21,7 +21,7 @@ pub fn guard(function: &mut Function, target: &Target, reach: &Reach) -> bool {
     let (order, on_stack) = (Order::new(function), Fact::range(stack.start as i64, stack.end as i64));
     let (mut is_worth_it, mut has_guarded) = (vec![false; function.blocks.len()], false);
     // An inner loop's header comes later, and overrules the loops around it.
-    for &header in order.blocks.iter().filter(|&&block| order.is_header(block)) {
+    for header in order.headers() {
         let body = order.loop_of(header);
         let mut insts = body.iter().flat_map(|&block| &function.blocks[block].insts);
         let reads_stack = insts.any(|&value| {

@@ -6,7 +6,7 @@
 
 use super::ranges::Reach;
 use super::slots::{self, Slots, overlapping, slot_of};
-use crate::ir::{End, Failure, Function, Inst, Order, Value};
+use crate::ir::{End, Function, Inst, Order, Value};
 use crate::planted::{Bug, planted};
 
 /// What an instruction does to the set of slots that will be overwritten unseen.
@@ -38,7 +38,7 @@ pub fn remove(function: &mut Function, reach: &Reach) {
                 effect.overwritten =
                     slots.iter().position(|(slot, _)| Some(*slot) == stored).map_or(0, |number| 1 << number)
             }
-            (Inst::Service { .. } | Inst::Guard(_, Failure::Leave(..)), _) => effect.seen = !0,
+            (inst, _) if inst.shows_memory() => effect.seen = !0,
             _ => {}
         }
     }

@@ -126,7 +126,7 @@ impl Forwarder {
         let safe: Slots =
             (0..self.slots.len()).filter(|&number| is_safe(self.slots[number].0)).map(|number| 1 << number).sum();
         let mut preloads = vec![0; summaries.len()];
-        for &header in self.order.blocks.iter().filter(|&&block| safe != 0 && self.order.is_header(block)) {
+        for header in self.order.headers().filter(|_| safe != 0) {
             preloads[header] =
                 safe & self.order.loop_of(header).into_iter().fold(0, |all, block| all | summaries[block].loaded);
         }

@@ -4,6 +4,7 @@ mod array_stores;
 mod dead_code;
 mod dead_stores;
 mod forwarding;
+mod loop_stores;
 mod parameters;
 mod ranges;
 mod schedule;
@@ -16,18 +17,20 @@ use crate::ir::{Function, Mode, Target};
 
 /// Each pass uncovers work for the others: a forwarded `$ra` folds a return, which removes a
 /// join, which keeps more slots available.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 6;
 
 pub fn optimise(function: &mut Function, target: &Target) {
     tidy(function);
-    for _ in 0..ROUNDS {
+    for round in 1..=ROUNDS {
         let mut reach = ranges::apply(function, target, ranges::Stage::Early);
         if array_stores::guard(function, target, &reach) {
             reach = ranges::apply(function, target, ranges::Stage::Early);
         }
-        let has_forwarded = forwarding::forward(function, target, &reach);
+        let is_last = round == ROUNDS || !forwarding::forward(function, target, &reach);
         tidy(function);
-        if !has_forwarded {
+        if is_last {
+            loop_stores::sink(function, target, &mut reach);
+            tidy(function);
             break;
         }
     }

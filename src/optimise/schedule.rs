@@ -13,24 +13,6 @@ use crate::planted::{Bug, planted};
 /// How many values in a row may be computed again at each use.
 const DEEPEST_RECOMPUTATION: u8 = 4;
 
-struct Tree {
-    parent: Vec<BlockId>,
-    depth: Vec<u32>,
-}
-
-impl Tree {
-    fn common(&self, mut first: BlockId, mut second: BlockId) -> BlockId {
-        while first != second {
-            if self.depth[first] > self.depth[second] {
-                first = self.parent[first]
-            } else {
-                second = self.parent[second]
-            }
-        }
-        first
-    }
-}
-
 /// How an instruction uses an operand.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -106,11 +88,9 @@ struct Demand {
 
 pub fn place(function: &mut Function, target: &Target) {
     let order = Order::new(function);
-    let (parent, loop_depths) = (order.dominators(), order.loop_depths());
-    let mut tree = Tree { depth: vec![0; parent.len()], parent };
+    let (tree, loop_depths) = (order.dominators(), order.loop_depths());
     let mut earliest = vec![0; function.values.len()];
     for &block in &order.blocks {
-        tree.depth[block] = tree.depth[tree.parent[block]] + 1;
         for &value in function.blocks[block].parameters.iter().chain(&function.blocks[block].insts) {
             let mut deepest = if floats(function, value) { 0 } else { block };
             uses(function, target, value, |operand, _| {

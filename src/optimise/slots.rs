@@ -35,7 +35,8 @@ pub fn slot_of(function: &Function, value: Value) -> Option<Slot> {
     Some(Slot { base, offset, width, signed, ty })
 }
 
-fn may_overlap((first, first_fact): (Slot, Fact), (second, second_fact): (Slot, Fact)) -> bool {
+/// Whether two slots may share a byte, given what is known of their addresses.
+pub fn may_overlap((first, first_fact): (Slot, Fact), (second, second_fact): (Slot, Fact)) -> bool {
     if first.base == second.base {
         return second.offset.wrapping_sub(first.offset) < first.width as u32
             || first.offset.wrapping_sub(second.offset) < second.width as u32;

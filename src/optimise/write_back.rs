@@ -77,8 +77,40 @@ fn pass_through(function: &mut Function, target: &Target, block: BlockId, mut di
     dirty
 }
 
+/// The registers that are last set to constants on the one path that leads to a block's end.
+fn last_constants(function: &Function, order: &Order, block: BlockId) -> Dirty {
+    let only_before = |&block: &BlockId| if let [only] = order.predecessors[block][..] { Some(only) } else { None };
+    let path = std::iter::successors(Some(block), only_before);
+    let (mut constants, mut seen) = (Dirty::new(), RegSet::EMPTY);
+    for &value in path.flat_map(|block| function.blocks[block].insts.iter().rev()) {
+        match function[value].inst {
+            Inst::Set(register, new) if !seen.contains(register) => {
+                seen.insert(register);
+                constants.extend(function.bits(new).map(|_| (register, new)));
+            }
+            Inst::Service { .. } => break,
+            _ => {}
+        }
+    }
+    constants
+}
+
+/// Where every way into a loop leaves one constant in a register, as `blt` does in `$at`, the header
+/// sets it again. The edges then need not store it.
+fn restate_constants(function: &mut Function, order: &Order) {
+    for header in order.headers() {
+        let arriving = order.predecessors[header].iter().map(|&before| last_constants(function, order, before));
+        let shared = arriving.reduce(|all, more| all.into_iter().filter(|held| more.contains(held)).collect());
+        for (register, constant) in shared.unwrap_or_default() {
+            let set = function.define(Inst::Set(register, constant), Type::I32, function.blocks[header].address);
+            function.blocks[header].insts.insert(0, set);
+        }
+    }
+}
+
 pub fn sink(function: &mut Function, target: &Target) {
     let order = Order::new(function);
+    restate_constants(function, &order);
     let observed = observed(function, &order, target);
     let (mut at_start, mut at_end) =
         (vec![Dirty::new(); function.blocks.len()], vec![Dirty::new(); function.blocks.len()]);

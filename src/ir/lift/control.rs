@@ -66,7 +66,8 @@ impl Lifter<'_> {
             let arm = self.arm(|this| {
                 this.address = blocks.all[graph.nodes[id].block].address;
                 this.restart = this.address;
-                this.check_budget(Exit::Jump);
+                let budget = this.budget();
+                this.check_budget(budget, Exit::Jump);
                 if this.target.assumed_stack.is_some() && this.carried[&id].contains(Reg::SP) {
                     let pointer = this.get(Reg::SP);
                     this.assume_on_stack(pointer);
@@ -145,12 +146,13 @@ impl Lifter<'_> {
         if self.target.mode == Mode::Profile {
             self.effect(Inst::Count(block.words.start as u32));
         }
+        let budget = self.budget().filter(|_| self.headers.contains(&id));
         for index in block.words.clone() {
             self.address = blocks.program.text[index].address;
             self.restart = self.address;
             // By the block's end, the temporaries of the loop's last turn are mostly overwritten.
-            if index + 1 == block.words.end && self.headers.contains(&id) {
-                self.check_budget(if self.target.mode == Mode::Profile { Exit::Step } else { Exit::Jump });
+            if index + 1 == block.words.end {
+                self.check_budget(budget, if self.target.mode == Mode::Profile { Exit::Step } else { Exit::Jump });
             }
             match blocks.ops[index] {
                 _ if block.is_stepped && index + 1 == block.words.end => return self.leave(Exit::Step, self.address),

@@ -71,10 +71,13 @@ impl Lifter<'_> {
         }
     }
 
-    pub(super) fn check_budget(&mut self, exit: Exit) {
-        if self.target.program.settings.max_steps.is_some() {
-            self.count();
-            let budget = self.get(Reg::BUDGET);
+    /// The budget, if it is limited. The reserve lets this be checked as late as the block's end.
+    pub(super) fn budget(&mut self) -> Option<Value> {
+        self.target.program.settings.max_steps.map(|_| self.get(Reg::BUDGET))
+    }
+
+    pub(super) fn check_budget(&mut self, budget: Option<Value>, exit: Exit) {
+        if let Some(budget) = budget {
             let has_enough = self.with(Binary::Compare(Comparison::Gt), budget, self.scope.reserve);
             self.guard(Check::NonZero(has_enough), Failure::Leave(exit, self.restart));
         }

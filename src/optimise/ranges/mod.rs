@@ -38,6 +38,11 @@ impl Reach {
     pub fn of(&self, access: Value) -> Fact {
         self.0.get(&access).copied().unwrap_or(Fact::ANY)
     }
+
+    /// Notes a new access to the same address as an old one.
+    pub fn copy(&mut self, old: Value, new: Value) {
+        self.0.insert(new, self.of(old));
+    }
 }
 
 /// For each value, the constants that it is compared with: likely ends of its range.
@@ -72,12 +77,7 @@ fn widen(old: Fact, grown: Fact, limits: &[i64], target: &Target) -> Fact {
 pub fn apply(function: &mut Function, target: &Target, stage: Stage) -> Reach {
     let order = Order::new(function);
     let (visits, limits) = (order.dominator_walk(), limits(function, &order));
-    let parameters: Vec<Value> = order
-        .blocks
-        .iter()
-        .filter(|&&block| order.is_header(block))
-        .flat_map(|&block| function.blocks[block].parameters.clone())
-        .collect();
+    let parameters: Vec<Value> = order.headers().flat_map(|block| function.blocks[block].parameters.clone()).collect();
     let walk = |assumed: &Arrivals| Walk::new(function, target, &order, assumed, stage).run(&visits);
     let mut assumed = Arrivals::new(function);
     let mut confirmed = walk(&assumed);
