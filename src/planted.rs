@@ -16,11 +16,12 @@ pub enum Bug {
     DeadStores,
     Selects,
     LoopStores,
+    BulkLoops,
 }
 
 #[cfg(test)]
 impl Bug {
-    pub const ALL: [Bug; 14] = [
+    pub const ALL: [Bug; 15] = [
         Bug::Lifting,
         Bug::Cloning,
         Bug::Rotation,
@@ -35,6 +36,7 @@ impl Bug {
         Bug::DeadStores,
         Bug::Selects,
         Bug::LoopStores,
+        Bug::BulkLoops,
     ];
 }
 

@@ -279,6 +279,7 @@ impl Emitter<'_> {
             Inst::Service { entry, operand, .. } => return Some(self.call_service(entry, operand)),
             Inst::Set(register, new) => self.store_register(register, new),
             Inst::Store { width, address, value, proven } => self.store(width, address, value, proven),
+            Inst::Bulk { kind, rises, to, source, bytes } => self.bulk(kind, rises, to, source, bytes),
             Inst::Guard(check, failure) => self.guard(value, check, failure),
             Inst::Count(word) => self.count_block(word),
         }

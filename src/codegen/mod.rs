@@ -6,6 +6,7 @@
 //! block in any state.
 
 mod arithmetic;
+mod bulk;
 mod control;
 mod debug;
 mod emit;

@@ -143,6 +143,9 @@ impl Generator {
         }
         self.emit(".data; routines: .word f1, f2, f3, f4");
         self.lines.append(&mut self.tables);
+        self.emit(".space 2000");
+        let noise: Vec<String> = (0..600).map(|_| self.rng.i32(..).to_string()).collect();
+        self.emit(format!(".word {}", noise.join(", ")));
     }
 
     fn body(&mut self) {
@@ -182,6 +185,7 @@ impl Generator {
                 13 => self.service(),
                 14 => self.call(),
                 15..18 => self.conditional(depth),
+                18 if self.one_in(2) => self.fill_or_copy(),
                 18..21 => self.repeat(depth),
                 _ => self.unusual(depth),
             }
@@ -418,6 +422,52 @@ impl Generator {
         }
         self.loops -= 1;
         self.emit(format!("{finish}; {end}:"));
+    }
+
+    /// A long loop over memory, which may overlap its source, cross a page or run off its area.
+    fn fill_or_copy(&mut self) {
+        let (top, add, value) = (self.label(), self.pick(&["add", "addu"]), self.source());
+        let (load, store, size) = self.pick(&[
+            ("lb", "sb", 1),
+            ("lbu", "sb", 1),
+            ("lh", "sh", 2),
+            ("lw", "sw", 4),
+            ("lwc1", "swc1", 4),
+            ("ldc1", "sdc1", 8),
+        ]);
+        let (turns, direction) = (self.rng.i32(1..70), self.pick(&[1, 1, -1]));
+        let start = match self.rng.u8(..5) {
+            _ if self.is_reckless() => {
+                self.pick(&["li $t5, 0x7fffff80", "li $t5, 0x10000080", "la $t5, main", "move $t5, $s4"])
+            }
+            0 => "addiu $t5, $sp, -2000; ori $t5, $t5, 7; addiu $t5, $t5, 1",
+            1 | 2 => "la $t5, reals+4000",
+            _ => "la $t5, reals+4000; sw $t5, array+200; sb $zero, 40($s4); lw $t5, array+200",
+        };
+        let (register, copied) = if store.ends_with('1') { ("$f2", "$f4") } else { (value, "$t8") };
+        let [to, from] = [self.rng.i32(-12..12), self.rng.i32(-12..12)].map(|offset| offset * size);
+        let body = |address: &str, is_copy: bool| match is_copy {
+            true => format!("{load} {copied}, {from}({address}); {store} {copied}, {to}({address})"),
+            false => format!("{store} {register}, {to}({address})"),
+        };
+        let is_copy = self.rng.bool();
+        let test =
+            self.pick(if direction > 0 { &["bne", "blt", "ble", "bltu"] } else { &["bne", "bgt", "bge", "bgeu"] });
+        let (step, distance) = (direction * size, direction * size * turns);
+        let first = if self.is_reckless() { i32::MAX - 30 } else { self.rng.i32(-3..3) };
+        let rest = if self.rng.bool() {
+            format!(
+                "addiu $t6, $t5, {distance}; {top}: {}; {add} $t5, $t5, {step}; {test} $t5, $t6, {top}",
+                body("$t5", is_copy)
+            )
+        } else {
+            let (last, shift) = (first.wrapping_add(direction * turns), size.ilog2());
+            format!(
+                "li $t6, {first}; {top}: sll $t7, $t6, {shift}; {add} $t7, $t7, $t5; {}; {add} $t6, $t6, {direction}; {test} $t6, {last}, {top}",
+                body("$t7", is_copy)
+            )
+        };
+        self.emit(format!("{start}; {rest}"));
     }
 
     fn unusual(&mut self, depth: usize) {

@@ -27,7 +27,7 @@ pub fn negated(comparison: Comparison) -> Comparison {
 }
 
 /// The comparison with its sides exchanged, if there is one.
-fn mirrored(comparison: Comparison) -> Option<Comparison> {
+pub fn mirrored(comparison: Comparison) -> Option<Comparison> {
     Some(match comparison {
         Comparison::Eq | Comparison::Ne => comparison,
         Comparison::Lt => Comparison::Gt,

@@ -27,6 +27,8 @@ pub type BlockId = usize;
 
 /// The host shifts an address's index by up to this for nothing.
 pub const LARGEST_SCALE: u8 = 3;
+/// The size of the vectors that every host has.
+pub const VECTOR_BYTES: u8 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Type {
@@ -84,6 +86,25 @@ pub enum Unary {
     ToWord(Rounding),
     /// Turns any NaN into the dialect's.
     Canonical,
+}
+
+impl Binary {
+    pub fn result_type(self, operand: Type) -> Type {
+        match self {
+            Binary::Compare(_) | Binary::FloatCompare(_) => Type::I32,
+            Binary::Pair => Type::I64,
+            _ => operand,
+        }
+    }
+}
+
+/// What an [`Inst::Bulk`] does with its source.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Bulk {
+    /// Stores this value again and again.
+    Fill(Width),
+    /// Loads from this address onwards.
+    Copy,
 }
 
 /// What must be so for a guard to pass.
@@ -148,6 +169,15 @@ pub enum Inst {
         address: Value,
         value: Value,
         proven: Proven,
+    },
+    /// Stores one or more whole vectors to mapped memory, the first of them at `to`. Only the passes
+    /// that no longer reason about memory meet this.
+    Bulk {
+        kind: Bulk,
+        rises: bool,
+        to: Value,
+        source: Value,
+        bytes: Value,
     },
     Guard(Check, Failure),
     /// Gives nonzero on failure. `number` is `None` if it is not known.
@@ -235,6 +265,7 @@ impl Inst {
                 [first, second].into_iter().for_each(visit)
             }
             Inst::Select(first, second, third)
+            | Inst::Bulk { to: first, source: second, bytes: third, .. }
             | Inst::Guard(Check::NoOverflow { left: first, right: second, result: third, .. }, _) => {
                 [first, second, third].into_iter().for_each(visit);
             }
@@ -291,6 +322,14 @@ impl Function {
         value
     }
 
+    /// The same, unless the instruction folds to a value that exists.
+    pub fn append_folded(&mut self, block: BlockId, inst: Inst, ty: Type, address: u32) -> Value {
+        match fold::fold(self, inst, ty) {
+            fold::Folded::Value(value) => value,
+            fold::Folded::Inst(inst) => self.append(block, inst, ty, address),
+        }
+    }
+
     pub fn add_block(&mut self, address: u32) -> BlockId {
         self.blocks.push(Block { address, ..Block::default() });
         self.blocks.len() - 1
@@ -333,6 +372,10 @@ impl Function {
 
     pub fn bits(&self, value: Value) -> Option<u64> {
         if let Inst::Const(bits) = self[value].inst { Some(bits) } else { None }
+    }
+
+    pub fn signed_bits(&self, value: Value) -> Option<i64> {
+        self.bits(value).map(|bits| if self[value].ty == Type::I32 { (bits as i32).into() } else { bits as i64 })
     }
 
     pub fn resolve(&self, mut value: Value) -> Value {

@@ -6,7 +6,12 @@ use crate::planted::{Bug, planted};
 fn has_effect(inst: Inst) -> bool {
     match inst {
         Inst::Load { proven, .. } => !proven.is_mapped && !planted(Bug::DeadCode),
-        Inst::Set(..) | Inst::Store { .. } | Inst::Guard(..) | Inst::Service { .. } | Inst::Count(_) => true,
+        Inst::Set(..)
+        | Inst::Store { .. }
+        | Inst::Bulk { .. }
+        | Inst::Guard(..)
+        | Inst::Service { .. }
+        | Inst::Count(_) => true,
         _ => false,
     }
 }

@@ -1,6 +1,7 @@
 //! The passes over a region's [`Function`]. None may change a fault, an output or a count.
 
 mod array_stores;
+mod bulk_loops;
 mod dead_code;
 mod dead_stores;
 mod forwarding;
@@ -38,6 +39,7 @@ pub fn optimise(function: &mut Function, target: &Target) {
     tidy(function);
     dead_code::remove(function);
     dead_stores::remove(function, &reach);
+    bulk_loops::convert_loops(function);
     finish(function, target);
 }
 

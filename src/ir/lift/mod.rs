@@ -14,7 +14,6 @@ mod service;
 use mipsc_runtime::isa::{Reg, RegSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fold::{Folded, fold};
 use super::{Binary, BlockId, Function, Inst, Mode, Target, Type, Unary, Value};
 use crate::flow::{self, Blocks, Graph, NodeId, Region};
 
@@ -96,10 +95,7 @@ fn counters(target: &Target) -> RegSet {
 
 impl Lifter<'_> {
     fn emit(&mut self, inst: Inst, ty: Type) -> Value {
-        match fold(&mut self.function, inst, ty) {
-            Folded::Value(value) => value,
-            Folded::Inst(inst) => self.function.append(self.block, inst, ty, self.address),
-        }
+        self.function.append_folded(self.block, inst, ty, self.address)
     }
 
     fn effect(&mut self, inst: Inst) {
@@ -111,12 +107,7 @@ impl Lifter<'_> {
     }
 
     fn binary(&mut self, op: Binary, left: Value, right: Value) -> Value {
-        let ty = match op {
-            Binary::Compare(_) | Binary::FloatCompare(_) => Type::I32,
-            Binary::Pair => Type::I64,
-            _ => self.function[left].ty,
-        };
-        self.emit(Inst::Binary(op, left, right), ty)
+        self.emit(Inst::Binary(op, left, right), op.result_type(self.function[left].ty))
     }
 
     /// An operation with a constant of the same type.
