@@ -18,7 +18,17 @@ pub(super) fn rotate(graph: &mut Graph, blocks: &Blocks) {
         let test = block(header);
         let leaves_loop = |&(address, _): &(u32, NodeId)| !(test.address..=block(id).address).contains(&address);
         let is_test = matches!(test.ending, Ending::Branch { .. }) && graph.nodes[header].edges.iter().any(leaves_loop);
-        if is_backward(id, header) && is_test && test.size() <= LARGEST_TEST && copies[header].is_none() {
+        // A table jump is taken anyway, so the test before it is best left to fall into it.
+        let guards_table = graph.nodes[header]
+            .edges
+            .iter()
+            .any(|edge| !leaves_loop(edge) && matches!(block(edge.1).ending, Ending::Indirect(_)));
+        if is_backward(id, header)
+            && is_test
+            && !guards_table
+            && test.size() <= LARGEST_TEST
+            && copies[header].is_none()
+        {
             copies[header] = Some(graph.nodes.len() + added.len());
             let mut copy = graph.nodes[header].clone();
             copy.is_resumable = false;
