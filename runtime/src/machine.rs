@@ -7,7 +7,7 @@ use crate::dialect::{Arguments, Rules};
 use crate::host::Host;
 use crate::isa::Reg;
 use crate::memory::{Memory, READABLE, WATCHED, WRITABLE};
-use crate::program::{Area, Chunk, Program};
+use crate::program::{Chunk, Program};
 use crate::services::ServiceState;
 use crate::stop::{Access, Fault, Stop};
 
@@ -103,7 +103,8 @@ impl<'p> Machine<'p> {
 
     fn load_image(&mut self) -> Result<(), Stop> {
         let (program, layout) = (self.program, &self.program.layout);
-        for area in layout.plain() {
+        self.memory.allocate(layout.data).map_err(out_of_memory)?;
+        for area in layout.plain().filter(|area| *area != layout.data) {
             self.memory.map(area, READABLE | WRITABLE).map_err(out_of_memory)?;
         }
         if layout.text_is_writable {
@@ -234,9 +235,5 @@ impl<'p> Machine<'p> {
     pub fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Stop> {
         self.writable(address, bytes.len())?.copy_from_slice(bytes);
         Ok(())
-    }
-
-    pub(crate) fn map_heap(&mut self, area: Area) -> Result<(), Stop> {
-        self.memory.map(area, READABLE | WRITABLE).map_err(out_of_memory)
     }
 }

@@ -24,6 +24,9 @@ pub const STATE_OFFSET: i32 = -((GUARD + PAGE as usize) as i32);
 pub const PAGE_TABLE_OFFSET: i32 = STATE_OFFSET - PAGE_COUNT as i32;
 const BASE: usize = -PAGE_TABLE_OFFSET as usize;
 
+/// Large pages make an array of this size quicker to reach. Below it, clearing them slows a short run.
+const LARGE_ARRAY: u64 = 8 << 20;
+
 pub const READABLE: u8 = 1;
 pub const WRITABLE: u8 = 2;
 /// Text that has been written to: the host allows stores, but each must be noticed.
@@ -114,6 +117,14 @@ impl Memory {
         // SAFETY: the range is within the page table, and `self` is borrowed uniquely.
         unsafe { self.mapping.start().add(first).write_bytes(permissions, end - first) };
         Ok(())
+    }
+
+    /// Maps memory that the program has asked for, and so is likely to use.
+    pub fn allocate(&mut self, area: Area) -> io::Result<()> {
+        if area.end >= area.start + LARGE_ARRAY {
+            self.mapping.prefer_large_pages(BASE + area.start as usize, (area.end - area.start) as usize);
+        }
+        self.map(area, READABLE | WRITABLE)
     }
 
     #[inline]

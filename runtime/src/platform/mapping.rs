@@ -51,6 +51,13 @@ impl Mapping {
         }
     }
 
+    /// Asks for large pages in a range. The system may refuse, and nothing is lost then.
+    pub fn prefer_large_pages(&self, offset: usize, size: usize) {
+        assert!(offset + size <= self.size);
+        // SAFETY: the range lies within this mapping, and this advice changes no contents.
+        unsafe { sys::madvise(self.start.add(offset).cast(), size, sys::MADV_HUGEPAGE) };
+    }
+
     /// For each page of a range, whether it is in memory. One that is not was never touched,
     /// unless it is in swap.
     pub fn resident(&self, offset: usize, size: usize) -> Vec<bool> {

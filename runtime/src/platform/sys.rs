@@ -18,6 +18,7 @@ pub const SA_SIGINFO: c_int = 4;
 pub const SIG_BLOCK: c_int = 0;
 pub const SIG_SETMASK: c_int = 2;
 pub const MAP_PRIVATE_ANONYMOUS_NORESERVE: c_int = 0x4022;
+pub const MADV_HUGEPAGE: c_int = 14;
 pub const POLLIN: i16 = 1;
 pub const POLLOUT: i16 = 4;
 pub const O_NONBLOCK: c_int = 0x800;
@@ -70,6 +71,7 @@ unsafe extern "C" {
     pub fn mmap(at: *mut c_void, size: usize, protection: c_int, flags: c_int, file: c_int, offset: i64)
     -> *mut c_void;
     pub fn mprotect(at: *mut c_void, size: usize, protection: c_int) -> c_int;
+    pub fn madvise(at: *mut c_void, size: usize, advice: c_int) -> c_int;
     pub fn munmap(at: *mut c_void, size: usize) -> c_int;
     pub fn mincore(at: *mut c_void, size: usize, resident: *mut u8) -> c_int;
     pub fn sigaction(signal: c_int, new: *const SignalAction, old: *mut SignalAction) -> c_int;

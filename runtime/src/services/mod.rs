@@ -13,7 +13,7 @@ pub mod random;
 pub use numbers::{java_double, java_float};
 
 use crate::isa::{Reg, RegSet};
-use crate::machine::Machine;
+use crate::machine::{Machine, out_of_memory};
 use crate::program::{Area, Program};
 use crate::stop::{Fault, Stop};
 
@@ -161,7 +161,7 @@ impl Machine<'_> {
             return Err(Fault::HeapExhausted { requested }.into());
         }
         let mapped = u64::from(old).max(self.program.layout.data.end).next_multiple_of(crate::platform::PAGE);
-        self.map_heap(Area::new(mapped, new))?;
+        self.memory.allocate(Area::new(mapped, new)).map_err(out_of_memory)?;
         self.services.heap_break = new as u32;
         self.memory.set(V0, old);
         Ok(())
