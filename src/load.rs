@@ -52,6 +52,11 @@ pub fn assemble_files(paths: &[PathBuf], options: &Options) -> Result<Assembly, 
     assemble_sources(paths.iter().map(|path| source(path)).collect::<Result<_, _>>()?, options)
 }
 
+/// The folder that holds a file, even if its path names none.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}
+
 pub fn has_source_extension(path: &Path) -> bool {
     path.extension()
         .is_some_and(|extension| ["s", "asm", "mips"].iter().any(|known| extension.eq_ignore_ascii_case(known)))

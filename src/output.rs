@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use mipsc_runtime::platform::Deferred;
+use mipsc_runtime::platform::{Deferred, Watch};
 use mipsc_runtime::startup::tell;
 use mipsc_runtime::status;
 use tempfile::TempDir;
@@ -13,7 +13,7 @@ use crate::assemble::Diagnostic;
 use crate::error::Error;
 use crate::load;
 
-/// A temporary folder. Ctrl-C waits until it is gone, unless [`Scratch::allow_interrupts`] is called.
+/// A temporary folder. Ctrl-C waits until it is gone.
 pub struct Scratch {
     folder: TempDir,
     /// What an error says could not be written.
@@ -43,9 +43,11 @@ impl Scratch {
         fs::write(&path, bytes).map(|()| path).map_err(|error| Error::Unwritable(self.purpose.clone(), error))
     }
 
-    /// For a caller that survives Ctrl-C by other means.
-    pub fn allow_interrupts(&mut self) {
+    /// From now on Ctrl-C only interrupts what is running, and the caller lives to drop the folder.
+    pub fn watch(&mut self) -> Watch {
+        let watch = Watch::start(None);
         self.deferred = None;
+        watch
     }
 }
 
@@ -69,7 +71,7 @@ pub fn replace_with(path: &Path, make: impl FnOnce(&Scratch) -> Result<PathBuf, 
         let bytes = Scratch::new().and_then(|folder| fs::read(make(&folder)?).map_err(unwritable))?;
         return replace(path, &bytes);
     }
-    let folder = Scratch::inside(path.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")), path)?;
+    let folder = Scratch::inside(load::folder_of(path), path)?;
     fs::rename(make(&folder)?, path).map_err(unwritable)
 }
 

@@ -23,22 +23,22 @@ pub fn run_in_order<Tag, R: Codec>(
     tasks: impl Iterator<Item = Result<(Tag, impl FnOnce() -> R), Error>>,
     mut consume: impl FnMut(Tag, Option<R>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let (mut tasks, mut children, mut tags) = (tasks.enumerate().fuse(), Vec::new(), Vec::new());
+    let (mut tasks, mut running) = (tasks.enumerate().fuse(), Vec::new());
     let (mut finished, mut next) = (BTreeMap::new(), 0);
     loop {
-        while children.len() < jobs && finished.len() < BACKLOG {
+        while running.len() < jobs && finished.len() < BACKLOG {
             let Some((number, task)) = tasks.next() else { break };
             let (tag, work) = task?;
-            let child = Child::spawn(|| work().encoded());
-            children.push(child.map_err(|error| Error::System(format!("cannot start a process: {}", reason(&error))))?);
-            tags.push((number, tag));
+            let child = Child::spawn(|| work().encoded())
+                .map_err(|error| Error::System(format!("cannot start a process: {}", reason(&error))))?;
+            running.push((child, number, tag));
         }
-        if children.is_empty() {
+        if running.is_empty() {
             return Ok(());
         }
-        let position = wait_for_any(&mut children);
-        let (bytes, (number, tag)) = (children.swap_remove(position).into_bytes(), tags.swap_remove(position));
-        finished.insert(number, (tag, R::take(&mut &bytes[..])));
+        let position = wait_for_any(running.iter_mut().map(|(child, ..)| child));
+        let (child, number, tag) = running.swap_remove(position);
+        finished.insert(number, (tag, R::take(&mut &child.into_bytes()[..])));
         while let Some((tag, result)) = finished.remove(&next) {
             consume(tag, result)?;
             next += 1;

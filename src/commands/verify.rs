@@ -11,7 +11,6 @@ use std::process::{Command, Stdio};
 use clap::Args;
 use mipsc_runtime::codec::Codec;
 use mipsc_runtime::host::{Host, Sink};
-use mipsc_runtime::platform::Watch;
 use mipsc_runtime::run::{self, Engine};
 use mipsc_runtime::snapshot::{SNAPSHOT_VARIABLE, Snapshot};
 use mipsc_runtime::startup::SEED_VARIABLE;
@@ -64,9 +63,7 @@ fn verify(assembly: &Assembly, cpu: Cpu, arguments: &[OsString], input: Stdio) -
     let object = codegen::object_file(&codegen::translate(assembly, &Request::new(cpu))?, program)?;
     let mut folder = Scratch::new()?;
     let executable = link::link(&object, Linkage::Dynamic, &folder)?;
-    // Ctrl-C ends the executable, and this process lives to remove the folder.
-    let watch = Watch::start(None);
-    folder.allow_interrupts();
+    let watch = folder.watch();
     let observed = observe(&executable, arguments, launch.seed, input);
     drop((folder, watch));
     let mut native =

@@ -67,9 +67,8 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
 
 fn isolated_difference(trial: &Trial) -> Option<String> {
     let assembly = assemble(trial).ok()?;
-    let mut children = [Child::spawn(|| difference(trial, assembly).encoded()).unwrap()];
-    wait_for_any(&mut children);
-    let [child] = children;
+    let mut child = Child::spawn(|| difference(trial, assembly).encoded()).unwrap();
+    wait_for_any([&mut child]);
     Codec::take(&mut &child.into_bytes()[..]).unwrap_or(Some("a crash".to_owned()))
 }
 

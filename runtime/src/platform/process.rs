@@ -46,10 +46,11 @@ impl Drop for Child {
 }
 
 /// Collects what the children send until one of them ends, and gives its position.
-pub fn wait_for_any(children: &mut [Child]) -> usize {
-    let mut buffer = [0; 1 << 14];
+pub fn wait_for_any<'a>(children: impl IntoIterator<Item = &'a mut Child>) -> usize {
+    let (mut children, mut buffer) = (Vec::from_iter(children), [0; 1 << 14]);
     loop {
-        let watch = |child: &Child| sys::Poll { descriptor: child.pipe.as_raw_fd(), events: sys::POLLIN, happened: 0 };
+        let watch =
+            |child: &&mut Child| sys::Poll { descriptor: child.pipe.as_raw_fd(), events: sys::POLLIN, happened: 0 };
         let mut watched: Vec<sys::Poll> = children.iter().map(watch).collect();
         sys::wait(&mut watched, -1);
         for (position, child) in children.iter_mut().enumerate().filter(|(at, _)| watched[*at].happened != 0) {

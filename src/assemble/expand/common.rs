@@ -1,6 +1,7 @@
 //! Pseudo-instructions as every dialect expands them unless it has its own way.
 
 use mipsc_runtime::isa::Reg;
+use mipsc_runtime::services;
 
 use super::Arg::{F, M, R, Real, V};
 use super::table::{ACCESSES, ARITHMETIC, COMPARING_BRANCHES, DIVISIONS, FLOAT_ACCESSES, SETS};
@@ -260,7 +261,7 @@ fn memory(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
 }
 
 fn stack(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
-    let (a0, v0, fp) = (R(Reg::A0), R(Reg::V0), R(Reg::FP));
+    let fp = R(Reg::FP);
     match (name, args) {
         ("push", &[s]) => {
             out.op("addiu", &[SP, SP, number(-4)]);
@@ -278,31 +279,24 @@ fn stack(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
             out.op("addiu", &[SP, fp, number(4)]);
             out.op("lw", &[fp, M(None, Reg::FP)]);
         }
-        ("dbg_print_int" | "dbg_print_char" | "dbg_print_str", &[operand]) => {
-            let source = if let V(value) = operand { out.scratch(value) } else { operand };
-            out.op("push", &[a0]);
-            out.op("move", &[a0, source]);
-            out.op("push", &[v0]);
-            out.op(
-                "addiu",
-                &[
-                    v0,
-                    ZERO,
-                    number(
-                        [("dbg_print_int", 1), ("dbg_print_str", 4)]
-                            .iter()
-                            .find(|row| row.0 == name)
-                            .map_or(11, |row| row.1),
-                    ),
-                ],
-            );
-            out.op("syscall", &[]);
-            out.op("pop", &[v0]);
-            out.op("pop", &[a0]);
-        }
+        ("dbg_print_int", &[operand]) => debug_print(out, services::PRINT_INT, operand),
+        ("dbg_print_char", &[operand]) => debug_print(out, services::PRINT_CHAR, operand),
+        ("dbg_print_str", &[operand]) => debug_print(out, services::PRINT_STRING, operand),
         _ => return None,
     }
     Some(())
+}
+
+fn debug_print(out: &mut Expander, service: u32, operand: Arg) {
+    let (a0, v0) = (R(Reg::A0), R(Reg::V0));
+    let source = if let V(value) = operand { out.scratch(value) } else { operand };
+    out.op("push", &[a0]);
+    out.op("move", &[a0, source]);
+    out.op("push", &[v0]);
+    out.op("addiu", &[v0, ZERO, number(service as i32)]);
+    out.op("syscall", &[]);
+    out.op("pop", &[v0]);
+    out.op("pop", &[a0]);
 }
 
 /// A constant where a register belongs, and a first source left out.

@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use clap::{Args, ValueEnum};
-use mipsc_runtime::platform::{self, Watch};
+use mipsc_runtime::platform;
 use mipsc_runtime::program::FileAccess;
 use mipsc_runtime::status;
 
 use crate::assemble::Assembly;
 use crate::error::Error;
-use crate::{load, output, workers};
+use crate::output::{self, Scratch};
+use crate::{load, workers};
 use case::Verdict;
 use report::Report;
 use suite::Suite;
@@ -45,8 +46,7 @@ pub struct Arguments {
 /// A submission's source files, and the folder that it may include from.
 fn sources(submission: &Path) -> Result<(Vec<PathBuf>, PathBuf), Error> {
     if !submission.is_dir() {
-        let folder = submission.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        return Ok((vec![submission.to_owned()], folder.to_owned()));
+        return Ok((vec![submission.to_owned()], load::folder_of(submission).to_owned()));
     }
     let mut files = load::sources_in(submission)?;
     // A link could make the suite's own files, or another student's, part of the submission.
@@ -73,12 +73,8 @@ impl Arguments {
         for submission in &self.submissions {
             submission.metadata().map_err(|error| Error::Unreadable(submission.clone(), error))?;
         }
-        // Ctrl-C then ends the loop below, which lets the folder be removed.
-        let watch = Watch::start(None);
-        let scratch = tempfile::Builder::new()
-            .prefix("mipsc")
-            .tempdir()
-            .map_err(|error| Error::Unwritable(std::env::temp_dir(), error))?;
+        let mut scratch = Scratch::new()?;
+        let watch = scratch.watch();
         let (suite, folder) = (&suite, scratch.path());
         let tasks = self.submissions.iter().enumerate().flat_map(|(number, submission)| {
             let assembled = Rc::new(assemble(suite, submission).map_err(|error| error.to_string()));

@@ -136,7 +136,7 @@ impl Invocation {
         let mut files = self.files.clone();
         if self.is_project {
             let named: Vec<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
-            let others = load::sources_in(files[0].parent().filter(|folder| *folder != "").unwrap_or(Path::new(".")))?;
+            let others = load::sources_in(load::folder_of(&files[0]))?;
             files
                 .extend(others.into_iter().filter(|file| !file.canonicalize().is_ok_and(|real| named.contains(&real))));
         }
