@@ -7,7 +7,7 @@ use crate::interpret::{CallStack, Interpreter};
 use crate::machine::{Launch, Machine};
 use crate::native::{Ended, Native};
 use crate::program::Program;
-use crate::sanitize;
+use crate::sanitize::{self, Scope};
 use crate::stop::{Fault, Limit, Stop};
 
 /// How long a replay may take to reach a fault.
@@ -24,7 +24,11 @@ pub enum Engine<'a> {
     /// Native code that was built to count its blocks.
     Profiling(&'a Native),
     /// Interprets, and starts again natively if the program keeps running and this gives code.
-    Tiered(&'a dyn Fn() -> Option<Native>),
+    Tiered {
+        compile: &'a dyn Fn() -> Option<Native>,
+        /// Until then, it stops at uninitialised values as mipsy does.
+        checks_values: bool,
+    },
 }
 
 pub struct Outcome<'p> {
@@ -57,12 +61,12 @@ pub fn run_unexplained<'p>(
     }
     let mut outcome = match engine {
         _ if program.settings.sanitize => {
-            let (stop, calls) = sanitize::run(&mut machine, launch);
-            Outcome { calls, ..interpreted(stop, machine) }
+            let (result, calls) = sanitize::run(&mut machine, launch, Scope::Everything);
+            Outcome { calls, ..interpreted(result.err().unwrap_or(Stop::Limit(Limit::Steps)), machine) }
         }
         Engine::Interpreter => interpreted(Interpreter::new(&machine).finish(&mut machine), machine),
         Engine::Native(native) | Engine::Profiling(native) => run_native(machine, launch, native)?,
-        Engine::Tiered(compile) => run_tiered(machine, launch, compile)?,
+        Engine::Tiered { compile, checks_values } => run_tiered(machine, launch, compile, checks_values)?,
     };
     if let Err(failure) = outcome.machine.host.output.flush()
         && matches!(outcome.stop, Stop::Exit(_))
@@ -87,15 +91,20 @@ fn run_tiered<'p>(
     mut machine: Machine<'p>,
     launch: &Launch,
     compile: &dyn Fn() -> Option<Native>,
+    checks_values: bool,
 ) -> Result<Outcome<'p>, Stop> {
-    let mut interpreter = Interpreter::new(&machine);
     let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
-    if let Err(stop) = interpreter.run(&mut machine, patience).and_then(|()| machine.host.output.flush()) {
-        return Ok(interpreted(stop, machine));
+    let (result, calls) = if checks_values {
+        sanitize::run(&mut machine, launch, Scope::Fatal(PATIENCE))
+    } else {
+        (Interpreter::new(&machine).run(&mut machine, patience), None)
+    };
+    if let Err(stop) = result.and_then(|()| machine.host.output.flush()) {
+        return Ok(Outcome { calls, ..interpreted(stop, machine) });
     }
     let can_restart = !machine.text_is_modified && machine.host.journal.record().is_some();
     let Some(native) = can_restart.then(compile).flatten() else {
-        return Ok(interpreted(interpreter.finish(&mut machine), machine));
+        return Ok(interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
     };
     let before = machine.interpreted;
     machine.host.rewind();

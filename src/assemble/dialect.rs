@@ -51,6 +51,8 @@ pub struct Syntax {
     pub truncates_data: bool,
     /// A label already defined is sized by its address, and a constant not yet defined as a label.
     pub sizes_in_one_pass: bool,
+    /// `N` takes a longer form than `5` where the field is signed.
+    pub names_are_unsigned: bool,
     /// A branch may give its distance as a number.
     pub branches_take_numbers: bool,
     /// An instruction in a data segment is stored there, with a warning.
@@ -73,6 +75,7 @@ impl Syntax {
             align_zero_stops_alignment: true,
             truncates_data: true,
             sizes_in_one_pass: false,
+            names_are_unsigned: false,
             branches_take_numbers: false,
             data_takes_instructions: false,
             startup: Startup::None,
@@ -100,6 +103,7 @@ impl Syntax {
                 signs_start_values: false,
                 align_zero_stops_alignment: false,
                 truncates_data: false,
+                names_are_unsigned: true,
                 branches_take_numbers: true,
                 startup: Startup::Mipsy,
                 expansions: &expand::MIPSY,
@@ -111,6 +115,7 @@ impl Syntax {
     pub fn union(simulator: Simulator) -> Syntax {
         Syntax {
             is_union: true,
+            names_are_unsigned: false,
             data_takes_instructions: false,
             branches_take_numbers: true,
             ignores_unknown_directives: true,

@@ -35,15 +35,25 @@ pub fn compile(assembly: &Assembly) -> Result<Native, Error> {
     codegen::translate(assembly, &Request::new(Cpu::Native))?.load()
 }
 
-/// Interprets, and compiles if the program keeps running. If that fails, it goes on interpreting.
-pub fn run_tiered<'p>(assembly: &'p Assembly, launch: &Launch, host: Host) -> Result<Outcome<'p>, Stop> {
+/// Code for a program that keeps running. If there is none, it goes on being interpreted.
+pub fn try_to_compile(assembly: &Assembly) -> Option<Native> {
     let warn = |error: &Error| {
         tell(&format!(
             "warning: interpreting, as compiling failed: {}\n",
             error.to_string().trim_start_matches("error: ")
         ))
     };
-    run::run(&assembly.program, launch, host, Engine::Tiered(&|| compile(assembly).inspect_err(warn).ok()))
+    compile(assembly).inspect_err(warn).ok()
+}
+
+/// Interprets, and compiles if the program keeps running.
+pub fn run_tiered<'p>(assembly: &'p Assembly, launch: &Launch, host: Host) -> Result<Outcome<'p>, Stop> {
+    run::run(
+        &assembly.program,
+        launch,
+        host,
+        Engine::Tiered { compile: &|| try_to_compile(assembly), checks_values: false },
+    )
 }
 
 impl Arguments {

@@ -86,3 +86,26 @@ fn mipsy_moves_labels_and_prints_words() {
     folder.mipsc("mipsy fault.s", "").exits(1).shows("\nerror: ");
     folder.mipsc("mipsy --frobnicate p.s", "").exits(2).says("--frobnicate");
 }
+
+#[test]
+fn mipsy_gives_a_named_constant_the_unsigned_form() {
+    Folder::with("N = 5\nmain: li $t0, N\naddi $t0, $t0, N\nsll $t0, $t0, 1\njr $ra")
+        .mipsc("mipsy --hex p.s", "")
+        .prints("34080005\n34010005\n1014020\n84040\n3e00008\n");
+}
+
+#[test]
+fn mipsy_stops_at_uninitialised_values_until_a_run_is_long() {
+    let source = |turns: u32| {
+        format!(
+            ".data\nx: .space 4\n.text\nmain: li $t1, {turns}\nspin: addi $t1, $t1, -1\nbgtz $t1, spin\nlw $t0, x\naddi $v0, $t0, 3\njr $ra"
+        )
+    };
+    let (short, long) = (Folder::with(source(1_900_000)), Folder::with(source(2_100_000)));
+    short.mipsc("mipsy p.s", "").exits(1).shows("$t0 is used, but is uninitialised");
+    short.mipsc("mipsy --spim p.s", "").exits(3);
+    long.mipsc("mipsy p.s", "").exits(3);
+    long.mipsc("mipsy --sanitize p.s", "").exits(1);
+    // mipsy says nothing of conventions.
+    assert_eq!(Folder::with("main: li $s0, 1\nli $v0, 0\njr $ra").mipsc("mipsy p.s", "").exits(0).err, "");
+}

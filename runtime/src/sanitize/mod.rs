@@ -77,6 +77,7 @@ struct Sanitizer {
     convention: Convention,
     findings: Vec<Finding>,
     reported: HashSet<(u32, Option<u32>)>,
+    most_warnings: usize,
 }
 
 impl Sanitizer {
@@ -122,7 +123,7 @@ impl Sanitizer {
                 return Err(Fault::Sanitizer { message, cause }.into());
             }
             let line = |address: u32| program.index_of(address).map_or(address, |index| program.text[index].place);
-            if self.reported.len() < MOST_WARNINGS
+            if self.reported.len() < self.most_warnings
                 && self.reported.insert((line(pc), cause.as_ref().map(|cause| line(cause.1))))
             {
                 let note = cause.map(|(what, address)| format!("note: {what}\n{}", excerpt(program, address)));
@@ -135,8 +136,16 @@ impl Sanitizer {
     }
 }
 
-/// Runs a new machine to its end.
-pub(crate) fn run(machine: &mut Machine, launch: &Launch) -> (Stop, Option<CallStack>) {
+/// How much of a run to check.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Scope {
+    Everything,
+    /// Only what mipsy stops for, and only for this many instructions.
+    Fatal(u64),
+}
+
+/// Runs a new machine until it stops or the scope ends.
+pub(crate) fn run(machine: &mut Machine, launch: &Launch, scope: Scope) -> (Result<(), Stop>, Option<CallStack>) {
     let mut interpreter = Interpreter::tracing_calls(machine);
     let (validity, convention) = (Validity::new(machine, launch), Convention::default());
     let know = |word: &Word| {
@@ -145,10 +154,11 @@ pub(crate) fn run(machine: &mut Machine, launch: &Launch) -> (Stop, Option<CallS
         Known { usage: op.usage(), is_simple: is_simple && machine.program.layout.text.contains(word.address) }
     };
     let known = machine.program.text.iter().map(know).collect();
-    let mut sanitizer = Sanitizer { known, validity, convention, findings: Vec::new(), reported: HashSet::new() };
-    loop {
-        if let Err(stop) = check_interruption().and_then(|()| sanitizer.step(&mut interpreter, machine)) {
-            return (stop, interpreter.calls);
-        }
-    }
+    let (most_steps, most_warnings) =
+        if let Scope::Fatal(steps) = scope { (steps, 0) } else { (u64::MAX, MOST_WARNINGS) };
+    let mut sanitizer =
+        Sanitizer { known, validity, convention, findings: Vec::new(), reported: HashSet::new(), most_warnings };
+    let result =
+        (0..most_steps).try_for_each(|_| check_interruption().and_then(|()| sanitizer.step(&mut interpreter, machine)));
+    (result, interpreter.calls)
 }

@@ -25,7 +25,8 @@ impl Expander<'_> {
     /// The contents of one field, given the `bits` of those before it.
     fn field(&mut self, field: Field, arg: Arg, bits: u32) -> Option<u32> {
         let within = |value: Value, low, high| {
-            (value.nature == Nature::Number && (low..=high).contains(&value.bits)).then_some(value.bits)
+            (matches!(value.nature, Nature::Number | Nature::Unsigned) && (low..=high).contains(&value.bits))
+                .then_some(value.bits)
         };
         let position = bits >> 6 & 31;
         match (field, arg) {

@@ -26,6 +26,8 @@ use super::problem::Problem;
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Nature {
     Number,
+    /// A number that is never taken to fit a signed field.
+    Unsigned,
     /// An address that may be sized by its value.
     Label,
     /// A label by itself, which is taken to need all 32 bits unless the layout is compact.
@@ -48,7 +50,11 @@ impl Value {
     }
 
     fn is_signed(self) -> bool {
-        self.nature == Nature::Half || (self.is_known() && i16::try_from(self.bits as i32).is_ok())
+        match self.nature {
+            Nature::Number | Nature::Label => i16::try_from(self.bits as i32).is_ok(),
+            Nature::Half => true,
+            Nature::Unsigned | Nature::BareLabel | Nature::Late => false,
+        }
     }
 
     fn is_unsigned(self) -> bool {

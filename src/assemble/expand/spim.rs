@@ -2,7 +2,7 @@
 
 use mipsc_runtime::isa::Reg;
 
-use super::Arg::{R, V};
+use super::Arg::{F, R, V};
 use super::common::{constant_twin, is_access, less_than, refuse_zero};
 use super::table::{DIVISIONS, SETS};
 use super::{AT, Arg, Expander, Expansions, Place, Value, ZERO, number};
@@ -37,6 +37,8 @@ fn own(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
                 &[d, s, V(Value { bits: value.bits.wrapping_neg(), ..value })],
             );
         }
+        // SPIM 8 takes any register's number here.
+        ("s.s" | "s.d", &[R(register), address]) => out.op(name, &[F(Reg::float(register.number())), address]),
         ("mulo" | "mulou", &[d, R(_), V(value)]) if value.is(0) => out.op("ori", &[d, ZERO, V(value)]),
         (_, &[d, s @ R(_), V(value)]) if value.is(0) && (name == "nor" || SETS.contains(&name)) => {
             out.op(name, &[d, s, ZERO])

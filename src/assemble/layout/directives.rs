@@ -158,7 +158,7 @@ impl<'a> Layouter<'a> {
     }
 
     fn allow_data(&mut self, directive: Directive, span: Span) -> Result<(), Failed> {
-        let owners = if directive == Directive::Integers(4) { SPIM | MIPSY } else { MIPSY };
+        let owners = if matches!(directive, Directive::Integers(4) | Directive::Space) { SPIM | MIPSY } else { MIPSY };
         if self.segment.is_text() && !self.syntax.accepts(owners) {
             return Err(self.fail(span, Problem::DataInText));
         }

@@ -66,7 +66,10 @@ impl<'a> Layouter<'a> {
         }
         let nature = match () {
             () if late == Nature::Half => late,
-            () if !value.has_label => Nature::Number,
+            () if !value.has_label => {
+                let is_named = self.syntax.names_are_unsigned && expression.name().is_some();
+                if is_named && value.number >= 0 { Nature::Unsigned } else { Nature::Number }
+            }
             () if self.syntax.sizes_in_one_pass && !value.looks_ahead => Nature::Label,
             () => late,
         };

@@ -43,7 +43,7 @@ struct Arguments {
     /// Make uses of one label go to another
     #[arg(long, value_name = "OLD=NEW", value_parser = parse_move)]
     move_label: Vec<(String, String)>,
-    /// Stop at uninitialised values as mipsy does, by interpreting
+    /// Check for uninitialised values throughout a long run, and for broken conventions
     #[arg(long)]
     sanitize: bool,
     /// Arguments for the program
@@ -111,7 +111,7 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
     if arguments.compile {
         return output::print(listing(program)).map(|()| 0);
     }
-    if arguments.spim && arguments.sanitize {
+    if arguments.spim {
         let data = program.layout.data;
         program.data.insert(0, Chunk { address: data.start as u32, bytes: vec![0; (data.end - data.start) as usize] });
     }

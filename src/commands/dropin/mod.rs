@@ -7,12 +7,12 @@ mod spim;
 use std::ffi::{OsStr, OsString};
 
 use mipsc_runtime::host::Host;
-use mipsc_runtime::run::Outcome;
+use mipsc_runtime::run::{self, Engine, Outcome};
 use mipsc_runtime::stop::Stop;
 use mipsc_runtime::{platform, startup};
 
 use super::arguments::launch;
-use super::run::run_tiered;
+use super::run::try_to_compile;
 use crate::assemble::Assembly;
 use crate::error::Error;
 
@@ -29,8 +29,11 @@ fn unsupported(simulator: &str, flag: &str) -> Error {
 
 /// Runs on this process's streams.
 fn run<'p>(assembly: &'p Assembly, arguments: &[OsString]) -> Result<Outcome<'p>, Error> {
-    let watch = startup::watch(&assembly.program);
-    let outcome = run_tiered(assembly, &launch(arguments, assembly)?, Host::standard(&assembly.program.settings))?;
+    let program = &assembly.program;
+    let watch = startup::watch(program);
+    let engine =
+        Engine::Tiered { compile: &|| try_to_compile(assembly), checks_values: program.rules().uninitialised_is_fatal };
+    let outcome = run::run(program, &launch(arguments, assembly)?, Host::standard(&program.settings), engine)?;
     drop(watch);
     if outcome.stop == Stop::Interrupted {
         platform::end_by_interrupt();
