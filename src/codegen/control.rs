@@ -11,7 +11,7 @@ use super::origins::CHECK_FAILED;
 use crate::ir::{BlockId, Check, End, Failure, Type, Value};
 
 /// This many cases are tested one by one, likeliest first.
-const LONGEST_CHAIN: usize = 4;
+const LONGEST_CHAIN: usize = 8;
 /// A jump table may have this many entries for each case.
 const SPARSEST_TABLE: usize = 32;
 
