@@ -25,6 +25,14 @@ pub fn is_installed(program: &str) -> bool {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
 }
 
+/// The words that keep a command on the first core that this process may use, if that can be done.
+fn pinned_to_one_core() -> Vec<String> {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let cores = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+    let first = cores.and_then(|cores| cores.trim().split([',', '-']).next()).filter(|_| is_installed("taskset"));
+    first.into_iter().flat_map(|core| ["taskset", "-c", core]).map(str::to_owned).collect()
+}
+
 /// A folder to work in.
 pub struct Bench(tempfile::TempDir);
 
@@ -56,6 +64,20 @@ impl Bench {
         let round =
             |least: Vec<f64>, _| trials.iter().zip(least).map(|(trial, least)| self.run(trial).0.min(least)).collect();
         (0..rounds).fold(vec![f64::INFINITY; trials.len()], round)
+    }
+
+    /// Each later command's time over the first's, as the median of rounds on one core. Shared cores
+    /// differ in speed by more than close rivals do.
+    pub fn ratios(&self, rounds: usize, trials: &[Trial]) -> Vec<f64> {
+        let prefix = pinned_to_one_core();
+        let time = |trial: &Trial| self.run(&Trial { words: [&prefix[..], &trial.words].concat(), ..*trial }).0;
+        let rounds: Vec<Vec<f64>> = (0..rounds).map(|_| trials.iter().map(time).collect()).collect();
+        let median = |column: usize| {
+            let mut ratios: Vec<f64> = rounds.iter().map(|times| times[column] / times[0]).collect();
+            ratios.sort_by(f64::total_cmp);
+            ratios[ratios.len() / 2]
+        };
+        (1..trials.len()).map(median).collect()
     }
 }
 

@@ -48,7 +48,7 @@ pub fn measure(bench: &Bench) {
         bench,
         &mut table,
         "fib: `--sanitize`, mipsy",
-        2,
+        10,
         trial(&[MIPSC, "run", "--sanitize", "--dialect", "mipsy", &fib], 10),
         simulator("mipsy", &fib, 10),
     );

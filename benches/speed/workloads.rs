@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::measure::{Bench, MIPSC, Table, Trial, is_installed, repository, trial};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 11;
 const CROSS_GCC: &str = "mipsel-linux-gnu-gcc";
 /// The large N is for a long run. This part of it is steady enough.
 const SHARE: u64 = 4;
@@ -70,17 +70,12 @@ pub fn throughput(bench: &Bench, folder: &str) -> Table {
                 "{:?} printed something else",
                 engine.words
             );
-            let times = bench.least(
-                if engine.input < large { 2 } else { ROUNDS },
-                &[trial(&[&gcc], large), engine.clone(), Trial { input: 0, ..engine.clone() }],
-            );
-            Some(
-                if engine.input < large {
-                    (times[1] - times[2]) * large as f64 / engine.input as f64
-                } else {
-                    times[1]
-                } / times[0],
-            )
+            let twin = trial(&[&gcc], large);
+            if engine.input == large {
+                return Some(bench.ratios(ROUNDS, &[twin, engine])[0]);
+            }
+            let times = bench.least(2, &[twin, engine.clone(), Trial { input: 0, ..engine.clone() }]);
+            Some((times[1] - times[2]) * large as f64 / engine.input as f64 / times[0])
         };
         table.rows.push((name, engines.into_iter().map(ratio).collect()));
     }
@@ -103,8 +98,8 @@ pub fn options(bench: &Bench) {
             bench.run(&trial(&[&[MIPSC, "build", "-o", &built, &source], *options].concat(), 0));
             trial(&[&built], sizes.large / SHARE)
         };
-        let times = bench.least(ROUNDS, &options.iter().zip(0..).map(build).collect::<Vec<Trial>>());
-        table.rows.push((name, times[1..].iter().map(|time| Some(time / times[0])).collect()));
+        let ratios = bench.ratios(ROUNDS, &options.iter().zip(0..).map(build).collect::<Vec<Trial>>());
+        table.rows.push((name, ratios.into_iter().map(Some).collect()));
     }
     table.add_means();
     table.print("Time over a plain build's");
