@@ -13,12 +13,7 @@ impl Emitter<'_> {
     }
 
     fn repeated(&mut self, value: Value, width: Width) -> clif::Value {
-        let value = self.value(value);
-        let lane = match width {
-            Width::Byte => self.cursor.ins().ireduce(types::I8, value),
-            Width::Half => self.cursor.ins().ireduce(types::I16, value),
-            Width::Word | Width::Double => value,
-        };
+        let lane = self.narrowed(value, width);
         let vector = self.cursor.func.dfg.value_type(lane).by(u32::from(VECTOR_BYTES) / width as u32);
         self.cursor.ins().splat(vector.expect("a vector holds whole lanes"), lane)
     }

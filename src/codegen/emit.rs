@@ -233,14 +233,23 @@ impl Emitter<'_> {
         }
     }
 
-    fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
-        let (value, (flags, pointer, offset)) = (self.value(value), self.place(address, proven));
-        let builder = self.cursor.ins();
-        match width {
-            Width::Byte => builder.istore8(flags, value, pointer, offset),
-            Width::Half => builder.istore16(flags, value, pointer, offset),
-            Width::Word | Width::Double => builder.store(flags, value, pointer, offset),
+    /// As much of a value as is stored at this width. A constant stays one, for the store to hold.
+    pub fn narrowed(&mut self, value: Value, width: Width) -> clif::Value {
+        let ty = match width {
+            Width::Byte => types::I8,
+            Width::Half => types::I16,
+            Width::Word | Width::Double => return self.value(value),
         };
+        if let Some(bits) = self.function.bits(value) {
+            return self.cursor.ins().iconst(ty, (bits % (1 << ty.bits())) as i64);
+        }
+        let word = self.value(value);
+        self.cursor.ins().ireduce(ty, word)
+    }
+
+    fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
+        let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(address, proven));
+        self.cursor.ins().store(flags, value, pointer, offset);
     }
 
     fn call_service(&mut self, entry: ServiceEntry, operand: Value) -> clif::Value {
