@@ -61,8 +61,9 @@ pub fn run_unexplained<'p>(
     }
     let mut outcome = match engine {
         _ if program.settings.sanitize => {
-            let (result, calls) = sanitize::run(&mut machine, launch, Scope::Everything);
-            Outcome { calls, ..interpreted(result.err().unwrap_or(Stop::Limit(Limit::Steps)), machine) }
+            let mut interpreter = Interpreter::new(&machine);
+            let stop = sanitize::run(&mut interpreter, &mut machine, launch, Scope::Everything).err();
+            Outcome { calls: interpreter.calls, ..interpreted(stop.unwrap_or(Stop::Limit(Limit::Steps)), machine) }
         }
         Engine::Interpreter => interpreted(Interpreter::new(&machine).finish(&mut machine), machine),
         Engine::Native(native) | Engine::Profiling(native) => run_native(machine, launch, native)?,
@@ -93,18 +94,20 @@ fn run_tiered<'p>(
     compile: &dyn Fn() -> Option<Native>,
     checks_values: bool,
 ) -> Result<Outcome<'p>, Stop> {
+    let mut interpreter = Interpreter::new(&machine);
     let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
-    let (result, calls) = if checks_values {
-        sanitize::run(&mut machine, launch, Scope::Fatal(PATIENCE))
+    let result = if checks_values {
+        sanitize::run(&mut interpreter, &mut machine, launch, Scope::Fatal(PATIENCE))
     } else {
-        (Interpreter::new(&machine).run(&mut machine, patience), None)
+        interpreter.run(&mut machine, patience)
     };
+    let calls = interpreter.calls.take();
     if let Err(stop) = result.and_then(|()| machine.host.output.flush()) {
         return Ok(Outcome { calls, ..interpreted(stop, machine) });
     }
     let can_restart = !machine.text_is_modified && machine.host.journal.record().is_some();
     let Some(native) = can_restart.then(compile).flatten() else {
-        return Ok(interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
+        return Ok(interpreted(interpreter.finish(&mut machine), machine));
     };
     let before = machine.interpreted;
     machine.host.rewind();

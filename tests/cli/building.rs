@@ -93,6 +93,17 @@ fn run_compiles_a_long_program_and_repeats_nothing() {
 }
 
 #[test]
+fn a_long_run_keeps_the_text_that_it_wrote() {
+    let folder = Folder::with(
+        "main: lw $t0, new\nsw $t0, old\nli $t1, 5000000\nspin: addi $t1, $t1, -1\nbgtz $t1, spin\n\
+         old: li $a0, 1\nli $v0, 17\nsyscall\nnew: li $a0, 42\n",
+    );
+    for command in ["run --dialect spim p.s", "mipsy p.s"] {
+        folder.mipsc(command, "").exits(42);
+    }
+}
+
+#[test]
 fn check_reports_every_error_as_json() {
     let folder = Folder::with("main: addd $t0, $t1, $t2\n\tlw $t0, \u{201c}x\n j mian\n");
     let report = folder.mipsc("check --format json p.s", "").exits(65).json();

@@ -145,8 +145,13 @@ pub(crate) enum Scope {
 }
 
 /// Runs a new machine until it stops or the scope ends.
-pub(crate) fn run(machine: &mut Machine, launch: &Launch, scope: Scope) -> (Result<(), Stop>, Option<CallStack>) {
-    let mut interpreter = Interpreter::tracing_calls(machine);
+pub(crate) fn run(
+    interpreter: &mut Interpreter,
+    machine: &mut Machine,
+    launch: &Launch,
+    scope: Scope,
+) -> Result<(), Stop> {
+    interpreter.calls = Some(CallStack::default());
     let (validity, convention) = (Validity::new(machine, launch), Convention::default());
     let know = |word: &Word| {
         let op = isa::decode(word.bits, word.address);
@@ -158,7 +163,5 @@ pub(crate) fn run(machine: &mut Machine, launch: &Launch, scope: Scope) -> (Resu
         if let Scope::Fatal(steps) = scope { (steps, 0) } else { (u64::MAX, MOST_WARNINGS) };
     let mut sanitizer =
         Sanitizer { known, validity, convention, findings: Vec::new(), reported: HashSet::new(), most_warnings };
-    let result =
-        (0..most_steps).try_for_each(|_| check_interruption().and_then(|()| sanitizer.step(&mut interpreter, machine)));
-    (result, interpreter.calls)
+    (0..most_steps).try_for_each(|_| check_interruption().and_then(|()| sanitizer.step(interpreter, machine)))
 }
