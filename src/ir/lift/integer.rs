@@ -122,8 +122,10 @@ impl Lifter<'_> {
         if accumulate != Accumulate::Replace {
             let (old_low, old_high) = (self.read(Reg::LO), self.read(Reg::HI));
             let (old, product) = (self.binary(Binary::Pair, old_low, old_high), self.binary(Binary::Pair, low, high));
-            let sum = self.binary(if accumulate == Accumulate::Add { Binary::Add } else { Binary::Sub }, old, product);
-            [low, high] = [Unary::Low, Unary::High].map(|half| self.emit(Inst::Unary(half, sum), Type::I32));
+            let op = if accumulate == Accumulate::Add { Binary::Add } else { Binary::Sub };
+            let sum = self.binary(op, old, product);
+            // LO is worked out apart, so that it costs no wide arithmetic where HI goes unread.
+            (low, high) = (self.binary(op, old_low, low), self.emit(Inst::Unary(Unary::High, sum), Type::I32));
         }
         self.write(dest, low);
         self.write(Reg::LO, low);
