@@ -300,7 +300,8 @@ impl<'a> Layouter<'a> {
     }
 
     fn note_value(&mut self, value: u32) {
-        self.extent.forms_device_address |= value.wrapping_sub(DEVICES) <= 12 && value.is_multiple_of(4);
+        // The keyboard and console words, then the bytes of MARS's lab board.
+        self.extent.forms_device_address |= matches!(value.wrapping_sub(DEVICES), 0 | 4 | 8 | 12 | 0x10..=0x14);
     }
 
     fn note_address(&mut self, expression: &Expression<'a>, position: Position) {
