@@ -105,6 +105,8 @@ pub enum Problem {
         near: Vec<String>,
     },
     /// A warning.
+    IgnoredWord(String),
+    /// A warning.
     Truncated {
         value: i64,
         bytes: usize,
@@ -131,7 +133,13 @@ fn did_you_mean(near: &[String]) -> Option<String> {
 
 impl Problem {
     pub fn is_warning(&self) -> bool {
-        matches!(self, Problem::IgnoredDirective { .. } | Problem::Truncated { .. } | Problem::InstructionAsData)
+        matches!(
+            self,
+            Problem::IgnoredDirective { .. }
+                | Problem::IgnoredWord(_)
+                | Problem::Truncated { .. }
+                | Problem::InstructionAsData
+        )
     }
 
     pub fn message(&self) -> String {
@@ -209,6 +217,7 @@ impl Problem {
             Problem::NoEntry { name, .. } => format!("the program has no label `{name}` to start at"),
             Problem::UnknownDirective { name, .. } => format!("there is no directive `{name}`"),
             Problem::IgnoredDirective { name, .. } => format!("there is no directive `{name}`, so it is ignored"),
+            Problem::IgnoredWord(word) => format!("`{word}` is not a number, so it is ignored"),
             Problem::Truncated { value, bytes } => {
                 format!("{value} does not fit in {} bits, and is cut short", 8 * bytes)
             }

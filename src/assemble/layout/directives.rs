@@ -111,6 +111,10 @@ impl<'a> Layouter<'a> {
         match (directive, items) {
             (Directive::Descriptive | Directive::Global, _) => {}
             (Directive::Switch(segment), []) => self.switch(segment),
+            (Directive::Switch(segment), [word]) if self.is_stray_word(&word.value) => {
+                self.switch(segment);
+                self.problems.report(word.span, Problem::IgnoredWord(self.sources.quote(word.span)));
+            }
             (Directive::Switch(segment), [address]) => {
                 self.switch(segment);
                 let start = self.count(&address.value, address.span, i32::MIN.into(), u32::MAX.into())? as u32;
@@ -139,12 +143,23 @@ impl<'a> Layouter<'a> {
             {
                 self.common(directive, name, size, alignment.first())?;
             }
-            (Directive::Switch(_), _) => return Err(self.fail(span, Problem::DirectiveForm(".data [address]"))),
+            (Directive::Switch(segment), _) => {
+                self.switch(segment);
+                let form = if segment.is_text() { ".text [address]" } else { ".data [address]" };
+                return Err(self.fail(span, Problem::DirectiveForm(form)));
+            }
             (Directive::Space, _) => return Err(self.fail(span, Problem::DirectiveForm(".space bytes"))),
             (Directive::Align, _) => return Err(self.fail(span, Problem::DirectiveForm(".align power"))),
             _ => return Err(self.fail(span, Problem::DirectiveForm(".extern name bytes"))),
         }
         Ok(())
+    }
+
+    /// Whether this is the second word of `.text main` or `.data segment`, which MARS passes over.
+    fn is_stray_word(&self, expression: &Expression<'a>) -> bool {
+        let is_constant =
+            |name| self.symbols.lookup(name, self.position).is_some_and(|id| self.symbols.all[id].definition.is_some());
+        self.syntax.accepts(MARS) && expression.name().is_some_and(|name| !is_constant(name))
     }
 
     /// A number that the layout depends on, and so needs now.

@@ -1,10 +1,10 @@
 //! Expressions, with C's operators and precedence.
 
 use super::{Failed, Name, Parser, literal};
-use crate::assemble::dialect::SPIM;
+use crate::assemble::dialect::{MIPSY, SPIM};
 use crate::assemble::limits;
 use crate::assemble::problem::Problem;
-use crate::assemble::read::Kind;
+use crate::assemble::read::{Kind, Token};
 use crate::assemble::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -83,6 +83,17 @@ impl<'s> Parser<'s, '_> {
         self.expression(self.syntax.signs_start_values, false)
     }
 
+    /// A value of `.float` or `.double`. A number on its own is real, so `010` is ten and `-0` has a sign.
+    pub(super) fn real_expression(&mut self) -> Result<Expression<'s>, Failed> {
+        let is_negative = self.peek().is(b'-');
+        let signs = usize::from(is_negative || self.peek().is(b'+'));
+        let (token, after) = (self.peek_at(signs), self.peek_at(signs + 1));
+        let is_alone = token.kind == Kind::Number && after.kind != Kind::Parameter && operator(after.kind).is_none();
+        let Some(real) = literal::real(self.text(token)).filter(|_| is_alone) else { return self.item_expression() };
+        self.position += signs + 1;
+        Ok(Expression::Real(if is_negative { -real } else { real }))
+    }
+
     /// The right side of `NAME =`.
     pub(super) fn definition(&mut self) -> Result<Expression<'s>, Failed> {
         self.skip_line_ends();
@@ -112,14 +123,10 @@ impl<'s> Parser<'s, '_> {
             let ahead = if context.spans_lines { self.line_ends_ahead() } else { 0 };
             let token = self.peek_at(ahead);
             // The lexer takes the `%N` of `X %N` for a macro's parameter.
-            if token.kind == Kind::Parameter && floor < 6 && !self.peek_at(ahead + 1).is(b'(') {
+            if token.kind == Kind::Parameter && floor < 6 && !self.is_half(ahead) {
                 self.position += ahead + 1;
                 self.grow(context)?;
-                let name = Name { text: &self.text(token)[1..], scope: 0 };
-                left = Expression::Binary(
-                    Operator::Remainder,
-                    Box::new([left, Expression::Name(Box::new((name, token.span)))]),
-                );
+                left = Expression::Binary(Operator::Remainder, Box::new([left, self.divisor(token)?]));
                 continue;
             }
             let Some((operator, precedence)) = operator(token.kind).filter(|(_, precedence)| *precedence > floor)
@@ -139,12 +146,26 @@ impl<'s> Parser<'s, '_> {
         }
     }
 
+    /// Whether `%hi(` or `%lo(` is `ahead`.
+    fn is_half(&self, ahead: usize) -> bool {
+        matches!(self.text(self.peek_at(ahead)), "%hi" | "%lo") && self.peek_at(ahead + 1).is(b'(')
+    }
+
+    /// What follows the `%` of a parameter's token.
+    fn divisor(&mut self, token: Token) -> Result<Expression<'s>, Failed> {
+        let text = &self.text(token)[1..];
+        if !text.starts_with(|first: char| first.is_ascii_digit()) {
+            return Ok(Expression::Name(Box::new((Name { text, scope: 0 }, token.span))));
+        }
+        literal::number(text, self.syntax)
+            .ok_or_else(|| self.fail(token.span, Problem::BadNumber(self.sources.quote(token.span))))
+    }
+
     /// unary = ("+" | "-" | "~") unary | ["%hi" | "%lo"] "(" binary ")" | atom
     fn unary(&mut self, context: &mut Context) -> Result<Expression<'s>, Failed> {
         self.grow(context)?;
         let token = self.peek();
-        let is_half = matches!(self.text(token), "%hi" | "%lo") && self.peek_at(1).is(b'(');
-        if !is_half && !matches!(token.kind, Kind::Mark(b'+' | b'-' | b'~' | b'(')) {
+        if !self.is_half(0) && !matches!(token.kind, Kind::Mark(b'+' | b'-' | b'~' | b'(')) {
             return self.atom();
         }
         self.position += 1;
@@ -187,7 +208,9 @@ impl<'s> Parser<'s, '_> {
                 literal::number(text, self.syntax).ok_or_else(|| Problem::BadNumber(self.sources.quote(token.span)))
             }
             Kind::Character => literal::character(text).map(Expression::Number).ok_or(Problem::BadCharacter),
-            Kind::String if text.contains(['\n', '\r']) && !self.syntax.accepts(SPIM) => Err(Problem::Unclosed('"')),
+            Kind::String if text.contains(['\n', '\r']) && !self.syntax.accepts(SPIM | MIPSY) => {
+                Err(Problem::Unclosed('"'))
+            }
             Kind::String => Ok(Expression::Text(Box::new(literal::string(text, self.syntax.escapes)))),
             _ => return Err(self.expected("an operand")),
         };

@@ -10,9 +10,17 @@ pub fn number(text: &str, syntax: &Syntax) -> Option<Expression<'static>> {
         [b'0', b'x' | b'X', ..] => integer(&text[2..], 16),
         [b'0', b'b' | b'B', ..] => integer(&text[2..], 2),
         [b'0', b'o' | b'O', ..] => integer(&text[2..], 8),
-        [b'0', rest @ ..] if syntax.zero_starts_octal && rest.iter().all(u8::is_ascii_digit) => integer(text, 8),
+        // `08` and `09` are decimal to all three simulators.
+        [b'0', rest @ ..] if syntax.zero_starts_octal && rest.iter().all(|digit| matches!(digit, b'0'..=b'7')) => {
+            integer(text, 8)
+        }
         _ => text.parse().map(Expression::Number).or_else(|_| text.parse().map(Expression::Real)).ok(),
     }
+}
+
+/// A decimal number, with or without Java's suffix.
+pub fn real(text: &str) -> Option<f64> {
+    text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text).parse().ok()
 }
 
 fn simple_escape(letter: u8) -> Option<u8> {

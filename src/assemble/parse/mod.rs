@@ -166,6 +166,12 @@ impl<'s> Parser<'s, '_> {
             && (after.is(b':') || after.is(b'=') || expand::is_mnemonic(&lower()) || layout::is_directive(&lower()))
     }
 
+    fn switches_segment(&self, token: Token) -> bool {
+        let text = self.text(token);
+        text.starts_with('.')
+            && matches!(layout::directive(&text.to_ascii_lowercase(), self.syntax), Some(layout::Directive::Switch(_)))
+    }
+
     fn is_lone_name(&self) -> bool {
         !self.starts_statement(0) && (self.peek_at(1).is(b',') || self.peek_at(1).kind == Kind::LineEnd)
     }
@@ -179,7 +185,7 @@ impl<'s> Parser<'s, '_> {
                 }
                 None
             }
-            Kind::Word | Kind::Number if after.is(b':') => {
+            Kind::Word | Kind::Number if after.is(b':') && !self.switches_segment(head) => {
                 let is_numeric = self.text(head).bytes().all(|byte| byte.is_ascii_digit()) && self.syntax.is_union;
                 if (head.kind == Kind::Number && !is_numeric) || self.register(head).is_some() {
                     return Err(self.expected("a label, which starts with a letter"));
@@ -305,6 +311,10 @@ impl<'s> Parser<'s, '_> {
             };
             return Err(self.fail(head.span, problem));
         };
+        if matches!(directive, layout::Directive::Switch(_)) {
+            // MARS lets `.data:` pass.
+            self.eat(b':');
+        }
         self.open_list = match directive {
             // MARS takes values with no directive before them for words.
             layout::Directive::Switch(segment) => (!segment.is_text()).then_some(layout::Directive::Integers(4)),
@@ -326,7 +336,8 @@ impl<'s> Parser<'s, '_> {
         }
         while self.has_item(directive, items.is_empty()) {
             let first = self.peek();
-            let value = self.item_expression()?;
+            let is_real = matches!(directive, layout::Directive::Reals(_));
+            let value = if is_real { self.real_expression() } else { self.item_expression() }?;
             self.skip_comma_before(b':');
             let repeat = if self.eat(b':') { Some(Box::new(self.item_expression()?)) } else { None };
             items.push(Item { value, repeat, span: self.span_from(first) });
@@ -341,10 +352,12 @@ impl<'s> Parser<'s, '_> {
             is_promised = true;
         }
         if !self.at_end() {
-            return is_promised
-                || !(self.syntax.accepts(MIPSY)
-                    && self.starts_statement(0)
-                    && !matches!(directive, layout::Directive::Global));
+            let may_end = match directive {
+                layout::Directive::Global => false,
+                layout::Directive::Switch(_) => true,
+                _ => self.syntax.accepts(MIPSY),
+            };
+            return is_promised || !(may_end && self.starts_statement(0));
         }
         let rest = &self.tokens[self.position..];
         let Some(ahead) = rest.iter().position(|token| token.kind != Kind::LineEnd && !token.is(b',')) else {

@@ -79,7 +79,7 @@ fn quoted_length(text: &str) -> Option<usize> {
     }
 }
 
-/// The length of a string that holds line endings, as SPIM allows and Tiger compilers write. Its
+/// The length of a string that holds line endings, as SPIM and mipsy allow and Tiger compilers write. Its
 /// closing quote must end a line, or it is more likely the start of the next string.
 fn spanning_length(text: &str) -> Option<usize> {
     let length = text.strip_prefix('"')?.find('"')? + 2;
@@ -121,7 +121,7 @@ impl Lexer {
                 }
                 '0'..='9' => (Kind::Number, number_length(rest)),
                 '.' if rest.as_bytes().get(1).is_some_and(u8::is_ascii_digit) => (Kind::Number, number_length(rest)),
-                '%' if rest[1..].starts_with(|next: char| next.is_alphabetic() || next == '_') => {
+                '%' if rest[1..].starts_with(|next: char| next.is_alphanumeric() || next == '_') => {
                     (Kind::Parameter, 1 + word_length(&rest[1..]))
                 }
                 _ if is_word_part(first) => (Kind::Word, word_length(rest)),

@@ -33,7 +33,8 @@ pub fn split_arguments(tokens: &[Token]) -> Vec<&[Token]> {
 impl Macro {
     pub fn new(parameters: &[Token], body: &[Token], sources: &Sources) -> Macro {
         let text = |token: &Token| sources.text(token.span);
-        let positions: HashMap<&str, usize> = parameters.iter().map(text).zip(0..).collect();
+        // Of two parameters with one name, the first counts.
+        let positions: HashMap<&str, usize> = parameters.iter().map(text).zip(0..parameters.len()).rev().collect();
         let is_label = |at: &usize| {
             let starts_statement = *at == 0 || body[at - 1].kind == Kind::LineEnd || body[at - 1].is(b':');
             starts_statement && body[*at].kind == Kind::Word && body.get(at + 1).is_some_and(|next| next.is(b':'))
