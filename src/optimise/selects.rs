@@ -6,7 +6,7 @@
 
 use mipsc_runtime::isa::{Reg, Width};
 
-use crate::ir::{Binary, BlockId, End, Function, Inst, Order, Proven, Type, Value};
+use crate::ir::{Binary, BlockId, Definition, End, Function, Inst, Order, Proven, Type, Value};
 use crate::planted::{Bug, planted};
 
 /// The most that both arms together may cost: an operation counts 1, a select 2 and a reload 2.
@@ -27,6 +27,11 @@ struct Arm {
     join: BlockId,
 }
 
+/// Counting steps must not decide which branches stay, so it is taken to cost nothing.
+fn is_step_count(function: &Function, value: Value) -> bool {
+    matches!(function[value], Definition { inst: Inst::Binary(Binary::Add, ..), ty: Type::I64, .. })
+}
+
 fn arm(function: &Function, block: BlockId) -> Option<Arm> {
     let End::Goto(join, arguments) = &function.blocks[block].end else { return None };
     let mut arm = Arm { arguments: arguments.clone(), join: *join, ..Arm::default() };
@@ -40,7 +45,9 @@ fn arm(function: &Function, block: BlockId) -> Option<Arm> {
                 Binary::Div { .. } | Binary::DivPositive | Binary::Advance | Binary::Mul | Binary::MulHigh { .. },
                 ..,
             ) => return None,
-            inst if inst.is_pure() && function[value].ty == Type::I32 => arm.pure.push(value),
+            inst if inst.is_pure() && (function[value].ty == Type::I32 || is_step_count(function, value)) => {
+                arm.pure.push(value)
+            }
             _ => return None,
         }
     }
@@ -73,9 +80,12 @@ fn convert(function: &mut Function, order: &Order, block: BlockId) -> Option<()>
         .chain(arms[0].arguments.iter().zip(&arms[1].arguments).map(|(&yes, &no)| [Some(yes), Some(no)]))
         .collect();
     let differing = || choices.iter().filter(|choice| choice[0] != choice[1]);
-    let cost = arms[0].pure.len()
-        + arms[1].pure.len()
-        + differing().map(|choice| if choice.contains(&None) { 4 } else { 2 }).sum::<usize>();
+    let is_free = |&value: &Value| is_step_count(function, value);
+    let cost = arms.iter().flat_map(|arm| &arm.pure).filter(|value| !is_free(value)).count()
+        + differing()
+            .filter(|choice| !choice.iter().flatten().any(is_free))
+            .map(|choice| if choice.contains(&None) { 4 } else { 2 })
+            .sum::<usize>();
     (cost <= GREATEST_COST
         && differing().flatten().flatten().all(|&value| matches!(function[value].ty, Type::I32 | Type::I64)))
     .then_some(())?;
