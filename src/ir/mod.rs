@@ -137,6 +137,16 @@ impl Function {
         self.blocks.len() - 1
     }
 
+    /// Removes an instruction, and moves what follows it to a new block. The old one is left without an end.
+    pub fn split_at(&mut self, block: BlockId, removed: Value) -> BlockId {
+        let rest = self.add_block(self.blocks[block].address);
+        let old = &mut self.blocks[block];
+        let position = old.insts.iter().position(|&value| value == removed).expect("it is in the block");
+        let moved = (old.insts.drain(position..).skip(1).collect(), std::mem::take(&mut old.end));
+        (self.blocks[rest].insts, self.blocks[rest].end) = moved;
+        rest
+    }
+
     pub fn add_parameter(&mut self, block: BlockId, ty: Type) -> Value {
         let value = self.define(Inst::Parameter, ty, self.blocks[block].address);
         self.blocks[block].parameters.push(value);

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::forwarding;
 use super::ranges::Reach;
 use super::slots::{Slot, may_overlap, slot_of};
-use crate::ir::{BlockId, Function, Inst, Order, Target, Type, Value};
+use crate::ir::{BlockId, Check, End, Failure, Function, Inst, Order, Target, Type, Value};
 use crate::planted::{Bug, planted};
 
 /// Each exit gets its own copy of the stores.
@@ -20,14 +20,17 @@ fn is_safe_store(inst: Inst) -> bool {
     matches!(inst, Inst::Store { width, proven, .. } if proven.is_mapped && width as u8 >= 4)
 }
 
-/// The slots that a loop stores to, and that nothing else in it may touch.
+/// The instructions of a loop that may show all of memory, with their blocks.
+fn viewers(function: &Function, body: &[BlockId]) -> impl Iterator<Item = (BlockId, Value)> {
+    let insts = body.iter().flat_map(|&block| function.blocks[block].insts.iter().map(move |&value| (block, value)));
+    insts.filter(|&(_, value)| function[value].inst.shows_memory())
+}
+
+/// The slots that a loop stores to, and that no other access in it may touch.
 fn unseen_slots(function: &Function, reach: &Reach, body: &[BlockId]) -> Vec<Slot> {
     let blocks = || body.iter().map(|&block| &function.blocks[block]);
     let defined: FxHashSet<Value> =
         blocks().flat_map(|block| block.parameters.iter().chain(&block.insts)).copied().collect();
-    if defined.iter().any(|&value| function[value].inst.shows_memory()) {
-        return Vec::new();
-    }
     let accesses: Vec<(Value, Slot)> =
         blocks().flat_map(|block| &block.insts).filter_map(|&value| Some((value, slot_of(function, value)?))).collect();
     let mut slots = Vec::new();
@@ -44,6 +47,20 @@ fn unseen_slots(function: &Function, reach: &Reach, body: &[BlockId]) -> Vec<Slo
     slots
 }
 
+/// Where one guard, such as the step limit's, is all that keeps a loop's stores, makes it an exit like any other.
+fn turn_guards_into_exits(function: &mut Function, reach: &Reach) {
+    for body in Order::new(function).innermost_loops() {
+        let [(block, guard)] = viewers(function, &body).take(2).collect::<Vec<_>>()[..] else { continue };
+        let Inst::Guard(Check::NonZero(passes), Failure::Leave(exit, number)) = function[guard].inst else { continue };
+        if unseen_slots(function, reach, &body).is_empty() {
+            continue;
+        }
+        let (rest, out) = (function.split_at(block, guard), function.add_block(function[guard].address));
+        function.blocks[out].end = End::Leave(exit, function.word(number));
+        function.blocks[block].end = End::Branch(passes, rest, out);
+    }
+}
+
 /// Adds the loads, and gives each with its block and the store that shows its address to be safe.
 fn add_loads(function: &mut Function, reach: &mut Reach) -> Vec<(BlockId, Value, Value)> {
     let order = Order::new(function);
@@ -56,7 +73,7 @@ fn add_loads(function: &mut Function, reach: &mut Reach) -> Vec<(BlockId, Value,
     for body in order.innermost_loops() {
         let successors = body.iter().flat_map(|&block| function.blocks[block].end.successors());
         let exits: Vec<BlockId> = successors.filter(|next| !body.contains(next)).take(MOST_EXITS + 1).collect();
-        if exits.len() > MOST_EXITS {
+        if exits.len() > MOST_EXITS || viewers(function, &body).next().is_some() {
             continue;
         }
         for slot in unseen_slots(function, reach, &body) {
@@ -81,6 +98,7 @@ fn add_loads(function: &mut Function, reach: &mut Reach) -> Vec<(BlockId, Value,
 }
 
 pub fn sink(function: &mut Function, target: &Target, reach: &mut Reach) {
+    turn_guards_into_exits(function, reach);
     let loads = add_loads(function, reach);
     if loads.is_empty() {
         return;

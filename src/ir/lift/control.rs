@@ -9,13 +9,13 @@ use crate::flow::{self, Ending, Graph, NodeId, Region};
 use crate::ir::fold::negated;
 use crate::ir::{Binary, BlockId, End, Inst, Mode, Type, Value};
 
-/// The nodes that several edges lead to, and those of them that close a cycle.
-pub(super) fn joins_and_headers(
+/// The nodes that several edges lead to, and the nodes with an edge that closes a cycle.
+pub(super) fn joins_and_latches(
     graph: &Graph,
     region: &Region,
 ) -> (FxHashMap<NodeId, Option<BlockId>>, FxHashSet<NodeId>) {
     let inside: FxHashSet<NodeId> = region.nodes.iter().copied().collect();
-    let (mut joins, mut headers, mut seen, mut open) =
+    let (mut joins, mut latches, mut seen, mut open) =
         (FxHashMap::default(), FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
     let mut stack: Vec<(NodeId, bool)> = region.entries.iter().map(|&id| (id, true)).collect();
     while let Some((id, is_arrival)) = stack.pop() {
@@ -23,16 +23,15 @@ pub(super) fn joins_and_headers(
             open.remove(&id);
         } else if seen.insert(id) {
             open.insert(id);
+            let successors = || graph.nodes[id].edges.iter().map(|edge| edge.1).filter(|next| inside.contains(next));
+            latches.extend(successors().any(|next| open.contains(&next)).then_some(id));
             stack.push((id, false));
-            stack.extend(
-                graph.nodes[id].edges.iter().filter(|edge| inside.contains(&edge.1)).map(|edge| (edge.1, true)),
-            );
+            stack.extend(successors().map(|next| (next, true)));
         } else {
             joins.insert(id, None);
-            headers.extend(open.contains(&id).then_some(id));
         }
     }
-    (joins, headers)
+    (joins, latches)
 }
 
 impl Lifter<'_> {
@@ -146,11 +145,11 @@ impl Lifter<'_> {
         if self.target.mode == Mode::Profile {
             self.effect(Inst::Count(block.words.start as u32));
         }
-        let budget = self.budget().filter(|_| self.headers.contains(&id));
+        let budget = self.budget().filter(|_| self.latches.contains(&id));
         for index in block.words.clone() {
             self.address = blocks.program.text[index].address;
             self.restart = self.address;
-            // By the block's end, the temporaries of the loop's last turn are mostly overwritten.
+            // By the end of a turn, the temporaries of the turn before are overwritten.
             if index + 1 == block.words.end {
                 self.check_budget(budget, if self.target.mode == Mode::Profile { Exit::Step } else { Exit::Jump });
             }

@@ -42,7 +42,7 @@ struct Lifter<'a> {
     /// The nodes that several edges lead to, with their blocks once those exist.
     joins: FxHashMap<NodeId, Option<BlockId>>,
     /// Every cycle passes through one of these.
-    headers: FxHashSet<NodeId>,
+    latches: FxHashSet<NodeId>,
     pending: Vec<(NodeId, BlockId, Registers)>,
     block: BlockId,
     registers: Registers,
@@ -61,7 +61,7 @@ pub fn lift(scope: &Scope) -> Function {
         *registers = if target.mode == Mode::Debug { RegSet::EMPTY } else { target.variables(*registers) | counters }
     });
     let written = region.nodes.iter().fold(counters, |all, &id| all | blocks.all[graph.nodes[id].block].usage.writes);
-    let (joins, headers) = control::joins_and_headers(graph, region);
+    let (joins, latches) = control::joins_and_latches(graph, region);
     let mut lifter = Lifter {
         scope,
         target,
@@ -69,7 +69,7 @@ pub fn lift(scope: &Scope) -> Function {
         carried,
         written: target.variables(written),
         joins,
-        headers,
+        latches,
         pending: Vec::new(),
         block: 0,
         registers: no_registers(),
