@@ -38,6 +38,20 @@ fn a_step_limit_stops_at_the_exact_instruction() {
     }
 }
 
+/// These loops keep their variables in registers, and store them only on the way out.
+#[test]
+fn a_step_limit_finds_a_loops_variables_in_memory() {
+    let folder = Folder::with("");
+    for name in ["compiled-frame", "compiled-stack"] {
+        for steps in [20_011, 30_013, 50_021] {
+            folder
+                .mipsc(&format!("verify --max-steps {steps} @/benches/extra/{name}.s"), "9\n")
+                .exits(0)
+                .shows("status 124");
+        }
+    }
+}
+
 #[test]
 fn a_timeout_ends_a_loop_a_read_and_a_sleep() {
     for engine in ENGINES {
