@@ -17,11 +17,12 @@ pub enum Bug {
     Selects,
     LoopStores,
     BulkLoops,
+    FarCalls,
 }
 
 #[cfg(test)]
 impl Bug {
-    pub const ALL: [Bug; 15] = [
+    pub const ALL: [Bug; 16] = [
         Bug::Lifting,
         Bug::Cloning,
         Bug::Rotation,
@@ -37,6 +38,7 @@ impl Bug {
         Bug::Selects,
         Bug::LoopStores,
         Bug::BulkLoops,
+        Bug::FarCalls,
     ];
 }
 

@@ -43,6 +43,12 @@ pub struct State {
     pub services: [usize; 4],
     /// When profiling, how often native code began a block at each word of text.
     pub block_counts: *mut u64,
+    /// The code and its [`crate::native::Tables`], for far calls.
+    pub code: *const u8,
+    pub entries: *const crate::native::Entry,
+    pub resume: *const u32,
+    /// The host's stack pointer at and below which no far call is made.
+    pub stack_floor: usize,
 }
 
 const _: () = assert!(size_of::<State>() <= PAGE as usize);

@@ -2,6 +2,7 @@
 //!
 //! A region is a function of the memory base and an entry number. It returns an [`Exit`] with
 //! every register in the [`State`], or it traps and leaves them undefined.
+//! One region may also call another, and then passes on any exit but the return that it expects.
 
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -13,6 +14,9 @@ use crate::machine::Machine;
 use crate::memory::State;
 use crate::platform::{self, Unwound};
 use crate::stop::{Access, Fault, Stop, Trap};
+
+/// How much of the host's stack far calls may take. A deeper one unwinds to the dispatcher.
+const HOST_STACK: usize = 256 << 10;
 
 /// Why a region returned. It is the high half of the result, above a number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -41,6 +45,7 @@ pub enum ServiceEntry {
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
+#[repr(C)]
 pub struct Entry {
     /// Where the region starts in the code.
     pub offset: u32,
@@ -206,7 +211,11 @@ impl Native {
         machine.is_native = true;
         REGISTERS.store(machine.memory.state_mut(), Ordering::Relaxed);
         let services: [extern "C" fn(&mut Machine, u32) -> u32; 4] = [any_service, print_int, print_string, print_char];
-        machine.memory.state_mut().services = services.map(|service| service as usize);
+        let state = machine.memory.state_mut();
+        state.services = services.map(|service| service as usize);
+        (state.code, state.entries, state.resume) =
+            (self.code, self.tables.entries.as_ptr(), self.tables.resume.as_ptr());
+        state.stack_floor = (&raw const services).addr().saturating_sub(HOST_STACK);
         let (base, mut exit) = (machine.memory.base(), (Exit::Jump, 0));
         let body = || loop {
             machine.memory.state_mut().machine = (&raw mut *machine).cast();

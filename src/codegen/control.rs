@@ -18,7 +18,7 @@ const SPARSEST_TABLE: usize = 32;
 type Case = (u32, clif::Block);
 
 impl Emitter<'_> {
-    fn compare_word(&mut self, condition: IntCC, value: clif::Value, constant: u32) -> clif::Value {
+    pub fn compare_word(&mut self, condition: IntCC, value: clif::Value, constant: u32) -> clif::Value {
         let constant = self.constant(Type::I32, constant.into());
         self.cursor.ins().icmp(condition, value, constant)
     }
@@ -87,8 +87,7 @@ impl Emitter<'_> {
         let (nonzero, zero) = if passes_if_nonzero { (passed, failed) } else { (failed, passed) };
         self.cursor.ins().brif(test, nonzero, &[], zero, &[]);
         self.start_position(address);
-        self.begin(failed);
-        self.cursor.func.layout.set_cold(failed);
+        self.begin_cold(failed);
         for &(register, value) in self.function.flushes.get(&guard).into_iter().flatten() {
             self.store_register(register, value);
         }
@@ -97,7 +96,7 @@ impl Emitter<'_> {
         self.begin(passed);
     }
 
-    fn leave(&mut self, exit: Exit, number: clif::Value) {
+    pub fn leave(&mut self, exit: Exit, number: clif::Value) {
         let result = self.cursor.ins().bor_imm_u(number, (exit as i64) << 32);
         self.cursor.ins().return_(&[result]);
     }
@@ -131,7 +130,7 @@ impl Emitter<'_> {
     }
 
     /// Goes to `target` if the test holds, and otherwise goes on in a new block.
-    fn branch_off(&mut self, test: clif::Value, target: clif::Block) {
+    pub fn branch_off(&mut self, test: clif::Value, target: clif::Block) {
         let rest = self.new_block();
         self.cursor.ins().brif(test, target, &[], rest, &[]);
         self.begin(rest);

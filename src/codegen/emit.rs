@@ -28,6 +28,7 @@ pub(super) struct Emitter<'a> {
     pub last_checked: Option<(Value, clif::Value)>,
     entry_number: clif::Value,
     service_signature: clif::SigRef,
+    pub region_signature: clif::SigRef,
     pub origins: Origins,
 }
 
@@ -56,6 +57,7 @@ pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif
     order.blocks[1..].iter().for_each(|&id| blocks[id] = output.dfg.make_block());
     let [base, entry_number] = [types::I64, types::I32].map(|ty| output.dfg.append_block_param(start, ty));
     let service_signature = output.import_signature(signature(convention, types::I32));
+    let region_signature = output.import_signature(signature(convention, types::I64));
     let cursor = FuncCursor::new(&mut output);
     let mut emitter = Emitter {
         function,
@@ -69,6 +71,7 @@ pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif
         base,
         entry_number,
         service_signature,
+        region_signature,
         origins: Origins::default(),
     };
     let is_widened = widened_values(function, target, &order);
@@ -137,6 +140,11 @@ impl Emitter<'_> {
         self.cursor.goto_bottom(block);
     }
 
+    pub fn begin_cold(&mut self, block: clif::Block) {
+        self.begin(block);
+        self.cursor.func.layout.set_cold(block);
+    }
+
     pub fn constant(&mut self, ty: Type, bits: u64) -> clif::Value {
         match ty {
             Type::I32 => self.cursor.ins().iconst(types::I32, i64::from(bits as u32)),
@@ -203,7 +211,7 @@ impl Emitter<'_> {
         self.cursor.ins().store(MemFlagsData::trusted(), value, self.base, home(register));
     }
 
-    fn load_state(&mut self, offset: usize) -> clif::Value {
+    pub fn load_state(&mut self, offset: usize) -> clif::Value {
         self.cursor.ins().load(types::I64, MemFlagsData::trusted(), self.base, state_offset(offset))
     }
 
@@ -290,6 +298,7 @@ impl Emitter<'_> {
             Inst::Store { width, address, value, proven } => self.store(width, address, value, proven),
             Inst::Bulk { kind, rises, to, source, bytes } => self.bulk(kind, rises, to, source, bytes),
             Inst::Guard(check, failure) => self.guard(value, check, failure),
+            Inst::FarCall { target, resumes_at } => self.far_call(target, resumes_at),
             Inst::Count(word) => self.count_block(word),
         }
         None

@@ -10,6 +10,7 @@ mod bulk;
 mod control;
 mod debug;
 mod emit;
+mod far_call;
 mod listing;
 mod object;
 mod origins;
@@ -121,6 +122,7 @@ fn may_resume_elsewhere(function: &Function, target: &Target) -> bool {
         };
         by_end
             || block.insts.iter().any(|&value| match function[value].inst {
+                Inst::FarCall { .. } => true,
                 // The only other guard that jumps is the budget's, after which nothing native runs.
                 Inst::Guard(Check::Within(..) | Check::Aligned(..), Failure::Leave(..)) => true,
                 Inst::Guard(_, Failure::Leave(exit, _)) => {
@@ -180,13 +182,14 @@ impl Translation {
     /// Compiles a graph after what is here already, and says whether general code is needed too.
     fn add(
         &mut self,
-        graph: &Graph,
+        mut graph: Graph,
         blocks: &Blocks,
         target: &Target,
         request: &Request,
         optimise: fn(&mut Function, &Target),
     ) -> Result<bool, Error> {
-        let regions = flow::partition(graph, blocks, request.region_words);
+        let regions = flow::partition(&mut graph, blocks, request.region_words);
+        let graph = &graph;
         let entries = regions.iter().flat_map(|region| region.entries.iter().copied());
         let entry_numbers: FxHashMap<_, _> = entries.zip(self.tables.entries.len() as u32..).collect();
         let (isa, reserve) = (host(request.cpu)?, self.tables.reserve);
@@ -238,10 +241,10 @@ fn translate_all(assembly: &Assembly, request: &Request) -> Result<Translation, 
     // No path without a cycle is longer than its region, and a check may wait for a block's end.
     translation.tables.reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + 512);
     let needs_general = request.mode == Mode::Debug
-        || translation.add(&Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
+        || translation.add(Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
     if needs_general {
         translation.add(
-            &Graph::general(&routines),
+            Graph::general(&routines),
             &blocks,
             &target.without_assumptions(),
             request,

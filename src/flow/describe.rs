@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use mipsc_runtime::isa;
 
-use super::{Blocks, Graph, REGION_WORDS, Routines, partition};
+use super::{Blocks, Call, Graph, REGION_WORDS, Routines, partition};
 use crate::assemble::Assembly;
 
 pub fn describe(assembly: &Assembly) -> String {
     let (blocks, program, mut text) = (Blocks::new(assembly), &assembly.program, String::new());
-    let graph = Graph::specialised(&Routines::new(&blocks));
-    for (number, region) in partition(&graph, &blocks, REGION_WORDS).iter().enumerate() {
+    let mut graph = Graph::specialised(&Routines::new(&blocks));
+    for (number, region) in partition(&mut graph, &blocks, REGION_WORDS).iter().enumerate() {
         let _ = writeln!(text, "region {number}");
         for &id in &region.nodes {
             let (node, block) = (&graph.nodes[id], &blocks.all[graph.nodes[id].block]);
@@ -25,7 +25,8 @@ pub fn describe(assembly: &Assembly) -> String {
                 let _ = writeln!(text, "    {:#010x}  {}", word.address, isa::disassemble(word.bits, word.address));
             }
             let next: Vec<String> = node.edges.iter().map(|edge| format!("block {}", edge.1)).collect();
-            let _ = writeln!(text, "    -> {}", if next.is_empty() { "out".to_owned() } else { next.join(", ") });
+            let far = if node.call == Call::Far { "a far call, then " } else { "" };
+            let _ = writeln!(text, "    -> {far}{}", if next.is_empty() { "out".to_owned() } else { next.join(", ") });
         }
     }
     text

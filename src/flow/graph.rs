@@ -1,11 +1,10 @@
 //! The graph that is compiled: copies of blocks, joined by every jump that is expected.
 
-use mipsc_runtime::isa::{Reg, RegSet};
+use mipsc_runtime::isa::{Op, Reg, RegSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cloning::Cloning;
-use super::routines::MOST_CHOICES;
-use super::{Ending, Routines, rotation};
+use super::{Block, Ending, Routines, rotation};
 use crate::planted::{Bug, planted};
 
 pub type NodeId = usize;
@@ -14,16 +13,34 @@ pub type NodeId = usize;
 const SPARE_WORDS: usize = 3000;
 const MOST_THRIFT: u32 = 5;
 
+/// How the call that ends a node is made.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Call {
+    /// There is none, or it is only a jump.
+    None,
+    /// As a jump to the routine, whose return is expected to come to this node.
+    Near(NodeId),
+    /// On the host's stack, by way of the dispatcher's tables. The one edge is the return.
+    Far,
+}
+
 #[derive(Clone)]
 pub struct Node {
     pub block: usize,
     /// For each address that control is expected to reach next, where to go on. Likeliest first.
     pub edges: Vec<(u32, NodeId)>,
+    pub call: Call,
     pub heat: u32,
     /// The registers that are worth keeping out of memory here.
     pub touched: RegSet,
     /// Whether the dispatcher may send a jump to the block's address here.
     pub is_resumable: bool,
+}
+
+impl Node {
+    pub fn near_return(&self) -> Option<NodeId> {
+        if let Call::Near(back) = self.call { Some(back) } else { None }
+    }
 }
 
 #[derive(Default)]
@@ -52,8 +69,8 @@ struct Builder<'a> {
     /// The context of each node.
     homes: Vec<Option<usize>>,
     ids: FxHashMap<(Option<usize>, usize), NodeId>,
-    /// The routines, or `None` for `jalr`, whose overflow of choices is resumable already.
-    overflowed: FxHashSet<Option<usize>>,
+    /// Whether all that `jalr` may call is resumable already.
+    has_callables: bool,
     words: usize,
 }
 
@@ -86,8 +103,8 @@ impl Graph {
 
 impl<'a> Builder<'a> {
     fn new(routines: &'a Routines<'a>, cloning: Option<Cloning<'a>>) -> Builder<'a> {
-        let (nodes, contexts, homes, ids, overflowed) = Default::default();
-        Builder { routines, cloning, nodes, contexts, homes, ids, overflowed, words: 0 }
+        let (nodes, contexts, homes, ids) = Default::default();
+        Builder { routines, cloning, nodes, contexts, homes, ids, has_callables: false, words: 0 }
     }
 
     fn finish(mut self, most_words: usize) -> Option<Graph> {
@@ -116,7 +133,7 @@ impl<'a> Builder<'a> {
                 Some(Context { heat, touched, .. }) => (heat + routines.blocks.all[block].loop_depth, touched),
                 None => (routines.heat_of(block), routines.touched[routines.owner[block]]),
             };
-            self.nodes.push(Node { block, edges: Vec::new(), heat, touched, is_resumable: false });
+            self.nodes.push(Node { block, edges: Vec::new(), call: Call::None, heat, touched, is_resumable: false });
             self.homes.push(context);
             self.words += routines.blocks.all[block].size();
         }
@@ -138,14 +155,11 @@ impl<'a> Builder<'a> {
                 .flatten()
                 .filter_map(|address| self.node(context, address))
                 .collect(),
+            Ending::Call { .. } | Ending::IndirectCall if let Some(edge) = self.far_call(id) => vec![edge],
             Ending::Call { .. } | Ending::IndirectCall => {
                 let mut edges: Vec<_> =
                     routines.callees(site).iter().filter_map(|&callee| self.call(id, callee)).collect();
-                let is_conditional = matches!(routines.blocks.ops[block.words.end - 1], mipsc_runtime::isa::Op::Branch { condition, .. } if !condition.is_always());
-                edges.extend(is_conditional.then(|| self.node(context, block.next)).flatten());
-                if block.ending == Ending::IndirectCall && self.overflowed.insert(None) {
-                    routines.callable.iter().skip(MOST_CHOICES).for_each(|&address| self.make_resumable(address));
-                }
+                edges.extend(self.is_conditional(site).then(|| self.node(context, block.next)).flatten());
                 edges
             }
             Ending::Indirect(register) => {
@@ -160,13 +174,43 @@ impl<'a> Builder<'a> {
         }
     }
 
+    fn is_conditional(&self, site: usize) -> bool {
+        let blocks = self.routines.blocks;
+        matches!(blocks.ops[blocks.all[site].words.end - 1], Op::Branch { condition, .. } if !condition.is_always())
+    }
+
+    fn is_copied(&mut self, site: usize, address: u32, is_in_copy: bool) -> bool {
+        let choice = self.cloning.as_mut().zip(self.routines.blocks.at(address));
+        choice.is_some_and(|(cloning, callee)| cloning.decide(site, callee, is_in_copy).is_some())
+    }
+
+    /// Makes a call far if the routine's return has no edge for it, and then gives the call's one edge.
+    fn far_call(&mut self, caller: NodeId) -> Option<(u32, NodeId)> {
+        let (routines, site, context) = (self.routines, self.nodes[caller].block, self.homes[caller]);
+        let block = &routines.blocks.all[site];
+        let callees = match &block.ending {
+            _ if routines.is_near(site) || self.is_conditional(site) => return None,
+            Ending::Call { target } if self.is_copied(site, *target, context.is_some()) => return None,
+            Ending::Call { target } => std::slice::from_ref(target),
+            _ if std::mem::replace(&mut self.has_callables, true) => &[],
+            _ => &routines.callable[..],
+        };
+        callees.iter().for_each(|&address| self.make_resumable(address));
+        let edge = self.node(context, block.next)?;
+        self.nodes[caller].call = Call::Far;
+        Some(edge)
+    }
+
     fn call(&mut self, caller: NodeId, address: u32) -> Option<(u32, NodeId)> {
         let (&Node { block: site, heat, touched, .. }, parent) = (&self.nodes[caller], self.homes[caller]);
         let (blocks, callee) = (self.routines.blocks, self.routines.blocks.at(address)?);
-        if self.cloning.as_mut().and_then(|cloning| cloning.decide(site, callee, parent.is_some())).is_none() {
+        let return_address = blocks.all[site].next;
+        if !self.is_copied(site, address, parent.is_some()) {
+            let back = self.node(None, return_address).filter(|_| !self.is_conditional(site));
+            self.nodes[caller].call = back.map_or(Call::None, |(_, back)| Call::Near(back));
             return self.node(None, address);
         }
-        self.contexts.push(Context { return_address: blocks.all[site].next, parent, heat, touched });
+        self.contexts.push(Context { return_address, parent, heat, touched });
         let start = if planted(Bug::Cloning) { blocks.all[callee].next } else { address };
         self.node(Some(self.contexts.len() - 1), start).map(|(_, id)| (address, id))
     }
@@ -176,16 +220,11 @@ impl<'a> Builder<'a> {
             return self.node(parent, return_address).into_iter().collect();
         }
         let routines = self.routines;
-        let indirect = if routines.is_callable[routine] { &routines.indirect_callers[..] } else { &[] };
-        let sites = routines.callers[routine].iter().chain(indirect).map(|&site| routines.blocks.all[site].next);
-        let kept = if routines.callers[routine].len() + indirect.len() > MOST_CHOICES {
-            MOST_CHOICES / 4
-        } else {
-            MOST_CHOICES
+        let edge = |site: usize| match routines.blocks.all[site] {
+            // That call has a copy of its own.
+            Block { ending: Ending::Call { target }, .. } if self.is_copied(site, target, true) => None,
+            Block { next, .. } => self.node(None, next),
         };
-        if kept < MOST_CHOICES && self.overflowed.insert(Some(routine)) {
-            sites.clone().skip(kept).for_each(|address| self.make_resumable(address));
-        }
-        sites.take(kept).filter_map(|address| self.node(None, address)).collect()
+        routines.near_callers(routine).filter_map(edge).collect()
     }
 }

@@ -6,7 +6,7 @@
 use mipsc_runtime::isa::RegSet;
 use rustc_hash::FxHashMap;
 
-use super::{Blocks, Graph, NodeId, Region};
+use super::{Blocks, Call, Graph, NodeId, Region};
 
 pub fn carried_registers(graph: &Graph, blocks: &Blocks, region: &Region) -> FxHashMap<NodeId, RegSet> {
     let mut live: FxHashMap<NodeId, RegSet> = region.nodes.iter().map(|&id| (id, RegSet::EMPTY)).collect();
@@ -18,7 +18,8 @@ pub fn carried_registers(graph: &Graph, blocks: &Blocks, region: &Region) -> FxH
     while let Some(id) = pending.pop() {
         let node = &graph.nodes[id];
         let usage = blocks.all[node.block].usage;
-        let after = node.edges.iter().filter_map(|edge| live.get(&edge.1)).fold(RegSet::EMPTY, |all, next| all | *next);
+        let carrying = node.edges.iter().filter(|_| node.call != Call::Far);
+        let after = carrying.filter_map(|edge| live.get(&edge.1)).fold(RegSet::EMPTY, |all, next| all | *next);
         let before = usage.reads | (after - usage.writes);
         if live.insert(id, before) != Some(before) {
             pending.extend(predecessors.get(&id).into_iter().flatten());

@@ -16,7 +16,7 @@ mod sets;
 
 pub use blocks::{Block, Blocks, Ending};
 pub use describe::describe;
-pub use graph::{Graph, NodeId};
+pub use graph::{Call, Graph, NodeId};
 pub use liveness::carried_registers;
 pub use regions::{REGION_WORDS, Region, partition};
 pub use routines::Routines;

@@ -9,8 +9,10 @@ use super::{Blocks, Ending};
 
 /// Loops and calls from loops count towards a block's heat, up to this.
 const HOTTEST: u32 = 6;
-/// A routine with more places to go than this keeps only the hottest as edges.
-pub(super) const MOST_CHOICES: usize = 48;
+/// A routine with more callers than this returns by an edge only to the hottest.
+const MOST_CHOICES: usize = 48;
+/// If there are more pairs of a `jalr` and a routine that it may call, every `jalr` is far.
+const MOST_PAIRS: usize = 96;
 const LARGEST_TABLE: usize = 300;
 
 pub struct Routines<'a> {
@@ -26,7 +28,7 @@ pub struct Routines<'a> {
     /// By routine: whether `jalr` may call it.
     pub(super) is_callable: Vec<bool>,
     /// The blocks that end in `jalr`, hottest first.
-    pub(super) indirect_callers: Vec<usize>,
+    indirect_callers: Vec<usize>,
     /// By routine: every register that it, or anything that it calls, uses.
     pub(super) touched: Vec<RegSet>,
     /// By routine: the heat of its hottest caller.
@@ -114,6 +116,25 @@ impl<'a> Routines<'a> {
             Ending::IndirectCall => &self.callable[..self.callable.len().min(MOST_CHOICES)],
             _ => &[],
         }
+    }
+
+    fn has_few_indirect_calls(&self) -> bool {
+        let (sites, callees) = (self.indirect_callers.len(), self.callable.len());
+        sites.max(callees) <= MOST_CHOICES && sites * callees <= MOST_PAIRS
+    }
+
+    /// The calls that a routine's return has edges for.
+    pub(super) fn near_callers(&self, routine: usize) -> impl Iterator<Item = usize> {
+        let direct = &self.callers[routine];
+        let kept = if direct.len() > MOST_CHOICES { MOST_CHOICES / 4 } else { direct.len() };
+        let is_called_indirectly = self.is_callable[routine] && self.has_few_indirect_calls();
+        direct[..kept].iter().chain(if is_called_indirectly { &self.indirect_callers[..] } else { &[] }).copied()
+    }
+
+    /// Whether a call is among the near callers of all that it may call.
+    pub(super) fn is_near(&self, site: usize) -> bool {
+        let Ending::Call { target } = self.blocks.all[site].ending else { return self.has_few_indirect_calls() };
+        self.blocks.at(target).is_none_or(|callee| self.near_callers(self.owner[callee]).any(|near| near == site))
     }
 
     pub(super) fn heat_of(&self, id: usize) -> u32 {

@@ -166,6 +166,12 @@ pub enum Inst {
         number: Option<u8>,
         operand: Value,
     },
+    /// Runs other regions from `target` until control comes to `resumes_at`. Any other exit of theirs
+    /// is this region's too. It may read and change every register and all of memory.
+    FarCall {
+        target: Value,
+        resumes_at: u32,
+    },
     /// Counts a run of the block that starts at this word of text.
     Count(u32),
 }
@@ -179,6 +185,7 @@ impl Inst {
             | Inst::Set(_, only)
             | Inst::Load { address: only, .. }
             | Inst::Service { operand: only, .. }
+            | Inst::FarCall { target: only, .. }
             | Inst::Guard(
                 Check::NonZero(only) | Check::Aligned(only, _) | Check::Mapped(only, _) | Check::Within(only, ..),
                 _,
@@ -196,7 +203,7 @@ impl Inst {
 
     /// Whether all of memory may be looked at here.
     pub fn shows_memory(self) -> bool {
-        matches!(self, Inst::Service { .. } | Inst::Guard(_, Failure::Leave(..)))
+        matches!(self, Inst::Service { .. } | Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..)))
     }
 
     /// Whether its value depends on its operands alone, and it does nothing else.

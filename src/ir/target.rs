@@ -41,6 +41,8 @@ pub struct Target<'a> {
     pub faults_resume: bool,
     /// Where specialised code takes `$sp` to be, leaving if it is not.
     pub assumed_stack: Option<Area>,
+    /// How many words of text follow one another from the first, with no gap.
+    pub unbroken_words: u32,
     /// The even registers of the pairs that hold doubles anywhere in the program.
     doubles: RegSet,
 }
@@ -70,6 +72,11 @@ impl<'a> Target<'a> {
                 || mode == Mode::Profile,
             assumed_stack: (has_own_stack && mode == Mode::Fast)
                 .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
+            unbroken_words: program
+                .text
+                .chunk_by(|word, next| word.address + 4 == next.address)
+                .next()
+                .map_or(0, <[_]>::len) as u32,
             doubles,
         }
     }

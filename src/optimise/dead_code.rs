@@ -11,6 +11,7 @@ fn has_effect(inst: Inst) -> bool {
         | Inst::Bulk { .. }
         | Inst::Guard(..)
         | Inst::Service { .. }
+        | Inst::FarCall { .. }
         | Inst::Count(_) => true,
         _ => false,
     }

@@ -63,10 +63,14 @@ pub fn forward(function: &mut Function, target: &Target, reach: &Reach) -> bool 
 
 impl Forwarder {
     fn effect(&self, function: &Function, reach: &Reach, value: Value) -> Option<Effect> {
-        if let Inst::Service { number, .. } = function[value].inst {
-            let writes_memory =
-                number.and_then(|number| services::find(number.into())).is_none_or(|service| service.writes_memory);
-            return writes_memory.then_some(Effect { spoiled: !0, ..Effect::default() });
+        let writes_anywhere = match function[value].inst {
+            Inst::Service { number, .. } => {
+                number.and_then(|number| services::find(number.into())).is_none_or(|service| service.writes_memory)
+            }
+            inst => matches!(inst, Inst::FarCall { .. }),
+        };
+        if writes_anywhere {
+            return Some(Effect { spoiled: !0, ..Effect::default() });
         }
         let accessed = slot_of(function, value)?;
         let slot = self.slots.iter().position(|(slot, _)| *slot == accessed);

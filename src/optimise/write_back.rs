@@ -1,7 +1,7 @@
 //! Sinks the stores of registers to the state as far as they will go.
 //!
 //! A register is dirty from its `Set` until it is stored. That happens on the way out of the
-//! region, before a service that reads it, or on an edge into a join that does not carry it, and
+//! region, before a far call or a service that reads it, or on an edge into a join that does not carry it, and
 //! there only if something may yet look at the state before the register is set again.
 
 use mipsc_runtime::isa::{Reg, RegSet};
@@ -21,7 +21,7 @@ fn observed(function: &Function, order: &Order, target: &Target) -> Vec<RegSet> 
                 Inst::Set(register, _) => set.insert(register),
                 Inst::Get(register) => read |= RegSet::of(&[register]) - set,
                 Inst::Service { entry, number, .. } => read |= target.exchanged(entry, number).0 - set,
-                Inst::Guard(_, Failure::Leave(..)) => read |= RegSet::ALL - set,
+                Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..)) => read |= RegSet::ALL - set,
                 _ => {}
             }
         }
@@ -69,6 +69,7 @@ fn pass_through(function: &mut Function, target: &Target, block: BlockId, mut di
                 let exchanged = target.exchanged(entry, number).0;
                 store(function, block, dirty.extract_if(.., |held| exchanged.contains(held.0)), address);
             }
+            Inst::FarCall { .. } => store(function, block, dirty.drain(..), address),
             Inst::Guard(_, Failure::Leave(..)) => drop(function.flushes.insert(value, dirty.clone())),
             _ => {}
         }
@@ -88,7 +89,7 @@ fn last_constants(function: &Function, order: &Order, block: BlockId) -> Dirty {
                 seen.insert(register);
                 constants.extend(function.bits(new).map(|_| (register, new)));
             }
-            Inst::Service { .. } => break,
+            Inst::Service { .. } | Inst::FarCall { .. } => break,
             _ => {}
         }
     }

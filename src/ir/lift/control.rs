@@ -5,9 +5,10 @@ use mipsc_runtime::native::Exit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lifter, Scope, no_registers};
-use crate::flow::{self, Ending, Graph, NodeId, Region};
+use crate::flow::{self, Call, Ending, Graph, NodeId, Region};
 use crate::ir::fold::negated;
 use crate::ir::{Binary, BlockId, End, Inst, Mode, Type, Value};
+use crate::planted::{Bug, planted};
 
 /// The nodes that several edges lead to, and the nodes with an edge that closes a cycle.
 pub(super) fn joins_and_latches(
@@ -62,21 +63,7 @@ impl Lifter<'_> {
         let number = self.emit(Inst::Entry, Type::I32);
         let mut cases: Vec<(u32, BlockId)> = Vec::new();
         for (position, &id) in region.entries.iter().enumerate() {
-            let arm = self.arm(|this| {
-                this.address = blocks.all[graph.nodes[id].block].address;
-                this.restart = this.address;
-                let budget = this.budget();
-                this.check_budget(budget, Exit::Jump);
-                if this.target.assumed_stack.is_some() && this.carried[&id].contains(Reg::SP) {
-                    let pointer = this.get(Reg::SP);
-                    this.assume_on_stack(pointer);
-                    if id == 0 && !this.joins.contains_key(&id) {
-                        this.assume_first_frame(pointer);
-                    }
-                }
-                this.goto(id);
-            });
-            cases.push((position as u32, arm));
+            cases.push((position as u32, self.arm(|this| this.arrive(id))));
         }
         let default = self.arm(|_| {});
         self.finish(if let [(_, only)] = cases[..] {
@@ -84,6 +71,22 @@ impl Lifter<'_> {
         } else {
             End::Switch(number, cases, default)
         });
+    }
+
+    /// Goes to a node from outside the region, with nothing known.
+    fn arrive(&mut self, id: NodeId) {
+        self.address = self.scope.blocks.all[self.scope.graph.nodes[id].block].address;
+        self.restart = self.address;
+        let budget = self.budget();
+        self.check_budget(budget, Exit::Jump);
+        if self.target.assumed_stack.is_some() && self.carried.get(&id).is_some_and(|live| live.contains(Reg::SP)) {
+            let pointer = self.get(Reg::SP);
+            self.assume_on_stack(pointer);
+            if id == 0 && !self.joins.contains_key(&id) {
+                self.assume_first_frame(pointer);
+            }
+        }
+        self.goto(id);
     }
 
     fn goto(&mut self, id: NodeId) {
@@ -122,10 +125,25 @@ impl Lifter<'_> {
         }
     }
 
-    fn miss(&mut self, address: Value) {
+    /// For the report, should the jump lead nowhere.
+    fn note_jump(&mut self) {
         let jump = self.word(self.restart);
         self.effect(Inst::Set(Reg::LAST_JUMP, jump));
+    }
+
+    fn miss(&mut self, address: Value) {
+        self.note_jump();
         self.finish(End::Leave(Exit::Jump, address));
+    }
+
+    fn call_far(&mut self, from: NodeId, target: Value) {
+        let (resumes_at, next) = self.scope.graph.nodes[from].edges[0];
+        self.note_jump();
+        self.effect(Inst::FarCall { target, resumes_at });
+        if !planted(Bug::FarCalls) {
+            self.registers = no_registers();
+        }
+        self.arrive(next);
     }
 
     fn jump_indirectly(&mut self, from: NodeId, address: Value) {
@@ -219,6 +237,10 @@ impl Lifter<'_> {
         }
         self.uncounted += 1 + u64::from(block.has_slot);
         self.count();
+        if self.scope.graph.nodes[id].call == Call::Far {
+            let target = if let Op::Branch { target, .. } = op { self.word(target) } else { test };
+            return self.call_far(id, target);
+        }
         let Op::Branch { target, .. } = op else { return self.jump_indirectly(id, test) };
         if target == block.next || self.function.bits(test).is_some() {
             return self.jump(id, if self.function.bits(test) == Some(0) { block.next } else { target });
