@@ -71,6 +71,12 @@ fn service_number(ops: &[Op]) -> Option<u32> {
     }
 }
 
+/// Whether `ops` end with an address of their own making in `$ra`, rather than a saved one.
+fn sets_return_address(ops: &[Op]) -> bool {
+    let last = ops.iter().rev().find(|op| op.usage().writes.contains(Reg::RA));
+    matches!(last, Some(Op::Alu { right: Source::Imm(_), .. } | Op::Move { source: Source::Imm(_), .. }))
+}
+
 fn service_usage(number: Option<u32>) -> Usage {
     let Some(service) = number.and_then(services::find) else {
         return Usage { reads: RegSet::of(&[Reg::V0, Reg::A0]), writes: RegSet::EMPTY };
@@ -159,24 +165,26 @@ impl<'a> Blocks<'a> {
         let is_stepped = self.has_odd_slot(last) || matches!(self.ops[last], Op::Invalid(_));
         let has_slot = self.program.delay_slots && self.ops[last].has_delay_slot() && !is_stepped;
         let service = service_number(&self.ops[words.clone()]);
-        let ending = match self.ops[last] {
-            _ if is_stepped => Ending::Out,
-            Op::Branch { condition, target, link: Reg::ZERO, .. } => {
-                Ending::Branch { target: Some(target), may_fall: !condition.is_always() }
-            }
-            Op::Branch { target, .. } => Ending::Call { target },
-            Op::JumpRegister { target, link: Reg::ZERO } => Ending::Indirect(target),
-            Op::JumpRegister { .. } => Ending::IndirectCall,
-            Op::ReturnFromException => Ending::Out,
-            Op::Syscall if matches!(service, Some(services::EXIT | services::EXIT_WITH_STATUS)) => Ending::Out,
-            _ => Ending::Branch { target: None, may_fall: true },
-        };
         let usage =
             self.ops[words.start..words.end + usize::from(has_slot)].iter().fold(Usage::default(), |all, op| {
                 let usage = if *op == Op::Syscall { service_usage(service) } else { op.usage() };
                 Usage { reads: all.reads | (usage.reads - all.writes), writes: all.writes | usage.writes }
             });
         let next = text[last].address.wrapping_add(if has_slot { 8 } else { 4 });
+        // `la $ra, back` and a jump, with `back` just after it.
+        let links_by_hand = self.taken.binary_search(&next).is_ok() && sets_return_address(&self.ops[words.clone()]);
+        let ending = match self.ops[last] {
+            _ if is_stepped => Ending::Out,
+            Op::Branch { condition, target, link: Reg::ZERO, .. } if !(links_by_hand && condition.is_always()) => {
+                Ending::Branch { target: Some(target), may_fall: !condition.is_always() }
+            }
+            Op::Branch { target, .. } => Ending::Call { target },
+            Op::JumpRegister { target, link: Reg::ZERO } if !links_by_hand => Ending::Indirect(target),
+            Op::JumpRegister { .. } => Ending::IndirectCall,
+            Op::ReturnFromException => Ending::Out,
+            Op::Syscall if matches!(service, Some(services::EXIT | services::EXIT_WITH_STATUS)) => Ending::Out,
+            _ => Ending::Branch { target: None, may_fall: true },
+        };
         Block { address: text[words.start].address, words, has_slot, is_stepped, ending, next, usage, loop_depth: 0 }
     }
 
