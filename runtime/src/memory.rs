@@ -1,13 +1,14 @@
 //! Guest memory and registers, in one reservation that native code reaches through one pointer.
 //!
 //! ```text
-//! | page table | State | guard | 4 GiB of guest addresses | guard |
+//! | page table | State | guard | 4 GiB of guest addresses | guard | host stack |
 //!                              ^ base
 //! ```
 //! The host's protection matches the page table, so native code needs no bounds checks. The
 //! guards catch a constant offset that carries an address past either end.
 
 use std::io;
+use std::ops::Range;
 
 use crate::isa::Reg;
 use crate::platform::{Mapping, PAGE, Protection};
@@ -23,6 +24,9 @@ pub const STATE_OFFSET: i32 = -((GUARD + PAGE as usize) as i32);
 /// Where the page table is, from the base: one byte of [`READABLE`] and [`WRITABLE`] a page.
 pub const PAGE_TABLE_OFFSET: i32 = STATE_OFFSET - PAGE_COUNT as i32;
 const BASE: usize = -PAGE_TABLE_OFFSET as usize;
+/// Native code runs on a stack of its own, so that far calls may nest deeply on any thread.
+const HOST_STACK_SIZE: usize = 16 << 20;
+const HOST_STACK_START: usize = BASE + GUEST_SIZE + 2 * GUARD;
 
 /// Large pages make an array of this size quicker to reach. Below it, clearing them slows a short run.
 const LARGE_ARRAY: u64 = 8 << 20;
@@ -59,7 +63,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn new() -> io::Result<Memory> {
-        let mapping = Mapping::reserve(BASE + GUEST_SIZE + 2 * GUARD)?;
+        let mapping = Mapping::reserve(HOST_STACK_START + HOST_STACK_SIZE)?;
+        mapping.protect(HOST_STACK_START, HOST_STACK_SIZE, Protection::ReadWrite)?;
         mapping.protect(0, BASE - GUARD, Protection::ReadWrite)?;
         Ok(Memory { mapping })
     }
@@ -68,6 +73,11 @@ impl Memory {
     #[inline]
     pub fn base(&self) -> *mut u8 {
         self.mapping.start().wrapping_add(BASE)
+    }
+
+    pub(crate) fn host_stack(&self) -> Range<*mut u8> {
+        let start = self.mapping.start().wrapping_add(HOST_STACK_START);
+        start..start.wrapping_add(HOST_STACK_SIZE)
     }
 
     #[inline]

@@ -15,8 +15,8 @@ use crate::memory::State;
 use crate::platform::{self, Unwound};
 use crate::stop::{Access, Fault, Stop, Trap};
 
-/// How much of the host's stack far calls may take. A deeper one unwinds to the dispatcher.
-const HOST_STACK: usize = 256 << 10;
+/// Far calls leave this much of the host stack for services and signal handlers.
+const SPARE_STACK: usize = 1 << 20;
 
 /// Why a region returned. It is the high half of the result, above a number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -211,11 +211,11 @@ impl Native {
         machine.is_native = true;
         REGISTERS.store(machine.memory.state_mut(), Ordering::Relaxed);
         let services: [extern "C" fn(&mut Machine, u32) -> u32; 4] = [any_service, print_int, print_string, print_char];
-        let state = machine.memory.state_mut();
+        let (stack, state) = (machine.memory.host_stack(), machine.memory.state_mut());
         state.services = services.map(|service| service as usize);
         (state.code, state.entries, state.resume) =
             (self.code, self.tables.entries.as_ptr(), self.tables.resume.as_ptr());
-        state.stack_floor = (&raw const services).addr().saturating_sub(HOST_STACK);
+        state.stack_floor = stack.start.addr() + SPARE_STACK;
         let (base, mut exit) = (machine.memory.base(), (Exit::Jump, 0));
         let body = || loop {
             machine.memory.state_mut().machine = (&raw mut *machine).cast();
@@ -237,8 +237,8 @@ impl Native {
                 _ => return,
             };
         };
-        // SAFETY: `body` holds only plain numbers and references.
-        let result = unsafe { platform::call_guarded(self.code.addr()..self.code.addr() + self.size, body) };
+        // SAFETY: `body` holds only plain numbers and references, and nothing else uses that stack.
+        let result = unsafe { platform::call_guarded(self.code.addr()..self.code.addr() + self.size, stack.end, body) };
         machine.is_native = false;
         result.map(|()| exit)
     }

@@ -189,9 +189,9 @@ impl Drop for Deferred {
     }
 }
 
-/// Calls `body(argument)`, having saved what a handler needs to return from here at any time.
+/// Calls `body(argument)` on another stack, having saved what a handler needs to return from here at any time.
 #[unsafe(naked)]
-unsafe extern "C" fn enter(argument: *mut u8, body: extern "C" fn(*mut u8), landing: *mut Landing) {
+unsafe extern "C" fn enter(argument: *mut u8, body: extern "C" fn(*mut u8), landing: *mut Landing, stack: *mut u8) {
     std::arch::naked_asm!(
         "push rbp",
         "mov rbp, rsp",
@@ -204,7 +204,9 @@ unsafe extern "C" fn enter(argument: *mut u8, body: extern "C" fn(*mut u8), land
         "mov [rdx], rsp",
         "lea rax, [rip + 2f]",
         "mov [rdx + 8], rax",
+        "mov rsp, rcx",
         "call rsi",
+        "lea rsp, [rbp - 48]",
         "2:",
         "pop rax",
         "pop r15",
@@ -217,11 +219,12 @@ unsafe extern "C" fn enter(argument: *mut u8, body: extern "C" fn(*mut u8), land
     )
 }
 
-/// Runs `body`, and abandons it if a signal comes while the processor is inside `code`.
+/// Runs `body` on the stack that ends at `stack`, and abandons it if a signal comes while the processor is inside `code`.
 ///
 /// # Safety
-/// Whenever `body` is calling into `code`, its frames must hold nothing that needs dropping.
-pub unsafe fn call_guarded<F: FnMut()>(code: Range<usize>, mut body: F) -> Result<(), Unwound> {
+/// Whenever `body` is calling into `code`, its frames must hold nothing that needs dropping. The stack
+/// must be aligned to 16 bytes, unused, and large enough.
+pub unsafe fn call_guarded<F: FnMut()>(code: Range<usize>, stack: *mut u8, mut body: F) -> Result<(), Unwound> {
     extern "C" fn call<F: FnMut()>(body: *mut u8) {
         // SAFETY: `enter` passes on the pointer to `body` that it is given below.
         unsafe { (*body.cast::<F>())() }
@@ -233,7 +236,7 @@ pub unsafe fn call_guarded<F: FnMut()>(code: Range<usize>, mut body: F) -> Resul
     // SAFETY: `enter` keeps the C calling convention on both of its ways back, the landing
     // outlives the call, and the caller vouches for the frames that a signal would skip.
     let unwound = unsafe {
-        enter((&raw mut body).cast(), call::<F>, landing);
+        enter((&raw mut body).cast(), call::<F>, landing, stack);
         (*landing).unwound
     };
     LANDING.set(null_mut());
