@@ -74,18 +74,22 @@ pub fn partition(graph: &mut Graph, blocks: &Blocks, most_words: usize) -> Vec<R
     let (mut groups, sizes) = group(&graph.nodes, blocks, most_words);
     make_calls_far(graph, blocks, &mut groups);
     let nodes = &graph.nodes;
-    // Groups of general code share regions. A region with fewer entries is quicker to enter.
-    let most_shared = if nodes.iter().all(|node| node.is_resumable) { most_words } else { 0 };
-    let (mut regions, mut region_of, mut room) = (Vec::<Region>::new(), vec![0; nodes.len()], 0);
+    // Groups share regions, but for those that far calls go to: one entry is quicker than a choice of them.
+    let is_general = nodes.iter().all(|node| node.is_resumable);
+    let called: FxHashSet<NodeId> =
+        (0..nodes.len()).filter(|&id| nodes[id].is_resumable && !is_general).map(|id| groups.find(id)).collect();
+    let (mut regions, mut region_of, mut shared, mut room) = (Vec::<Region>::new(), vec![0; nodes.len()], 0, 0);
     for id in 0..nodes.len() {
         let first = groups.find(id);
-        if first == id {
+        if first == id && called.contains(&id) {
+            region_of[id] = regions.len();
+            regions.push(Region::default());
+        } else if first == id {
             if sizes[id] > room {
+                (shared, room) = (regions.len(), most_words);
                 regions.push(Region::default());
-                room = most_shared;
             }
-            room = room.saturating_sub(sizes[id]);
-            region_of[id] = regions.len() - 1;
+            (region_of[id], room) = (shared, room.saturating_sub(sizes[id]));
         }
         region_of[id] = region_of[first];
         regions[region_of[id]].nodes.push(id);

@@ -9,7 +9,8 @@ use super::{Blocks, Ending};
 
 /// Loops and calls from loops count towards a block's heat, up to this.
 const HOTTEST: u32 = 6;
-/// A routine with more callers than this returns by an edge only to the hottest.
+/// Past this many callers, a return's table is mispredicted so often that far calls are quicker.
+/// Only the hottest stay near, if they are few.
 const MOST_CHOICES: usize = 48;
 /// If there are more pairs of a `jalr` and a routine that it may call, every `jalr` is far.
 const MOST_PAIRS: usize = 96;
@@ -126,7 +127,12 @@ impl<'a> Routines<'a> {
     /// The calls that a routine's return has edges for.
     pub(super) fn near_callers(&self, routine: usize) -> impl Iterator<Item = usize> {
         let direct = &self.callers[routine];
-        let kept = if direct.len() > MOST_CHOICES { MOST_CHOICES / 4 } else { direct.len() };
+        let hottest = || direct.partition_point(|&site| self.heat_of(site) == self.heat_of(direct[0]));
+        let kept = match direct.len() {
+            all @ ..=MOST_CHOICES => all,
+            _ if hottest() <= MOST_CHOICES / 4 => hottest(),
+            _ => 0,
+        };
         let is_called_indirectly = self.is_callable[routine] && self.has_few_indirect_calls();
         direct[..kept].iter().chain(if is_called_indirectly { &self.indirect_callers[..] } else { &[] }).copied()
     }

@@ -5,6 +5,7 @@ mod building;
 mod conformance;
 mod debugging;
 mod dropin;
+mod far_calls;
 mod gcc_oracle;
 mod grading;
 mod limits;
