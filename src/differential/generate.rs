@@ -134,6 +134,11 @@ impl Generator {
         }
         self.statements(12, 0);
         self.emit("li $v0, 10; syscall");
+        if self.one_in(4) {
+            // Never run, but so many callers make the others far.
+            let call = self.pick(&["jalr $t9", "jal f1", "jal f2", "jal f4"]);
+            self.emit([call; 50].join(";"));
+        }
         for routine in 1..=ROUTINES {
             self.routine = routine;
             self.body();
@@ -357,7 +362,7 @@ impl Generator {
             return;
         }
         let (later, skip, source) = (self.rng.usize(self.routine + 1..=ROUTINES), self.label(), self.source());
-        let line = match self.rng.u8(..6) {
+        let line = match self.rng.u8(..7) {
             0 if self.routine > 0 => format!(
                 "blez $s5, {skip}; addiu $s5, $s5, -1; jal f{}; addiu $s5, $s5, 1; {skip}:",
                 self.rng.usize(1..=self.routine)
@@ -365,6 +370,7 @@ impl Generator {
             1 if self.routine == 0 => format!("andi $t8, {source}, 12; lw $t9, routines($t8); jalr $t9"),
             2 => format!("la $t9, f{later}; jalr $t9"),
             3 => format!("{} {source}, f{later}", self.pick(&["bgezal", "bltzal"])),
+            4 => format!("la $ra, {skip}; j f{later}; {skip}:"),
             _ => format!("jal f{later}"),
         };
         self.emit(line);
