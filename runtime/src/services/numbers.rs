@@ -1,6 +1,6 @@
 //! Numbers as text, in Java's ways and in C's.
 
-use std::fmt::LowerExp;
+use std::fmt::{self, LowerExp, Write};
 use std::str::FromStr;
 
 /// The decimal form of `value`, and its length.
@@ -23,18 +23,34 @@ pub fn decimal(value: i32) -> ([u8; 16], usize) {
     (text.to_le_bytes(), length)
 }
 
-/// The sign, digits and exponent of Rust's scientific notation.
-fn split_scientific(text: &str) -> (&str, String, i32) {
-    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-    let sign = if mantissa.starts_with('-') { "-" } else { "" };
-    (sign, mantissa.chars().filter(char::is_ascii_digit).collect(), exponent.parse().unwrap_or(0))
+/// Room for a double's digits, so that its text is allocated once.
+const LONGEST_REAL: usize = 32;
+
+/// Writes a number in Rust's scientific notation, leaves its sign and digits in `text`, and gives its exponent.
+fn scientific(text: &mut String, number: fmt::Arguments) -> i32 {
+    text.clear();
+    text.write_fmt(number).expect("a string takes any text");
+    let mark = text.bytes().rposition(|byte| byte == b'e').expect("the notation has an exponent");
+    let exponent = text[mark + 1..].parse().expect("the exponent is a number");
+    text.truncate(mark);
+    if let Some(point) = text.bytes().position(|byte| byte == b'.') {
+        text.remove(point);
+    }
+    exponent
 }
 
-/// The parts before and after the point of `d.ddd × 10^exponent`, with no zeros at the end.
-fn place_point(digits: &str, exponent: i32) -> (String, String) {
-    let padded = format!("{}{digits}{}", "0".repeat((-exponent).max(0) as usize), "0".repeat(exponent.max(0) as usize));
-    let (whole, fraction) = padded.split_at(exponent.max(0) as usize + 1);
-    (whole.to_owned(), fraction.trim_end_matches('0').to_owned())
+fn sign_length(text: &str) -> usize {
+    usize::from(text.starts_with('-'))
+}
+
+/// Turns a sign and digits into `d.ddd × 10^exponent` in plain notation, with no zeros after its last digit.
+fn place_point(text: &mut String, exponent: i32) {
+    let start = sign_length(text);
+    (exponent..0).for_each(|_| text.insert(start, '0'));
+    let point = start + exponent.max(0) as usize + 1;
+    (text.len()..point).for_each(|_| text.push('0'));
+    text.insert(point, '.');
+    text.truncate(text.trim_end_matches('0').len());
 }
 
 fn java<T: LowerExp + Into<f64> + Copy>(value: T) -> String {
@@ -50,13 +66,16 @@ fn java<T: LowerExp + Into<f64> + Copy>(value: T) -> String {
         .to_owned();
     }
     // Java prints as few digits as identify the value but at least two, correctly rounded.
-    let count = split_scientific(&format!("{value:e}")).1.len().max(2);
-    let rounded = format!("{value:.*e}", count - 1);
-    let (sign, digits, exponent) = split_scientific(&rounded);
+    let mut text = String::with_capacity(LONGEST_REAL);
+    scientific(&mut text, format_args!("{value:e}"));
+    let count = (text.len() - sign_length(&text)).max(2);
+    let exponent = scientific(&mut text, format_args!("{value:.*e}", count - 1));
     let is_plain = (-3..7).contains(&exponent);
-    let (whole, fraction) = place_point(&digits, if is_plain { exponent } else { 0 });
-    let suffix = if is_plain { String::new() } else { format!("E{exponent}") };
-    format!("{sign}{whole}.{fraction:0<1}{suffix}")
+    place_point(&mut text, if is_plain { exponent } else { 0 });
+    if text.ends_with('.') {
+        text.push('0');
+    }
+    if is_plain { text } else { format!("{text}E{exponent}") }
 }
 
 pub fn java_float(value: f32) -> String {
@@ -81,13 +100,14 @@ pub fn c_double(value: f64) -> String {
     if !value.is_finite() {
         return c_special(value.is_nan(), value.is_sign_negative());
     }
-    let rounded = format!("{value:.17e}");
-    let (sign, digits, exponent) = split_scientific(&rounded);
+    let mut text = String::with_capacity(LONGEST_REAL);
+    let exponent = scientific(&mut text, format_args!("{value:.17e}"));
     let is_plain = (-4..18).contains(&exponent);
-    let (whole, fraction) = place_point(&digits, if is_plain { exponent } else { 0 });
-    let point = if fraction.is_empty() { "" } else { "." };
-    let suffix = if is_plain { String::new() } else { format!("e{exponent:+03}") };
-    format!("{sign}{whole}{point}{fraction}{suffix}")
+    place_point(&mut text, if is_plain { exponent } else { 0 });
+    if text.ends_with('.') {
+        text.pop();
+    }
+    if is_plain { text } else { format!("{text}e{exponent:+03}") }
 }
 
 fn java_trim(line: &[u8]) -> Option<&str> {
