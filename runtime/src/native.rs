@@ -31,6 +31,8 @@ pub enum Exit {
     Service,
     /// The store at this address broke an assumption, and the registers are lost.
     Restart,
+    /// An assumption failed: go on at this address, and keep to general code from now on.
+    General,
 }
 
 /// The functions that native code calls, in the order of the state's table. Each takes the machine
@@ -67,6 +69,8 @@ pub struct Tables {
     pub entries: Vec<Entry>,
     /// For each word of text, the entry that can resume there, or [`Tables::NO_ENTRY`].
     pub resume: Vec<u32>,
+    /// The same, of general code alone.
+    pub general: Vec<u32>,
     pub lines: Vec<Line>,
     /// With a step limit, native code runs only while the budget is above this.
     pub reserve: u64,
@@ -78,7 +82,7 @@ impl Tables {
 
 codec_struct!(Entry: offset, number);
 codec_struct!(Line: offset, address);
-codec_struct!(Tables: entries, resume, lines, reserve);
+codec_struct!(Tables: entries, resume, general, lines, reserve);
 
 /// Translated code, ready to run.
 pub struct Native {
@@ -155,10 +159,11 @@ impl Native {
     /// Runs a new machine to its end.
     pub(crate) fn run(&self, machine: &mut Machine) -> Ended {
         let (mut interpreter, mut entry) = (None, self.tables.entries.first().map(|_| 0));
+        let mut resume = &self.tables.resume[..];
         loop {
             let mut must_step = entry.is_none() || !self.has_budget(machine);
             if let (Some(entry), false) = (entry, must_step) {
-                let (exit, number) = match self.dispatch(machine, entry) {
+                let (exit, number) = match self.dispatch(machine, resume, entry) {
                     Ok(exit) => exit,
                     Err(unwound) => {
                         let stop = self.explain(machine, unwound);
@@ -169,7 +174,10 @@ impl Native {
                 if exit == Exit::Restart {
                     return Ended::Restart;
                 }
-                must_step = exit != Exit::Service;
+                if exit == Exit::General {
+                    resume = &self.tables.general;
+                }
+                must_step = !matches!(exit, Exit::Service | Exit::General);
                 if exit == Exit::Step {
                     note_departure(machine);
                 }
@@ -192,7 +200,7 @@ impl Native {
                     return Ended::Exactly(interpreter.finish(machine));
                 }
             }
-            entry = self.resume_at(machine, machine.pc).filter(|_| machine.delayed_jump.is_none());
+            entry = entry_at(resume, machine, machine.pc).filter(|_| machine.delayed_jump.is_none());
         }
     }
 
@@ -201,20 +209,14 @@ impl Native {
         machine.memory.get_long(Reg::BUDGET) > self.tables.reserve
     }
 
-    #[inline]
-    fn resume_at(&self, machine: &Machine, address: u32) -> Option<u32> {
-        self.tables.resume.get(machine.program.index_of(address)?).copied().filter(|&entry| entry != Tables::NO_ENTRY)
-    }
-
     /// Runs regions for as long as one leads to another.
-    fn dispatch(&self, machine: &mut Machine, mut entry: u32) -> Result<(Exit, u32), Unwound> {
+    fn dispatch(&self, machine: &mut Machine, resume: &[u32], mut entry: u32) -> Result<(Exit, u32), Unwound> {
         machine.is_native = true;
         REGISTERS.store(machine.memory.state_mut(), Ordering::Relaxed);
         let services: [extern "C" fn(&mut Machine, u32) -> u32; 4] = [any_service, print_int, print_string, print_char];
         let (stack, state) = (machine.memory.host_stack(), machine.memory.state_mut());
         state.services = services.map(|service| service as usize);
-        (state.code, state.entries, state.resume) =
-            (self.code, self.tables.entries.as_ptr(), self.tables.resume.as_ptr());
+        (state.code, state.entries, state.resume) = (self.code, self.tables.entries.as_ptr(), resume.as_ptr());
         state.stack_floor = stack.start.addr() + SPARE_STACK;
         let (base, mut exit) = (machine.memory.base(), (Exit::Jump, 0));
         let body = || loop {
@@ -225,12 +227,13 @@ impl Native {
             let result =
                 unsafe { std::mem::transmute::<*const u8, Region>(self.code.add(offset as usize))(base, number) };
             exit = (
-                [Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::Restart][(result >> 32) as usize],
+                [Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::Restart, Exit::General]
+                    [(result >> 32) as usize],
                 result as u32,
             );
             entry = match exit {
                 (Exit::Enter, next) => next,
-                (Exit::Jump, address) if self.has_budget(machine) => match self.resume_at(machine, address) {
+                (Exit::Jump, address) if self.has_budget(machine) => match entry_at(resume, machine, address) {
                     Some(next) => next,
                     None => return,
                 },
@@ -254,6 +257,11 @@ impl Native {
         let known = machine.pending.take().or(unwound.interruption.map(Stop::from));
         known.unwrap_or(Fault::Unexplained(trap).into())
     }
+}
+
+#[inline]
+fn entry_at(resume: &[u32], machine: &Machine, address: u32) -> Option<u32> {
+    resume.get(machine.program.index_of(address)?).copied().filter(|&entry| entry != Tables::NO_ENTRY)
 }
 
 fn note_departure(machine: &mut Machine) {

@@ -30,7 +30,7 @@ use crate::assemble::Assembly;
 use crate::error::Error;
 use crate::flow::{self, Blocks, Graph, Region, Routines};
 use crate::ir::lift::{self, Scope};
-use crate::ir::{Check, End, Failure, Function, Inst, Mode, Order, Target};
+use crate::ir::{End, Failure, Function, Inst, Mode, Order, Target};
 use crate::optimise;
 
 /// Where each region starts.
@@ -93,6 +93,13 @@ struct Compiled {
     may_resume_elsewhere: bool,
 }
 
+/// What compiling one graph leaves for the dispatcher.
+struct Added {
+    /// For each word of text, the entry that can resume there.
+    resume: Vec<u32>,
+    needs_general: bool,
+}
+
 fn internal(error: impl std::fmt::Debug) -> Error {
     Error::Internal(format!("{error:?}"))
 }
@@ -122,12 +129,9 @@ fn may_resume_elsewhere(function: &Function, target: &Target) -> bool {
         };
         by_end
             || block.insts.iter().any(|&value| match function[value].inst {
-                Inst::FarCall { .. } => true,
-                // The only other guard that jumps is the budget's, after which nothing native runs.
-                Inst::Guard(Check::Within(..) | Check::Aligned(..), Failure::Leave(..)) => true,
-                Inst::Guard(_, Failure::Leave(exit, _)) => {
-                    exit == Exit::Step || (exit == Exit::Service && target.program.has_handler())
-                }
+                Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(Exit::Step | Exit::General, _)) => true,
+                Inst::Guard(_, Failure::Leave(Exit::Service, _)) => target.program.has_handler(),
+                // The only guard that jumps is the budget's, after which nothing native runs.
                 _ => false,
             })
     })
@@ -179,7 +183,7 @@ fn map_regions(
 }
 
 impl Translation {
-    /// Compiles a graph after what is here already, and says whether general code is needed too.
+    /// Compiles a graph after what is here already.
     fn add(
         &mut self,
         mut graph: Graph,
@@ -187,7 +191,7 @@ impl Translation {
         target: &Target,
         request: &Request,
         optimise: fn(&mut Function, &Target),
-    ) -> Result<bool, Error> {
+    ) -> Result<Added, Error> {
         let regions = flow::partition(&mut graph, blocks, request.region_words);
         let graph = &graph;
         let entries = regions.iter().flat_map(|region| region.entries.iter().copied());
@@ -201,13 +205,13 @@ impl Translation {
                 optimise,
             )
         })?;
+        let mut resume = vec![Tables::NO_ENTRY; target.program.text.len()];
         for (region, compiled) in regions.iter().zip(&compiled) {
             self.code.resize(self.code.len().next_multiple_of(ALIGNMENT), 0);
             let offset = self.code.len() as u32;
             for (number, &id) in region.entries.iter().enumerate() {
-                let resume = &mut self.tables.resume[blocks.all[graph.nodes[id].block].words.start];
-                if graph.nodes[id].is_resumable && *resume == Tables::NO_ENTRY {
-                    *resume = entry_numbers[&id];
+                if graph.nodes[id].is_resumable {
+                    resume[blocks.all[graph.nodes[id].block].words.start] = entry_numbers[&id];
                 }
                 self.tables.entries.push(Entry { offset, number: number as u32 });
             }
@@ -215,7 +219,7 @@ impl Translation {
             self.code.extend(&compiled.code);
             self.text += &compiled.text;
         }
-        Ok(compiled.iter().any(|compiled| compiled.may_resume_elsewhere))
+        Ok(Added { resume, needs_general: compiled.iter().any(|compiled| compiled.may_resume_elsewhere) })
     }
 }
 
@@ -237,19 +241,19 @@ fn translate_all(assembly: &Assembly, request: &Request) -> Result<Translation, 
     if blocks.at(program.entry).is_none() || program.settings.sanitize {
         return Ok(translation);
     }
-    translation.tables.resume = vec![Tables::NO_ENTRY; program.text.len()];
     // No path without a cycle is longer than its region, and a check may wait for a block's end.
     translation.tables.reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + 512);
-    let needs_general = request.mode == Mode::Debug
-        || translation.add(Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
-    if needs_general {
-        translation.add(
-            Graph::general(&routines),
-            &blocks,
-            &target.without_assumptions(),
-            request,
-            optimise::optimise_lightly,
-        )?;
+    let mut specialised = Added { resume: vec![Tables::NO_ENTRY; program.text.len()], needs_general: true };
+    if request.mode != Mode::Debug {
+        specialised = translation.add(Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
     }
+    translation.tables.general = vec![Tables::NO_ENTRY; program.text.len()];
+    if specialised.needs_general {
+        let (graph, target) = (Graph::general(&routines), target.without_assumptions());
+        translation.tables.general =
+            translation.add(graph, &blocks, &target, request, optimise::optimise_lightly)?.resume;
+    }
+    let better = |(&own, &general): (&u32, &u32)| if own == Tables::NO_ENTRY { general } else { own };
+    translation.tables.resume = specialised.resume.iter().zip(&translation.tables.general).map(better).collect();
     Ok(translation)
 }

@@ -47,8 +47,6 @@ impl Node {
 pub struct Graph {
     /// The first is the program's start, if it has one.
     pub nodes: Vec<Node>,
-    /// The addresses of the resumable nodes.
-    pub resumable: FxHashSet<u32>,
 }
 
 /// One copy of a routine.
@@ -115,13 +113,7 @@ impl<'a> Builder<'a> {
             let mut seen = FxHashSet::default();
             self.nodes[id].edges = self.edges(id).into_iter().filter(|(address, _)| seen.insert(*address)).collect();
         }
-        let resumable = self
-            .nodes
-            .iter()
-            .filter(|node| node.is_resumable)
-            .map(|node| self.routines.blocks.all[node.block].address)
-            .collect();
-        (self.words <= most_words).then_some(Graph { nodes: self.nodes, resumable })
+        (self.words <= most_words).then_some(Graph { nodes: self.nodes })
     }
 
     /// The edge to a context's copy of the block at `address`.

@@ -52,13 +52,11 @@ fn make_calls_far(graph: &mut Graph, blocks: &Blocks, groups: &mut Sets) {
     let mut returned_to = FxHashSet::default();
     for id in 0..graph.nodes.len() {
         let (node, block) = (&graph.nodes[id], &blocks.all[graph.nodes[id].block]);
-        if let (Some(back), Ending::Call { .. }, &[(address, callee)]) =
-            (node.near_return(), block.ending, &node.edges[..])
+        if let (Some(back), Ending::Call { .. }, &[(_, callee)]) = (node.near_return(), block.ending, &node.edges[..])
             && groups.find(id) != groups.find(callee)
         {
             (graph.nodes[id].call, graph.nodes[id].edges) = (Call::Far, vec![(block.next, back)]);
             graph.nodes[callee].is_resumable = true;
-            graph.resumable.insert(address);
             returned_to.insert(back);
         }
     }

@@ -52,6 +52,12 @@ fn a_long_jump_leaves_every_call() {
 }
 
 #[test]
+fn the_stack_may_be_the_programs_own() {
+    let source = ring(200, 0, "jr $ra").read("p.s");
+    prints_natively(&Folder::with(format!("la $sp, top\n {source} .space 1000\n top:")), &model(200));
+}
+
+#[test]
 fn a_fault_deep_in_calls_is_located() {
     for engine in ENGINES {
         ring(200, 0, "lw $t0, 0($zero)").run(engine, "p.s", "").exits(70).says("p.s:10\n");

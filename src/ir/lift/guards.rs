@@ -41,26 +41,23 @@ impl Lifter<'_> {
         );
     }
 
-    /// The exit for an assumption that fails. A jump must not lead straight back into specialised code.
-    pub(super) fn to_general_code(&self) -> Failure {
-        Failure::Leave(
-            if self.scope.graph.resumable.contains(&self.restart) { Exit::Step } else { Exit::Jump },
-            self.restart,
-        )
+    /// A check whose failure is no fault, but is more than specialised code can take.
+    fn assume(&mut self, check: Check) {
+        self.guard(check, Failure::Leave(Exit::General, self.restart));
     }
 
     /// Leaves unless `$sp` may take this value in specialised code.
     pub(super) fn assume_on_stack(&mut self, pointer: Value) {
         let Some(stack) = self.target.assumed_stack else { return };
         for check in [Check::Within(pointer, stack.start as u32, i32::MAX as u32), Check::Aligned(pointer, 4)] {
-            self.guard(check, self.to_general_code());
+            self.assume(check);
         }
     }
 
     /// At the start `$sp` is near its usual value, which proves the slots of all cloned calls mapped.
     pub(super) fn assume_first_frame(&mut self, pointer: Value) {
         let usual = self.target.program.layout.stack_pointer;
-        self.guard(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual), self.to_general_code());
+        self.assume(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual));
     }
 
     /// A small step needs no guard: the accesses around it show that it stays on the stack.
