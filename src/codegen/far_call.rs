@@ -16,6 +16,7 @@ use crate::ir::{Type, Value};
 impl Emitter<'_> {
     /// The address of an element of one of the state's tables.
     fn element<T>(&mut self, table: usize, index: clif::Value) -> clif::Value {
+        const { assert!(size_of::<T>().is_power_of_two()) };
         let (start, index) = (self.load_state(table), self.cursor.ins().uextend(types::I64, index));
         let offset = self.cursor.ins().ishl_imm_u(index, i64::from(size_of::<T>().ilog2()));
         self.cursor.ins().iadd(start, offset)

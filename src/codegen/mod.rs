@@ -93,13 +93,6 @@ struct Compiled {
     may_resume_elsewhere: bool,
 }
 
-/// What compiling one graph leaves for the dispatcher.
-struct Added {
-    /// For each word of text, the entry that can resume there.
-    resume: Vec<u32>,
-    needs_general: bool,
-}
-
 fn internal(error: impl std::fmt::Debug) -> Error {
     Error::Internal(format!("{error:?}"))
 }
@@ -183,7 +176,7 @@ fn map_regions(
 }
 
 impl Translation {
-    /// Compiles a graph after what is here already.
+    /// Compiles a graph after what is here already, and says whether general code is needed too.
     fn add(
         &mut self,
         mut graph: Graph,
@@ -191,7 +184,7 @@ impl Translation {
         target: &Target,
         request: &Request,
         optimise: fn(&mut Function, &Target),
-    ) -> Result<Added, Error> {
+    ) -> Result<bool, Error> {
         let regions = flow::partition(&mut graph, blocks, request.region_words);
         let graph = &graph;
         let entries = regions.iter().flat_map(|region| region.entries.iter().copied());
@@ -205,13 +198,16 @@ impl Translation {
                 optimise,
             )
         })?;
-        let mut resume = vec![Tables::NO_ENTRY; target.program.text.len()];
         for (region, compiled) in regions.iter().zip(&compiled) {
             self.code.resize(self.code.len().next_multiple_of(ALIGNMENT), 0);
             let offset = self.code.len() as u32;
             for (number, &id) in region.entries.iter().enumerate() {
-                if graph.nodes[id].is_resumable {
-                    resume[blocks.all[graph.nodes[id].block].words.start] = entry_numbers[&id];
+                let word = blocks.all[graph.nodes[id].block].words.start;
+                if graph.nodes[id].is_resumable && self.tables.resume[word] == Tables::NO_ENTRY {
+                    self.tables.resume[word] = entry_numbers[&id];
+                }
+                if graph.is_general {
+                    self.tables.general[word] = entry_numbers[&id];
                 }
                 self.tables.entries.push(Entry { offset, number: number as u32 });
             }
@@ -219,7 +215,7 @@ impl Translation {
             self.code.extend(&compiled.code);
             self.text += &compiled.text;
         }
-        Ok(Added { resume, needs_general: compiled.iter().any(|compiled| compiled.may_resume_elsewhere) })
+        Ok(compiled.iter().any(|compiled| compiled.may_resume_elsewhere))
     }
 }
 
@@ -243,17 +239,13 @@ fn translate_all(assembly: &Assembly, request: &Request) -> Result<Translation, 
     }
     // No path without a cycle is longer than its region, and a check may wait for a block's end.
     translation.tables.reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + 512);
-    let mut specialised = Added { resume: vec![Tables::NO_ENTRY; program.text.len()], needs_general: true };
-    if request.mode != Mode::Debug {
-        specialised = translation.add(Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
-    }
-    translation.tables.general = vec![Tables::NO_ENTRY; program.text.len()];
-    if specialised.needs_general {
+    translation.tables.resume = vec![Tables::NO_ENTRY; program.text.len()];
+    translation.tables.general = translation.tables.resume.clone();
+    let needs_general = request.mode == Mode::Debug
+        || translation.add(Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
+    if needs_general {
         let (graph, target) = (Graph::general(&routines), target.without_assumptions());
-        translation.tables.general =
-            translation.add(graph, &blocks, &target, request, optimise::optimise_lightly)?.resume;
+        translation.add(graph, &blocks, &target, request, optimise::optimise_lightly)?;
     }
-    let better = |(&own, &general): (&u32, &u32)| if own == Tables::NO_ENTRY { general } else { own };
-    translation.tables.resume = specialised.resume.iter().zip(&translation.tables.general).map(better).collect();
     Ok(translation)
 }

@@ -47,6 +47,8 @@ impl Node {
 pub struct Graph {
     /// The first is the program's start, if it has one.
     pub nodes: Vec<Node>,
+    /// Whether it is made by [`Graph::general`].
+    pub is_general: bool,
 }
 
 /// One copy of a routine.
@@ -95,7 +97,7 @@ impl Graph {
             .into_iter()
             .chain(addresses)
             .for_each(|address| builder.make_resumable(address));
-        builder.finish(usize::MAX).unwrap_or_default()
+        Graph { is_general: true, ..builder.finish(usize::MAX).unwrap_or_default() }
     }
 }
 
@@ -113,7 +115,7 @@ impl<'a> Builder<'a> {
             let mut seen = FxHashSet::default();
             self.nodes[id].edges = self.edges(id).into_iter().filter(|(address, _)| seen.insert(*address)).collect();
         }
-        (self.words <= most_words).then_some(Graph { nodes: self.nodes })
+        (self.words <= most_words).then_some(Graph { nodes: self.nodes, is_general: false })
     }
 
     /// The edge to a context's copy of the block at `address`.

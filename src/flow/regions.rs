@@ -73,9 +73,8 @@ pub fn partition(graph: &mut Graph, blocks: &Blocks, most_words: usize) -> Vec<R
     make_calls_far(graph, blocks, &mut groups);
     let nodes = &graph.nodes;
     // Groups share regions, but for those that far calls go to: one entry is quicker than a choice of them.
-    let is_general = nodes.iter().all(|node| node.is_resumable);
     let called: FxHashSet<NodeId> =
-        (0..nodes.len()).filter(|&id| nodes[id].is_resumable && !is_general).map(|id| groups.find(id)).collect();
+        (0..nodes.len()).filter(|&id| nodes[id].is_resumable && !graph.is_general).map(|id| groups.find(id)).collect();
     let (mut regions, mut region_of, mut shared, mut room) = (Vec::<Region>::new(), vec![0; nodes.len()], 0, 0);
     for id in 0..nodes.len() {
         let first = groups.find(id);

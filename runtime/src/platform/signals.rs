@@ -219,7 +219,8 @@ unsafe extern "C" fn enter(argument: *mut u8, body: extern "C" fn(*mut u8), land
     )
 }
 
-/// Runs `body` on the stack that ends at `stack`, and abandons it if a signal comes while the processor is inside `code`.
+/// Runs `body` on the stack that ends at `stack`, and abandons it if a signal comes while the
+/// processor is inside `code`.
 ///
 /// # Safety
 /// Whenever `body` is calling into `code`, its frames must hold nothing that needs dropping. The stack
