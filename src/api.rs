@@ -2,17 +2,53 @@
 
 use std::path::{Path, PathBuf};
 
-use mipsc_runtime::explain;
-use mipsc_runtime::host::Host;
-use mipsc_runtime::machine::Launch;
-use mipsc_runtime::run::{self, Engine};
+use mipsc_core::explain;
+use mipsc_core::machine::Launch;
+use mipsc_native::host::Host;
+use mipsc_native::run::{self, Engine};
 
-use crate::assemble::{Assembly, Diagnostic, Source};
-use crate::codegen::{Cpu, Request};
 use crate::error::Error;
-use crate::link::{self, Linkage};
 use crate::load;
-use crate::options::Options;
+use crate::translate::codegen::{Cpu, Request};
+use crate::translate::link::{self, Linkage};
+use mipsc_assemble::{Assembly, Diagnostic, Dialect, Source};
+
+/// How to assemble a program, and the limits that it runs under. By default the dialect is
+/// detected, and there are no limits.
+#[derive(Clone, Debug, Default)]
+pub struct Options(mipsc_assemble::Options);
+
+impl Options {
+    /// Follows this simulator, as `--dialect` does.
+    pub fn dialect(self, dialect: Dialect) -> Options {
+        Options(self.0.dialect(dialect))
+    }
+
+    /// Starts at this label, as `--entry` does.
+    pub fn entry(self, label: &str) -> Options {
+        Options(self.0.entry(label))
+    }
+
+    /// Seeds the random streams, as `--seed` does.
+    pub fn seed(self, seed: u64) -> Options {
+        Options(self.0.seed(seed))
+    }
+
+    /// Stops the program after this many instructions, as `--max-steps` does.
+    pub fn max_steps(self, steps: u64) -> Options {
+        Options(self.0.max_steps(steps))
+    }
+
+    /// Stops the program when it has written this many bytes, as `--max-output` does.
+    pub fn max_output(self, bytes: u64) -> Options {
+        Options(self.0.max_output(bytes))
+    }
+
+    /// Refuses the file services and `.include`, as `--files none` does.
+    pub fn no_files(self) -> Options {
+        Options(self.0.no_files())
+    }
+}
 
 /// An assembled program.
 pub struct Program(Assembly);
@@ -30,14 +66,14 @@ impl Program {
     pub fn from_source(name: impl AsRef<Path>, source: impl AsRef<[u8]>, options: &Options) -> Result<Program, Error> {
         load::assemble_sources(
             vec![Source { path: name.as_ref().to_owned(), bytes: source.as_ref().to_vec() }],
-            options,
+            &options.0,
         )
         .map(Program)
     }
 
     /// Assembles files, in order, as one program.
     pub fn from_files(paths: &[impl AsRef<Path>], options: &Options) -> Result<Program, Error> {
-        load::assemble_files(&paths.iter().map(|path| path.as_ref().to_owned()).collect::<Vec<PathBuf>>(), options)
+        load::assemble_files(&paths.iter().map(|path| path.as_ref().to_owned()).collect::<Vec<PathBuf>>(), &options.0)
             .map(Program)
     }
 

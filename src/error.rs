@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use mipsc_runtime::status;
+use mipsc_core::explain::reason;
+use mipsc_core::status;
 
-use crate::assemble::Diagnostic;
+use mipsc_assemble::Diagnostic;
 
 /// Why a program could not be assembled, built or started.
 #[derive(Debug)]
@@ -41,12 +42,6 @@ impl Error {
     }
 }
 
-/// What the system said, without its error number.
-pub(crate) fn reason(error: &io::Error) -> String {
-    let text = error.to_string();
-    text.split(" (os error").next().unwrap_or(&text).to_owned()
-}
-
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -66,10 +61,10 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<mipsc_runtime::stop::Stop> for Error {
+impl From<mipsc_core::stop::Stop> for Error {
     /// For a run that could not start.
-    fn from(stop: mipsc_runtime::stop::Stop) -> Error {
-        let message = mipsc_runtime::explain::failure(&stop).unwrap_or_else(|| format!("{stop:?}"));
+    fn from(stop: mipsc_core::stop::Stop) -> Error {
+        let message = mipsc_core::explain::failure(&stop).unwrap_or_else(|| format!("{stop:?}"));
         Error::System(message.trim_start_matches("error: ").trim_end().to_owned())
     }
 }

@@ -25,28 +25,19 @@
 
 #![deny(missing_docs)]
 
-mod api;
-mod assemble;
-mod codegen;
-mod commands;
-mod compare;
-#[cfg(test)]
-mod differential;
-mod error;
-mod flow;
-mod ir;
-mod link;
-mod load;
-mod optimise;
-mod options;
-mod output;
-mod planted;
-mod workers;
+extern crate mipsc_native as mipsc_core;
 
-pub use api::{Program, Run};
-pub use assemble::Diagnostic;
+mod api;
+mod cli;
+mod error;
+mod load;
+mod output;
+mod tools;
+mod translate;
+
+pub use api::{Options, Program, Run};
 /// The `mipsc` command. This is public only for `main.rs`, and is no part of the API.
 #[doc(hidden)]
-pub use commands::main as command_line;
+pub use cli::main as command_line;
 pub use error::Error;
-pub use options::{Dialect, Options};
+pub use mipsc_assemble::{Diagnostic, Dialect};

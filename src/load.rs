@@ -4,12 +4,12 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use mipsc_runtime::host::confine;
-use mipsc_runtime::program::FileAccess;
+use mipsc_core::program::FileAccess;
+use mipsc_native::host::confine;
 
-use crate::assemble::{self, Assembly, Source, limits};
 use crate::error::Error;
-use crate::options::{MemoryLayout, Options};
+use mipsc_assemble::{Assembly, Source, limits};
+use mipsc_assemble::{MemoryLayout, Options};
 
 /// Reads enough to tell whether the source is too large, and no more.
 fn read_source(reader: impl Read) -> io::Result<Vec<u8>> {
@@ -45,7 +45,8 @@ pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<A
     if let Some(path) = &options.exception_file {
         sources.insert(0, source(path)?);
     }
-    assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path)).map_err(Error::Rejected)
+    mipsc_assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path))
+        .map_err(Error::Rejected)
 }
 
 pub fn assemble_files(paths: &[PathBuf], options: &Options) -> Result<Assembly, Error> {

@@ -4,14 +4,14 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use mipsc_runtime::platform::{Deferred, Watch};
-use mipsc_runtime::startup::tell;
-use mipsc_runtime::status;
+use mipsc_core::status;
+use mipsc_native::platform::{Deferred, Watch};
+use mipsc_native::startup::tell;
 use tempfile::TempDir;
 
-use crate::assemble::Diagnostic;
 use crate::error::Error;
 use crate::load;
+use mipsc_assemble::Diagnostic;
 
 /// A temporary folder. Ctrl-C waits until it is gone.
 pub struct Scratch {

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mipsc_runtime::dialect::Simulator;
-use mipsc_runtime::isa::Reg;
-use mipsc_runtime::services;
+use mipsc_core::dialect::Simulator;
+use mipsc_core::isa::Reg;
+use mipsc_core::services;
 
 use super::dialect::Syntax;
 use super::layout::Directive;

@@ -110,7 +110,8 @@ impl Diagnostic {
         self.location.as_ref().map(|location| (location.file.as_str(), location.line, location.column))
     }
 
-    pub(crate) fn render(&self, in_colour: bool) -> String {
+    #[doc(hidden)]
+    pub fn render(&self, in_colour: bool) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let mut main = Group::with_title(level.primary_title(&self.message))
             .elements(self.location.as_ref().map(Location::snippet));

@@ -1,7 +1,7 @@
 //! How each disputed point of syntax and layout goes. Run-time behaviour is in the runtime's `Rules`.
 
-use mipsc_runtime::dialect::Simulator;
-use mipsc_runtime::isa::Reg;
+use mipsc_core::dialect::Simulator;
+use mipsc_core::isa::Reg;
 
 use super::expand::{self, Expansions};
 

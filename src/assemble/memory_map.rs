@@ -1,8 +1,8 @@
 //! Where each simulator puts things.
 
-use mipsc_runtime::dialect::Simulator;
-use mipsc_runtime::platform::PAGE;
-use mipsc_runtime::program::{Area, Layout};
+use mipsc_core::dialect::Simulator;
+use mipsc_core::memory::PAGE;
+use mipsc_core::program::{Area, Layout};
 
 use super::dialect::Syntax;
 use super::limits;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mipsc_runtime::dialect::Simulator;
+use mipsc_core::dialect::Simulator;
 
 use super::limits;
 use super::read::encoding::look_alike;

@@ -1,12 +1,12 @@
 //! Pseudo-instructions as every dialect expands them unless it has its own way.
 
-use mipsc_runtime::isa::Reg;
-use mipsc_runtime::services;
+use mipsc_core::isa::Reg;
+use mipsc_core::services;
 
 use super::Arg::{F, M, R, Real, V};
 use super::table::{ACCESSES, ARITHMETIC, COMPARING_BRANCHES, DIVISIONS, FLOAT_ACCESSES, SETS};
 use super::{AT, Arg, Expander, Nature, Place, Value, ZERO, number};
-use crate::assemble::problem::Problem;
+use crate::problem::Problem;
 
 const SP: Arg = R(Reg::SP);
 const TOP_OF_STACK: Arg = M(None, Reg::SP);

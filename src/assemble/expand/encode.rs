@@ -1,9 +1,9 @@
 //! Basic instructions: operands into the fields that the table gives them.
 
-use mipsc_runtime::isa::Field;
+use mipsc_core::isa::Field;
 
 use super::{Arg, Expander, Nature, Value, table};
-use crate::assemble::problem::Problem;
+use crate::problem::Problem;
 
 impl Expander<'_> {
     /// Emits `name` if it is a basic instruction and the operands fit it.

@@ -1,7 +1,7 @@
 //! Checks that the manual's tables are the code's own. `MIPSC_BLESS=1` writes them again.
 
-use mipsc_runtime::dialect::{Rules, Simulator};
-use mipsc_runtime::{isa, services};
+use mipsc_core::dialect::{Rules, Simulator};
+use mipsc_core::{isa, services};
 
 use super::table::{PSEUDO, placeholders};
 
@@ -18,7 +18,7 @@ fn owners(has: impl Fn(Simulator) -> bool) -> String {
 }
 
 fn check(page: &str, generated: &str) {
-    let path = format!("{}/docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/../../docs/{page}", env!("CARGO_MANIFEST_DIR"));
     let text = std::fs::read_to_string(&path).unwrap();
     let (written, old) = text.split_once(MARKER).unwrap();
     if std::env::var_os("MIPSC_BLESS").is_some() {

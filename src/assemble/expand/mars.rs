@@ -1,6 +1,6 @@
 //! The forms that MARS expands in its own way.
 
-use mipsc_runtime::isa::Reg;
+use mipsc_core::isa::Reg;
 
 use super::Arg::{F, M, R, V};
 use super::common::{compound_access, constant_twin, float_access, is_access, less_than, register_twin};

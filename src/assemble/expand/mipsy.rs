@@ -1,6 +1,6 @@
 //! The forms that mipsy expands in its own way.
 
-use mipsc_runtime::isa::Reg;
+use mipsc_core::isa::Reg;
 
 use super::Arg::{M, R, V};
 use super::common::{divide, is_access, less_than};

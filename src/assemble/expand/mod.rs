@@ -13,7 +13,7 @@ mod mipsy;
 mod spim;
 mod table;
 
-use mipsc_runtime::isa::Reg;
+use mipsc_core::isa::Reg;
 
 pub use mars::MARS;
 pub use mipsy::MIPSY;

@@ -1,6 +1,6 @@
 //! The forms that SPIM expands in its own way.
 
-use mipsc_runtime::isa::Reg;
+use mipsc_core::isa::Reg;
 
 use super::Arg::{F, R, V};
 use super::common::{constant_twin, is_access, less_than, refuse_zero};

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use mipsc_runtime::isa::{self, Field, Instruction};
+use mipsc_core::isa::{self, Field, Instruction};
 use rustc_hash::FxHashMap;
 
-use crate::assemble::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
-use crate::assemble::parse::{Form, Operand};
+use crate::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
+use crate::parse::{Form, Operand};
 
 pub struct Pseudo {
     pub names: &'static [&'static str],

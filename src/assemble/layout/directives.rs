@@ -2,11 +2,11 @@
 
 use super::symbols::Unknown;
 use super::{Layouter, Patch, Segment};
-use crate::assemble::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
-use crate::assemble::limits;
-use crate::assemble::parse::{Expression, Item};
-use crate::assemble::problem::Problem;
-use crate::assemble::source::Span;
+use crate::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
+use crate::limits;
+use crate::parse::{Expression, Item};
+use crate::problem::Problem;
+use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Directive {

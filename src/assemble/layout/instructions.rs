@@ -1,14 +1,14 @@
 //! Instructions: their sizes at layout, and their words once every label has an address.
 
-use mipsc_runtime::program::Word;
+use mipsc_core::program::Word;
 
 use super::Layouter;
 use super::symbols::{Position, Unknown};
-use crate::assemble::expand::{self, Arg, Nature, Value};
-use crate::assemble::limits;
-use crate::assemble::parse::{Expression, Form, Operand};
-use crate::assemble::problem::Problem;
-use crate::assemble::source::Span;
+use crate::expand::{self, Arg, Nature, Value};
+use crate::limits;
+use crate::parse::{Expression, Form, Operand};
+use crate::problem::Problem;
+use crate::source::Span;
 
 /// An instruction that names a label, to be expanded again at the end.
 pub(super) struct Deferred<'a> {

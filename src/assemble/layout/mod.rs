@@ -10,7 +10,7 @@ mod symbols;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use mipsc_runtime::program::{Chunk, Place, Symbol, Word};
+use mipsc_core::program::{Chunk, Place, Symbol, Word};
 
 pub use directives::{Directive, directive, directives, is_directive};
 

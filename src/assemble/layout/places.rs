@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use mipsc_runtime::program::Place;
+use mipsc_core::program::Place;
 
-use crate::assemble::read::encoding::displayed;
-use crate::assemble::source::{Sources, Span, Via};
+use crate::read::encoding::displayed;
+use crate::source::{Sources, Span, Via};
 
 const LONGEST_LINE: usize = 160;
 

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use crate::assemble::limits;
-use crate::assemble::parse::{Expression, Name, Operator, unknown_register};
-use crate::assemble::problem::{Problem, near_matches};
-use crate::assemble::source::Span;
+use crate::limits;
+use crate::parse::{Expression, Name, Operator, unknown_register};
+use crate::problem::{Problem, near_matches};
+use crate::source::Span;
 
 /// Where an expression stands: its file, and its statement's number in the whole program.
 #[derive(Clone, Copy)]
@@ -143,7 +143,7 @@ impl<'a> Symbols<'a> {
             Some([_, _, ..]) if self.are_shared => Problem::Ambiguous(text),
             Some([id, ..]) => Problem::NotExported { name: text, definition: self.all[*id].span },
             _ if text.starts_with('$') && text.len() <= 6 && !text.starts_with("$L") => unknown_register(&text),
-            _ if mipsc_runtime::isa::Reg::named(&text).is_some() => {
+            _ if mipsc_core::isa::Reg::named(&text).is_some() => {
                 Problem::Undefined { near: vec![format!("${text}")], name: text }
             }
             _ => Problem::Undefined { near: self.near(&text), name: text },

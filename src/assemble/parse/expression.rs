@@ -1,11 +1,11 @@
 //! Expressions, with C's operators and precedence.
 
 use super::{Failed, Name, Parser, literal};
-use crate::assemble::dialect::{MIPSY, SPIM};
-use crate::assemble::limits;
-use crate::assemble::problem::Problem;
-use crate::assemble::read::{Kind, Token};
-use crate::assemble::source::Span;
+use crate::dialect::{MIPSY, SPIM};
+use crate::limits;
+use crate::problem::Problem;
+use crate::read::{Kind, Token};
+use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Operator {

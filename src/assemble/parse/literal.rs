@@ -1,8 +1,8 @@
 //! Numbers, characters and strings.
 
 use super::Expression;
-use crate::assemble::dialect::{Escapes, Syntax};
-use crate::assemble::read::encoding::raw_byte;
+use crate::dialect::{Escapes, Syntax};
+use crate::read::encoding::raw_byte;
 
 pub fn number(text: &str, syntax: &Syntax) -> Option<Expression<'static>> {
     let integer = |digits, radix| u64::from_str_radix(digits, radix).ok().map(|value| Expression::Number(value as i64));

@@ -6,7 +6,7 @@
 mod expression;
 mod literal;
 
-use mipsc_runtime::isa::Reg;
+use mipsc_core::isa::Reg;
 
 pub use expression::{Expression, Operator};
 

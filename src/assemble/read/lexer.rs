@@ -1,8 +1,8 @@
 //! Text to tokens. A token is only a kind and a span: what its text means depends on the dialect.
 
 use super::encoding::{is_blank, likely, look_alike};
-use crate::assemble::problem::{Problem, Problems};
-use crate::assemble::source::Span;
+use crate::problem::{Problem, Problems};
+use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Kind, Token};
-use crate::assemble::source::{Sources, Span};
+use crate::source::{Sources, Span};
 
 /// What a token of a macro's body becomes in a call.
 enum Piece {

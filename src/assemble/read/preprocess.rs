@@ -7,9 +7,9 @@ use std::rc::Rc;
 use super::lexer::Lexer;
 use super::macros::{Macro, split_arguments};
 use super::{Kind, Token, encoding};
-use crate::assemble::problem::{Problem, Problems};
-use crate::assemble::source::{Sources, Span, Via};
-use crate::assemble::{Includer, expand, limits};
+use crate::problem::{Problem, Problems};
+use crate::source::{Sources, Span, Via};
+use crate::{Includer, expand, limits};
 
 /// A limit was passed, and reading on would only make things worse.
 pub struct Abandoned;
@@ -196,9 +196,8 @@ impl<'a> Preprocessor<'a> {
         match (self.includer)(&path) {
             Ok(bytes) => self.nested(name.span, |this| this.file(&path, &bytes, Some(name.span), false)),
             // Without the file, every other error would be noise.
-            Err(error) => {
-                Err(self.abandon(Some(name.span), Problem::CannotInclude { path, why: crate::error::reason(&error) }))
-            }
+            Err(error) => Err(self
+                .abandon(Some(name.span), Problem::CannotInclude { path, why: mipsc_core::explain::reason(&error) })),
         }
     }
 

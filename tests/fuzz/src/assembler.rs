@@ -2,8 +2,8 @@
 
 #![no_main]
 
-use mipsc_runtime::host::Host;
-use mipsc_runtime::machine::{Launch, Machine};
+use mipsc_native::host::Host;
+use mipsc_core::machine::{Launch, Machine};
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {
     match mipsc_fuzz::assemble(source, source.len() as u8) {

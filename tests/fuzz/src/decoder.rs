@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use mipsc_runtime::isa::{self, Op};
+use mipsc_core::isa::{self, Op};
 
 const ADDRESS: u32 = 0x40_0000;
 

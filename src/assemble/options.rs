@@ -1,0 +1,122 @@
+//! The choices that shape a program, whichever command line or caller they came from.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mipsc_core::dialect::Simulator;
+use mipsc_core::program::{FileAccess, Settings};
+
+/// The simulator that a program was written for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// Detects the simulator, and accepts the syntax and services of all three.
+    #[default]
+    Auto,
+    /// MARS 4.5.
+    Mars,
+    /// SPIM, with the syntax of version 9.
+    Spim,
+    /// mipsy.
+    Mipsy,
+}
+
+impl Dialect {
+    #[doc(hidden)]
+    pub const NAMES: [&str; 4] = ["auto", "mars", "spim", "mipsy"];
+
+    #[doc(hidden)]
+    pub fn named(name: &str) -> Option<Dialect> {
+        Some(
+            [Dialect::Auto, Dialect::Mars, Dialect::Spim, Dialect::Mipsy]
+                [Dialect::NAMES.iter().position(|known| *known == name)?],
+        )
+    }
+
+    #[doc(hidden)]
+    pub fn simulator(self) -> Option<Simulator> {
+        match self {
+            Dialect::Auto => None,
+            Dialect::Mars => Some(Simulator::Mars),
+            Dialect::Spim => Some(Simulator::Spim),
+            Dialect::Mipsy => Some(Simulator::Mipsy),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Debug, Default, clap::ValueEnum)]
+pub enum MemoryLayout {
+    #[default]
+    Default,
+    CompactData,
+    CompactText,
+}
+
+/// How to assemble a program, and the limits that it runs under. By default the dialect is
+/// detected, and there are no limits.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub dialect: Dialect,
+    pub entry: Option<String>,
+    /// A missing entry is no error, and in MARS only an exported one is used.
+    pub entry_is_optional: bool,
+    /// SPIM's start-up code is left out, and the program has its own.
+    pub no_startup: bool,
+    pub delay_slots: bool,
+    pub self_modifying: bool,
+    pub exception_file: Option<PathBuf>,
+    pub memory: MemoryLayout,
+    pub stack: Option<u64>,
+    pub heap: Option<u64>,
+    pub devices: bool,
+    /// Pseudo-instructions are errors.
+    pub basic_only: bool,
+    /// The words are wanted exactly as the simulator gives them.
+    pub dumps_words: bool,
+    /// Uses of the first label go to the second.
+    pub moved_labels: Vec<(String, String)>,
+    pub settings: Settings,
+}
+
+impl Options {
+    /// Follows this simulator, as `--dialect` does.
+    pub fn dialect(mut self, dialect: Dialect) -> Options {
+        self.dialect = dialect;
+        self
+    }
+
+    /// Starts at this label, as `--entry` does.
+    pub fn entry(mut self, label: &str) -> Options {
+        self.entry = Some(label.to_owned());
+        self
+    }
+
+    /// Seeds the random streams, as `--seed` does.
+    pub fn seed(mut self, seed: u64) -> Options {
+        self.settings.seed = Some(seed);
+        self
+    }
+
+    /// Stops the program after this many instructions, as `--max-steps` does.
+    pub fn max_steps(mut self, steps: u64) -> Options {
+        self.settings.max_steps = Some(steps);
+        self
+    }
+
+    /// Stops the program when it has written this many bytes, as `--max-output` does.
+    pub fn max_output(mut self, bytes: u64) -> Options {
+        self.settings.max_output = Some(bytes);
+        self
+    }
+
+    /// Refuses the file services and `.include`, as `--files none` does.
+    pub fn no_files(mut self) -> Options {
+        self.settings.files = FileAccess::Nowhere;
+        self
+    }
+
+    pub fn timeout(mut self, timeout: Option<Duration>) -> Options {
+        self.settings.timeout_micros = timeout.map(|timeout| timeout.as_micros().clamp(1, 1 << 60) as u64);
+        self
+    }
+}

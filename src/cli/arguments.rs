@@ -1,0 +1,186 @@
+//! The options of every command that takes a program.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mipsc_core::machine::Launch;
+use mipsc_core::program::{FileAccess, Settings};
+use mipsc_native::startup;
+
+use crate::error::Error;
+use crate::{load, output};
+use mipsc_assemble::Assembly;
+use mipsc_assemble::{Dialect, MemoryLayout, Options};
+
+/// A number of bytes, with an optional K, M or G.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let (digits, unit) = text.split_at(text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len()));
+    let shift = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(0),
+        "k" | "kb" | "kib" => Some(10),
+        "m" | "mb" | "mib" => Some(20),
+        "g" | "gb" | "gib" => Some(30),
+        _ => None,
+    };
+    let bytes = digits.parse::<u64>().ok().zip(shift).and_then(|(count, shift)| count.checked_mul(1 << shift));
+    bytes.ok_or_else(|| "expected a number of bytes, such as 4096, 64K or 16M".to_owned())
+}
+
+pub fn parse_memory_size(text: &str) -> Result<u64, String> {
+    Some(parse_size(text)?)
+        .filter(|&size| size <= 3 << 29)
+        .ok_or_else(|| "at most 1536M fits in the address space".to_owned())
+}
+
+pub fn seconds(seconds: f64) -> Result<Duration, String> {
+    Duration::try_from_secs_f64(seconds)
+        .ok()
+        .filter(|time| !time.is_zero())
+        .ok_or_else(|| "expected a number of seconds above 0".to_owned())
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    seconds(text.parse().unwrap_or(f64::NAN))
+}
+
+fn parse_seed(text: &str) -> Result<u64, String> {
+    startup::parse_seed(text).ok_or_else(|| "expected a whole number".to_owned())
+}
+
+pub fn file_access(path: &std::path::Path) -> Result<FileAccess, Error> {
+    if path == "none" {
+        return Ok(FileAccess::Nowhere);
+    }
+    let folder = path
+        .canonicalize()
+        .and_then(|real| if real.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) });
+    folder.map(FileAccess::Within).map_err(|error| Error::Unreadable(path.to_owned(), error))
+}
+
+#[derive(Args)]
+pub struct ProgramArguments {
+    /// The source files, which make one program; `-` is standard input
+    #[arg(required = true, value_name = "FILES")]
+    pub sources: Vec<PathBuf>,
+
+    /// The simulator to follow
+    #[arg(long, help_heading = "Language", default_value = "auto")]
+    #[arg(value_parser = PossibleValuesParser::new(Dialect::NAMES).map(|name| Dialect::named(&name).unwrap_or_default()))]
+    dialect: Dialect,
+    /// Start at this label
+    #[arg(long, help_heading = "Language", value_name = "LABEL")]
+    entry: Option<String>,
+    /// Run the instruction after each branch and jump
+    #[arg(long, help_heading = "Language")]
+    delay_slots: bool,
+    /// Let the program read and write its text, and run its data
+    #[arg(long, help_heading = "Language")]
+    self_modifying: bool,
+    /// Use this handler and start-up code instead of the default ones
+    #[arg(long, help_heading = "Language", value_name = "FILE")]
+    exception_file: Option<PathBuf>,
+
+    /// The memory layout; the compact ones are MARS's
+    #[arg(long, help_heading = "Machine", value_name = "LAYOUT", default_value = "default")]
+    memory: MemoryLayout,
+    /// The size of the stack, such as 256K or 64M
+    #[arg(long, help_heading = "Machine", value_name = "SIZE", value_parser = parse_memory_size)]
+    stack: Option<u64>,
+    /// The most that `sbrk` will give
+    #[arg(long, help_heading = "Machine", value_name = "SIZE", value_parser = parse_memory_size)]
+    heap: Option<u64>,
+    /// Connect the keyboard and console registers at 0xffff0000
+    #[arg(long, help_heading = "Machine")]
+    devices: bool,
+    /// Seed the random streams that the program does not seed itself
+    #[arg(long, help_heading = "Machine", value_name = "N", value_parser = parse_seed, allow_negative_numbers = true)]
+    seed: Option<u64>,
+
+    /// Stop after this many instructions
+    #[arg(long, help_heading = "Limits", value_name = "N")]
+    max_steps: Option<u64>,
+    /// Stop after this much time, waiting included
+    #[arg(long, help_heading = "Limits", value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// Stop after writing this much
+    #[arg(long, help_heading = "Limits", value_name = "SIZE", value_parser = parse_size)]
+    max_output: Option<u64>,
+    /// Confine the file services and `.include` to a folder, or refuse them
+    #[arg(long, help_heading = "Limits", value_name = "DIR|none")]
+    files: Option<PathBuf>,
+
+    /// Report uninitialised values and broken calling conventions (interprets)
+    #[arg(long, help_heading = "Checks")]
+    sanitize: bool,
+    /// Print the number of instructions run
+    #[arg(long, help_heading = "Checks")]
+    count: bool,
+}
+
+impl ProgramArguments {
+    pub fn options(&self) -> Result<Options, Error> {
+        let files = self.files.as_deref().map_or(Ok(FileAccess::Anywhere), file_access)?;
+        let &ProgramArguments {
+            dialect,
+            delay_slots,
+            self_modifying,
+            memory,
+            stack,
+            heap,
+            devices,
+            seed,
+            max_steps,
+            max_output,
+            sanitize,
+            count,
+            ..
+        } = self;
+        let settings = Settings { seed, max_steps, timeout_micros: None, max_output, files, sanitize, count };
+        let (entry, exception_file) = (self.entry.clone(), self.exception_file.clone());
+        let options = Options {
+            dialect,
+            entry,
+            delay_slots,
+            self_modifying,
+            exception_file,
+            memory,
+            stack,
+            heap,
+            devices,
+            settings,
+            ..Options::default()
+        };
+        Ok(options.timeout(self.timeout))
+    }
+
+    /// Assembles the program, and tells its warnings.
+    pub fn assemble(&self) -> Result<Assembly, Error> {
+        load::assemble_files(&self.sources, &self.options()?)
+            .inspect(|assembly| output::tell_diagnostics(&assembly.warnings))
+    }
+}
+
+#[derive(Args)]
+pub struct LaunchArguments {
+    /// Arguments for the program
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+}
+
+/// A launch with these arguments. The environment's seed counts unless `--seed` was given.
+pub fn launch(arguments: &[OsString], assembly: &Assembly) -> Result<Launch, Error> {
+    let seed = assembly
+        .program
+        .settings
+        .seed
+        .map_or_else(startup::environment_seed, |seed| Ok(Some(seed)))
+        .map_err(Error::Usage)?;
+    Ok(Launch {
+        arguments: arguments.iter().map(|argument| argument.as_encoded_bytes().to_vec()).collect(),
+        seed,
+        call: None,
+    })
+}

@@ -1,0 +1,116 @@
+//! `mipsc build`: an executable, or one of the stages on the way to it.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use mipsc_core::isa;
+use mipsc_core::program::Program;
+
+use super::arguments::ProgramArguments;
+use crate::error::Error;
+use crate::output;
+use crate::translate::codegen::{self, Cpu, Request, Text};
+use crate::translate::flow;
+use crate::translate::ir::Mode;
+use crate::translate::link::{self, Linkage};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Emit {
+    /// An executable
+    Exe,
+    /// The object file, without the runtime
+    Obj,
+    /// Cranelift's IR, with the MIPS lines
+    Clif,
+    /// The host's assembly
+    Asm,
+    /// The basic blocks and regions
+    Blocks,
+    /// Each machine word, with its address and source
+    Listing,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Where to write; by default the last file's name without its extension, or standard output for text
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_name = "KIND", default_value = "exe")]
+    emit: Emit,
+    /// The processor to build for
+    #[arg(long, default_value = "baseline")]
+    cpu: Cpu,
+    /// Build for gdb: unoptimised, with the registers visible
+    #[arg(long)]
+    debug: bool,
+    /// Need no shared libraries
+    #[arg(long = "static")]
+    is_static: bool,
+    #[command(flatten)]
+    program: ProgramArguments,
+}
+
+fn listing(program: &Program) -> String {
+    let (mut text, mut symbols, mut last_place) = (String::new(), program.symbols.iter().peekable(), None);
+    for word in &program.text {
+        while let Some(symbol) = symbols.next_if(|symbol| symbol.address <= word.address) {
+            text.extend((symbol.address == word.address).then(|| format!("{}:\n", symbol.name)));
+        }
+        let place = &program.places[word.place as usize];
+        let is_new = last_place.replace(word.place) != Some(word.place);
+        let source = if is_new { format!("# {}: {}", program.describe(place), place.text) } else { String::new() };
+        let line = format!(
+            "{:#010x}  {:08x}  {:<34}{source}",
+            word.address,
+            word.bits,
+            isa::disassemble(word.bits, word.address)
+        );
+        let _ = writeln!(text, "{}", line.trim_end());
+    }
+    text
+}
+
+impl Arguments {
+    fn default_output(&self, suffix: &str) -> PathBuf {
+        let stem = self.program.sources.last().filter(|last| *last != "-").and_then(|last| last.file_stem());
+        let mut name = stem.unwrap_or("program".as_ref()).to_owned();
+        name.push(suffix);
+        name.into()
+    }
+
+    pub fn run(self) -> Result<u8, Error> {
+        let assembly = self.program.assemble()?;
+        let request = Request { mode: if self.debug { Mode::Debug } else { Mode::Fast }, ..Request::new(self.cpu) };
+        let as_text = |text| {
+            codegen::translate(&assembly, &Request { text: Some(text), ..request })
+                .map(|translation| translation.text.into_bytes())
+        };
+        let bytes = match self.emit {
+            Emit::Exe => {
+                let path = self.output.clone().unwrap_or_else(|| self.default_output(""));
+                return link::build(
+                    &assembly,
+                    &request,
+                    if self.is_static { Linkage::Static } else { Linkage::Dynamic },
+                    &path,
+                )
+                .map(|()| 0);
+            }
+            Emit::Obj => codegen::object_file(&codegen::translate(&assembly, &request)?, &assembly.program)?,
+            Emit::Clif => as_text(Text::Clif)?,
+            Emit::Asm => as_text(Text::Assembly)?,
+            Emit::Blocks => flow::describe(&assembly).into_bytes(),
+            Emit::Listing => listing(&assembly.program).into_bytes(),
+        };
+        match self.output.clone().or_else(|| (self.emit == Emit::Obj).then(|| self.default_output(".o"))) {
+            Some(path) if path != Path::new("-") => {
+                output::protect_sources(&path, &assembly.program.files)?;
+                output::replace(&path, &bytes)?;
+            }
+            _ => output::print(bytes)?,
+        }
+        Ok(0)
+    }
+}

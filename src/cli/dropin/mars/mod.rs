@@ -1,0 +1,219 @@
+//! `mipsc mars`
+
+mod display;
+mod dump;
+
+use std::ffi::OsString;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use mipsc_core::explain;
+use mipsc_core::isa::Reg;
+use mipsc_core::machine::{Launch, Machine};
+use mipsc_core::stop::{Limit, Stop};
+use mipsc_native::host::Host;
+use mipsc_native::startup::{self, tell};
+
+use super::unsupported;
+use crate::error::Error;
+use crate::{load, output};
+use display::Display;
+use dump::Dump;
+use mipsc_assemble::{Assembly, Diagnostic};
+use mipsc_assemble::{Dialect, MemoryLayout, Options};
+
+/// Scripts look for this line.
+const TERMINATED: &str = "\nProcessing terminated due to errors.\n";
+
+#[derive(Default)]
+struct Invocation {
+    options: Options,
+    files: Vec<PathBuf>,
+    program_arguments: Vec<OsString>,
+    has_no_banner: bool,
+    speaks_on_stderr: bool,
+    assembles_only: bool,
+    warnings_are_errors: bool,
+    is_project: bool,
+    status_if_rejected: u8,
+    status_if_faulted: u8,
+    display: Display,
+    dumps: Vec<Dump>,
+}
+
+fn number(text: &str) -> Option<i64> {
+    text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| i64::from_str_radix(digits, 16).ok())
+}
+
+/// `first-last`, both on word boundaries.
+fn address_range(text: &str) -> Option<RangeInclusive<u32>> {
+    let (first, last) = text.split_once('-')?;
+    let [first, last] = [first, last].map(|end| u32::try_from(number(end)?).ok().filter(|address| address % 4 == 0));
+    Some(first?..=last?).filter(|range| !range.is_empty())
+}
+
+impl Invocation {
+    fn parse(arguments: &[OsString]) -> Result<Invocation, Error> {
+        let (mut it, mut rest) = (
+            Invocation { options: Options::default().dialect(Dialect::Mars), ..Invocation::default() },
+            arguments.iter(),
+        );
+        while let Some(word) = rest.next() {
+            let flag = word.to_string_lossy().to_lowercase();
+            let mut operand = || rest.next().ok_or_else(|| Error::Usage(format!("`{flag}` needs more after it")));
+            match flag.as_str() {
+                "nc" => it.has_no_banner = true,
+                "me" => it.speaks_on_stderr = true,
+                "a" => it.assembles_only = true,
+                "we" => it.warnings_are_errors = true,
+                "p" => it.is_project = true,
+                "sm" => (it.options.entry, it.options.entry_is_optional) = (Some("main".to_owned()), true),
+                "db" => it.options.delay_slots = true,
+                "smc" => it.options.self_modifying = true,
+                "np" | "ne" => it.options.basic_only = true,
+                "ic" => it.options.settings.count = true,
+                "b" => it.display.is_brief = true,
+                "hex" | "dec" | "ascii" => it.display.set_format(&flag),
+                "pa" => it.program_arguments = rest.by_ref().cloned().collect(),
+                "dump" => it.dumps.push(Dump::new(operand()?, operand()?, operand()?)?),
+                "mc" => {
+                    it.options.memory = match operand()?.to_string_lossy().to_lowercase().as_str() {
+                        "default" => MemoryLayout::Default,
+                        "compactdataatzero" => MemoryLayout::CompactData,
+                        "compacttextatzero" => MemoryLayout::CompactText,
+                        other => return Err(unsupported("mars", &format!("mc {other}"))),
+                    }
+                }
+                _ if let Some(status) = flag.strip_prefix("ae").and_then(number) => {
+                    it.status_if_rejected = status as u8
+                }
+                _ if let Some(status) = flag.strip_prefix("se").and_then(number) => it.status_if_faulted = status as u8,
+                // Even a bare number below 32 is a register.
+                _ if let Some(register) = Reg::named(flag.trim_start_matches('$')) => {
+                    it.display.registers.push((format!("${}", flag.trim_start_matches('$')), register))
+                }
+                _ if Path::new(word).is_file() => it.files.push(word.into()),
+                _ if let Some(steps) = number(&flag) => {
+                    it.options.settings.max_steps = u64::try_from(steps).ok().filter(|&steps| steps > 0)
+                }
+                _ if let Some(range) = address_range(&flag) => it.display.memory.push(range),
+                _ if flag.contains(['.', '/']) => it.files.push(word.into()),
+                _ => return Err(unsupported("mars", &word.to_string_lossy())),
+            }
+        }
+        it.options.dumps_words = !it.dumps.is_empty();
+        if it.files.is_empty() {
+            Err(Error::Usage("`mipsc mars` has no windows: name a source file".to_owned()))
+        } else {
+            Ok(it)
+        }
+    }
+
+    /// MARS's own text, as against the program's.
+    fn say(&self, text: &str) -> Result<(), Error> {
+        if self.speaks_on_stderr {
+            tell(text);
+            return Ok(());
+        }
+        output::print(text)
+    }
+
+    fn say_diagnostics(&self, diagnostics: &[Diagnostic]) -> Result<(), Error> {
+        diagnostics.iter().try_for_each(|diagnostic| {
+            let place = diagnostic
+                .location()
+                .map(|(file, line, column)| format!(" in {file} line {line} column {column}"))
+                .unwrap_or_default();
+            self.say(&format!(
+                "{}{place}: {}\n",
+                if diagnostic.is_error() { "Error" } else { "Warning" },
+                diagnostic.message()
+            ))
+        })
+    }
+
+    fn assemble(&self) -> Result<Assembly, Error> {
+        let mut files = self.files.clone();
+        if self.is_project {
+            let named: Vec<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
+            let others = load::sources_in(load::folder_of(&files[0]))?;
+            files
+                .extend(others.into_iter().filter(|file| !file.canonicalize().is_ok_and(|real| named.contains(&real))));
+        }
+        match load::assemble_files(&files, &self.options)? {
+            assembly if self.warnings_are_errors && !assembly.warnings.is_empty() => {
+                Err(Error::Rejected(assembly.warnings))
+            }
+            assembly => Ok(assembly),
+        }
+    }
+
+    fn run(&self, assembly: &Assembly) -> Result<u8, Error> {
+        let program = &assembly.program;
+        if self.assembles_only {
+            let machine = Machine::new(program, &Launch::default(), Host::captured(&program.settings, Vec::new()))?;
+            return self.conclude(&machine).map(|()| 0);
+        }
+        let outcome = super::run(assembly, &self.program_arguments)?;
+        let status = match &outcome.stop {
+            Stop::Exit(status) => *status,
+            Stop::Limit(Limit::Steps) => {
+                self.say(&format!(
+                    "\nProgram terminated when maximum step limit {} reached.\n",
+                    program.settings.max_steps.unwrap_or(0)
+                ))?;
+                0
+            }
+            Stop::Fault(_) => {
+                let (pc, why) = (outcome.machine.pc, explain::headline(&outcome).unwrap_or_default());
+                let place = program
+                    .place_of(pc)
+                    .and_then(|place| Some(format!(" in {} line {}", program.files[place.file? as usize], place.line)));
+                self.say(&format!(
+                    "Error{}: Runtime exception at {pc:#010x}: {why}\n{TERMINATED}",
+                    place.unwrap_or_default()
+                ))?;
+                self.status_if_faulted
+            }
+            _ => return Ok(startup::conclude(&Ok(outcome))),
+        };
+        if !outcome.is_exact && !self.display.registers.is_empty() {
+            return Err(Error::System(
+                "the registers cannot be shown: the run was too long to replay to its fault".to_owned(),
+            ));
+        }
+        if program.settings.count && outcome.is_exact {
+            self.say(&format!("\n{}\n", outcome.machine.user_steps()))?;
+        }
+        self.say("\n").and_then(|()| self.conclude(&outcome.machine)).map(|()| status)
+    }
+
+    fn conclude(&self, machine: &Machine) -> Result<(), Error> {
+        self.say(&self.display.text(machine))?;
+        for dump in &self.dumps {
+            if !dump.write(machine)? {
+                self.say("This segment has not been written to, there is nothing to dump.\n")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
+    let invocation = Invocation::parse(arguments)?;
+    if !invocation.has_no_banner {
+        invocation.say(concat!("MARS 4.5 command line, as taken by mipsc ", env!("CARGO_PKG_VERSION"), "\n\n"))?;
+    }
+    match invocation.assemble() {
+        Ok(assembly) => {
+            invocation.say_diagnostics(&assembly.warnings)?;
+            invocation.say(if assembly.warnings.is_empty() { "" } else { "\n" })?;
+            invocation.run(&assembly)
+        }
+        Err(Error::Rejected(diagnostics)) => {
+            invocation.say_diagnostics(&diagnostics)?;
+            invocation.say(TERMINATED).map(|()| invocation.status_if_rejected)
+        }
+        Err(other) => Err(other),
+    }
+}

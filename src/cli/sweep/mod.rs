@@ -1,0 +1,170 @@
+//! `mipsc sweep`: one compilation, and a run for each seed.
+
+mod summary;
+
+use std::io::{self, IsTerminal, Read};
+use std::num::NonZero;
+use std::ops::RangeInclusive;
+
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use mipsc_core::machine::Launch;
+use mipsc_core::program::Program;
+use mipsc_core::{explain, status};
+use mipsc_native::host::Host;
+use mipsc_native::native::Native;
+use mipsc_native::run::{self, Engine};
+use mipsc_native::{codec_struct, startup};
+use serde::Serialize;
+
+use super::REPORT_VERSION;
+use super::arguments::{LaunchArguments, ProgramArguments, launch};
+use crate::error::Error;
+use crate::output;
+use crate::tools::workers;
+use summary::Summary;
+
+/// Each run's output is held in memory, so it has this limit unless `--max-output` gives another.
+const DEFAULT_OUTPUT_LIMIT: u64 = 16 << 20;
+const INPUT_LIMIT: u64 = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// A summary of the last number that each run printed
+    Text,
+    /// One line of JSON for each run
+    Json,
+    /// One row for each run
+    Csv,
+}
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The first and the last seed
+    #[arg(long, value_name = "A..B", value_parser = parse_seeds, allow_hyphen_values = true, conflicts_with = "seed")]
+    seeds: RangeInclusive<i64>,
+    /// How many runs at once; by default, one for each core
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// How to report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    program: ProgramArguments,
+    #[command(flatten)]
+    launch: LaunchArguments,
+}
+
+fn parse_seeds(text: &str) -> Result<RangeInclusive<i64>, String> {
+    let ends = text.split_once("..").and_then(|(first, last)| Some(first.parse().ok()?..=last.parse().ok()?));
+    let seeds = ends.ok_or("expected two whole numbers, such as 1..1000")?;
+    if seeds.is_empty() { Err("the range is empty".to_owned()) } else { Ok(seeds) }
+}
+
+/// What one run did.
+struct Record {
+    status: u8,
+    output: Vec<u8>,
+    /// Where and why it stopped, if it did not simply exit.
+    error: Option<String>,
+}
+
+codec_struct!(Record: status, output, error);
+
+#[derive(Serialize)]
+struct JsonLine<'a> {
+    version: u32,
+    seed: i64,
+    status: u8,
+    output: &'a str,
+    error: Option<&'a str>,
+}
+
+fn run_once(program: &Program, native: &Native, launch: &Launch, input: &[u8]) -> Record {
+    let _watch = startup::watch(program);
+    match run::run_unexplained(
+        program,
+        launch,
+        Host::captured(&program.settings, input.to_vec()),
+        Engine::Native(native),
+    ) {
+        Ok(mut outcome) => {
+            let error = explain::headline(&outcome).map(|why| format!("{}: {why}", program.locate(outcome.machine.pc)));
+            Record { status: outcome.stop.status(), output: outcome.machine.host.output.sink.take_kept(), error }
+        }
+        Err(stop) => Record { status: stop.status(), output: Vec::new(), error: Some(Error::from(stop).to_string()) },
+    }
+}
+
+/// A quoted field. Text that a spreadsheet would run as a formula gets an apostrophe before it.
+fn csv_field(text: &str) -> String {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.trim().parse::<f64>().is_err();
+    format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
+}
+
+/// All of standard input, which every run is given. A keyboard counts as none.
+fn shared_input() -> Result<Vec<u8>, Error> {
+    let mut input = Vec::new();
+    if !io::stdin().is_terminal() {
+        io::stdin()
+            .take(INPUT_LIMIT + 1)
+            .read_to_end(&mut input)
+            .map_err(|error| Error::Unreadable("standard input".into(), error))?;
+    }
+    if input.len() as u64 > INPUT_LIMIT {
+        return Err(Error::Usage(format!("the input is past a sweep's limit of {} MiB", INPUT_LIMIT >> 20)));
+    }
+    Ok(input)
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8, Error> {
+        let mut assembly = self.program.assemble()?;
+        assembly.program.settings.max_output.get_or_insert(DEFAULT_OUTPUT_LIMIT);
+        let (launch, native, input) =
+            (launch(&self.launch.arguments, &assembly)?, super::run::compile(&assembly)?, shared_input()?);
+        let (program, launch, native, input) = (&assembly.program, &launch, &native, &input);
+        let tasks = self.seeds.clone().map(|seed| {
+            Ok((seed, move || run_once(program, native, &Launch { seed: Some(seed as u64), ..launch.clone() }, input)))
+        });
+
+        let progress = ProgressBar::new(self.seeds.end().abs_diff(*self.seeds.start()).saturating_add(1));
+        progress.set_style(
+            ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left")
+                .unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+        let mut summary = Summary::default();
+        if self.format == Format::Csv {
+            output::print("seed,status,output,error\n")?;
+        }
+        workers::run_in_order(workers::count(self.jobs), tasks, |seed, record| {
+            let crashed = || Record {
+                status: status::SYSTEM,
+                output: Vec::new(),
+                error: Some("its process was killed".to_owned()),
+            };
+            let Record { status, output, error } = record.unwrap_or_else(crashed);
+            let (output, error) = (String::from_utf8_lossy(&output), error.as_deref());
+            progress.inc(1);
+            let row = match self.format {
+                Format::Text => {
+                    summary.add(seed, status, &output, error);
+                    return Ok(());
+                }
+                Format::Json => {
+                    serde_json::to_string(&JsonLine { version: REPORT_VERSION, seed, status, output: &output, error })
+                        .unwrap_or_default()
+                }
+                Format::Csv => {
+                    format!("{seed},{status},{},{}", csv_field(&output), error.map(csv_field).unwrap_or_default())
+                }
+            };
+            progress.suspend(|| output::print(row + "\n"))
+        })?;
+        progress.finish_and_clear();
+        if self.format == Format::Text {
+            output::print(summary.text())?;
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,225 @@
+//! One case against one submission. This runs in a process of its own.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use mipsc_core::explain;
+use mipsc_core::isa::Reg;
+use mipsc_core::machine::{Call, Launch, Machine};
+use mipsc_core::program::{Chunk, FileAccess, Program, Settings};
+use mipsc_core::sanitize::SAVED;
+use mipsc_core::stop::Stop;
+use mipsc_native::host::Host;
+use mipsc_native::run::{self, Engine};
+use mipsc_native::{codec_struct, startup};
+use similar::TextDiff;
+
+use super::suite::{Case, Contents, Matching, Suite, Value};
+use crate::cli::run::run_tiered;
+use crate::error::Error;
+use mipsc_assemble::Assembly;
+
+const LONGEST_DIFFERENCE: usize = 40;
+const LONGEST_LINE: usize = 200;
+
+pub struct Verdict {
+    /// Each thing that was wrong. A case passes if there are none.
+    pub failures: Vec<String>,
+    pub micros: u64,
+}
+
+codec_struct!(Verdict: failures, micros);
+
+impl Verdict {
+    pub fn failed(why: &str) -> Verdict {
+        Verdict { failures: vec![why.to_owned()], micros: 0 }
+    }
+}
+
+/// The address written `label`, `label+8` or `0x10040000`.
+fn address(program: &Program, text: &str) -> Result<u32, String> {
+    let number = |text: &str| {
+        text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
+    };
+    let term = |text: &str| {
+        number(text).or_else(|| program.symbol(text)).ok_or_else(|| format!("the submission has no label `{text}`"))
+    };
+    text.split('+').try_fold(0u32, |sum, part| Ok(sum.wrapping_add(term(part.trim())?)))
+}
+
+fn word(program: &Program, value: &Value) -> Result<u32, String> {
+    match value {
+        Value::Number(number) => Ok(*number as u32),
+        Value::Label(label) => address(program, label),
+    }
+}
+
+fn chunk(program: &Program, (label, contents): (&String, &Contents)) -> Result<Chunk, String> {
+    let (values, bits) = contents.numbers();
+    let mut bytes = if let Contents::String(text) = contents { [text.as_bytes(), &[0]].concat() } else { Vec::new() };
+    for value in values {
+        bytes.extend(&word(program, value)?.to_le_bytes()[..bits as usize / 8]);
+    }
+    Ok(Chunk { address: address(program, label)?, bytes })
+}
+
+/// The call, with a telltale value in each register that must survive it.
+fn call(program: &Program, case: &Case, routine: &str) -> Result<Call, String> {
+    let telltale = |register: Reg| match register {
+        Reg::SP => program.layout.stack_pointer - 256 & !7,
+        Reg::GP => program.layout.global_pointer,
+        _ => 0x5a5a_0000 + 0x100 * register.number(),
+    };
+    let mut registers: Vec<(Reg, u32)> = SAVED.map(|register| (register, telltale(register))).into();
+    for (register, value) in &case.given.registers {
+        registers.retain(|given| given.0 != *register);
+        registers.push((*register, word(program, value)?));
+    }
+    let memory = case.given.memory.iter().map(|entry| chunk(program, entry)).collect::<Result<_, _>>()?;
+    Ok(Call { routine: address(program, routine)?, registers, memory })
+}
+
+fn output_difference(expected: &[u8], found: &[u8], matching: Matching) -> Option<String> {
+    let shown = |bytes: &[u8]| {
+        let escape = |character: char| {
+            if character.is_control() && character != '\n' {
+                character.escape_debug().to_string()
+            } else {
+                character.to_string()
+            }
+        };
+        let pieces = bytes.utf8_chunks().map(|chunk| {
+            chunk.valid().chars().map(escape).collect::<String>() + &chunk.invalid().escape_ascii().to_string()
+        });
+        pieces.collect::<String>()
+    };
+    let [expected, found] = [expected, found].map(|bytes| match matching {
+        Matching::Exact => bytes.to_vec(),
+        Matching::Trimmed => bytes
+            .trim_ascii_end()
+            .split(|&byte| byte == b'\n')
+            .flat_map(|line| [line.trim_ascii_end(), b"\n"])
+            .flatten()
+            .copied()
+            .collect(),
+    });
+    if expected == found {
+        return None;
+    }
+    let (expected, found) = (shown(&expected), shown(&found));
+    let difference = TextDiff::configure()
+        .timeout(Duration::from_millis(200))
+        .diff_lines(&expected, &found)
+        .unified_diff()
+        .context_radius(2)
+        .to_string();
+    let mut lines: Vec<String> =
+        difference.lines().take(LONGEST_DIFFERENCE + 1).map(|line| line.chars().take(LONGEST_LINE).collect()).collect();
+    lines.iter_mut().skip(LONGEST_DIFFERENCE).for_each(|line| *line = "…".to_owned());
+    let is_spacing = expected.split_whitespace().eq(found.split_whitespace());
+    Some(format!(
+        "the output differs{} (- expected, + printed):\n{}",
+        if is_spacing { " in white space" } else { "" },
+        lines.join("\n")
+    ))
+}
+
+fn state_differences(machine: &Machine, case: &Case) -> Result<Vec<String>, String> {
+    let (program, mut failures) = (machine.program, Vec::new());
+    for (register, value) in &case.expected.registers {
+        let (expected, found) = (word(program, value)?, machine.memory.get(*register));
+        failures.extend(
+            (expected != found)
+                .then(|| format!("{register} is {} ({found:#x}), not {}", found as i32, expected as i32)),
+        );
+    }
+    for entry @ (label, contents) in &case.expected.memory {
+        let Chunk { address, bytes: expected } = chunk(program, entry)?;
+        let found = machine
+            .memory
+            .bytes(address, expected.len())
+            .map_err(|_| format!("`{label}` is not in the program's memory"))?;
+        let size = contents.numbers().1 as usize / 8;
+        let Some(index) = expected.chunks(size).zip(found.chunks(size)).position(|(first, second)| first != second)
+        else {
+            continue;
+        };
+        let element = |bytes: &[u8]| {
+            bytes[index * size..][..size].iter().rev().fold(0, |value, &byte| value << 8 | i32::from(byte))
+        };
+        failures.push(match contents {
+            Contents::String(text) => format!(
+                "`{label}` holds \"{}\", not {text:?}",
+                found.split(|&byte| byte == 0).next().unwrap_or(found).escape_ascii()
+            ),
+            _ => format!("element {index} of `{label}` is {}, not {}", element(found), element(&expected)),
+        });
+    }
+    Ok(failures)
+}
+
+fn failures(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> Result<Vec<String>, String> {
+    let program = &assembly.program;
+    let call = case.call.as_ref().map(|routine| call(program, case, routine)).transpose()?;
+    let launch = Launch {
+        arguments: case.arguments.iter().map(|argument| argument.clone().into()).collect(),
+        seed: Some(case.seed),
+        call,
+    };
+    let host = Host::captured(
+        &Settings { files: FileAccess::Within(folder.to_owned()), ..program.settings.clone() },
+        case.input.clone(),
+    );
+    let watch = startup::watch(program);
+    let result = if launch.call.is_some() {
+        run::run(program, &launch, host, Engine::Interpreter)
+    } else {
+        run_tiered(assembly, &launch, host)
+    };
+    drop(watch);
+    let mut outcome = result.map_err(|stop| Error::from(stop).to_string())?;
+    let output = outcome.machine.host.output.sink.take_kept();
+    let (machine, mut failures) = (&outcome.machine, Vec::new());
+    match (&outcome.stop, &launch.call) {
+        (Stop::Exit(_), Some(_)) if machine.pc != Call::RETURN_ADDRESS => {
+            failures.push(format!("the routine did not return: the program ended at {}", program.locate(machine.pc)))
+        }
+        (Stop::Exit(_), Some(call)) => {
+            let is_changed =
+                |(register, value): &&(Reg, u32)| SAVED.contains(register) && machine.memory.get(*register) != *value;
+            failures.extend(
+                call.registers
+                    .iter()
+                    .filter(is_changed)
+                    .map(|(register, _)| format!("the routine did not restore {register}")),
+            );
+        }
+        (stop, _) if stop.status() == case.status => {}
+        (stop, _) => failures.push(explain::report(&outcome).map_or_else(
+            || format!("the exit status is {}, not {}", stop.status(), case.status),
+            |report| report.trim_end().to_owned(),
+        )),
+    }
+    if matches!(outcome.stop, Stop::Exit(_)) {
+        failures.extend(state_differences(machine, case)?);
+    }
+    failures.extend(case.output.as_ref().and_then(|expected| output_difference(expected, &output, suite.matching)));
+    Ok(failures)
+}
+
+/// Runs a case in a new folder inside `scratch`.
+pub fn run(suite: &Suite, case: &Case, assembly: &Assembly, scratch: &Path) -> Verdict {
+    let started = Instant::now();
+    let prepare = || {
+        let folder = tempfile::tempdir_in(scratch)?;
+        suite
+            .files
+            .iter()
+            .try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))
+            .map(|()| folder)
+    };
+    let folder = prepare().map_err(|error| Error::Unwritable(scratch.to_owned(), error).to_string());
+    let failures =
+        folder.and_then(|folder| failures(suite, case, assembly, folder.path())).unwrap_or_else(|why| vec![why]);
+    Verdict { failures, micros: started.elapsed().as_micros() as u64 }
+}

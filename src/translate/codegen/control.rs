@@ -1,0 +1,172 @@
+//! Guards, branches and exits in Cranelift's IR.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, JumpTableData, MemFlagsData, types};
+use mipsc_core::memory::PAGE;
+use mipsc_core::memory::PAGE_TABLE_OFFSET;
+use mipsc_native::native::Exit;
+
+use super::emit::Emitter;
+use super::origins::CHECK_FAILED;
+use crate::translate::ir::{BlockId, Check, End, Failure, Type, Value};
+
+/// This many cases are tested one by one, likeliest first.
+const LONGEST_CHAIN: usize = 8;
+/// A jump table may have this many entries for each case.
+const SPARSEST_TABLE: usize = 32;
+
+type Case = (u32, clif::Block);
+
+impl Emitter<'_> {
+    pub fn compare_word(&mut self, condition: IntCC, value: clif::Value, constant: u32) -> clif::Value {
+        let constant = self.constant(Type::I32, constant.into());
+        self.cursor.ins().icmp(condition, value, constant)
+    }
+
+    /// A value, and whether the check passes when it is nonzero or when it is zero.
+    fn test(&mut self, check: Check) -> (clif::Value, bool) {
+        match check {
+            Check::NonZero(value) => (self.truth(value), true),
+            Check::NoOverflow { subtracts, left, right, result } => {
+                let (left, right) = (self.value(left), self.value(right));
+                let builder = self.cursor.ins();
+                let (sum, overflows) =
+                    if subtracts { builder.ssub_overflow(left, right) } else { builder.sadd_overflow(left, right) };
+                self.last_checked = Some((result, sum));
+                (overflows, false)
+            }
+            Check::Aligned(address, alignment) => {
+                let address = self.value(address);
+                (self.cursor.ins().band_imm_u(address, i64::from(alignment - 1)), false)
+            }
+            Check::Mapped(address, needed) => {
+                let address = self.value(address);
+                let page = self.cursor.ins().ushr_imm_u(address, i64::from(PAGE.ilog2()));
+                let page = self.cursor.ins().uextend(types::I64, page);
+                let entry = self.cursor.ins().iadd(self.base, page);
+                let permissions =
+                    self.cursor.ins().uload8(types::I32, MemFlagsData::trusted(), entry, PAGE_TABLE_OFFSET);
+                (self.cursor.ins().band_imm_u(permissions, i64::from(needed)), true)
+            }
+            Check::Within(value, low, high) => {
+                let value = self.value(value);
+                let is_within = match (low as i32, high as i32) {
+                    (i32::MIN, _) => self.compare_word(IntCC::SignedLessThanOrEqual, value, high),
+                    (_, i32::MAX) => self.compare_word(IntCC::SignedGreaterThanOrEqual, value, low),
+                    _ => {
+                        let low_bound = self.constant(Type::I32, low.into());
+                        let distance = self.cursor.ins().isub(value, low_bound);
+                        self.compare_word(IntCC::UnsignedLessThanOrEqual, distance, high.wrapping_sub(low))
+                    }
+                };
+                (is_within, true)
+            }
+        }
+    }
+
+    pub fn guard(&mut self, guard: Value, check: Check, failure: Failure) {
+        let address = self.function[guard].address;
+        if let Check::NoOverflow { .. } = check {
+            self.start_position(address);
+            self.origins.note_overflow_check();
+        }
+        let (test, passes_if_nonzero) = self.test(check);
+        let (exit, number) = match failure {
+            Failure::Leave(exit, number) => (exit, number),
+            Failure::Restart => (Exit::Restart, address),
+            Failure::Trap => {
+                if passes_if_nonzero {
+                    self.cursor.ins().trapz(test, CHECK_FAILED)
+                } else {
+                    self.cursor.ins().trapnz(test, CHECK_FAILED)
+                };
+                return self.start_position(address);
+            }
+        };
+        let (passed, failed) = (self.new_block(), self.new_block());
+        let (nonzero, zero) = if passes_if_nonzero { (passed, failed) } else { (failed, passed) };
+        self.cursor.ins().brif(test, nonzero, &[], zero, &[]);
+        self.start_position(address);
+        self.begin_cold(failed);
+        for &(register, value) in self.function.flushes.get(&guard).into_iter().flatten() {
+            self.store_register(register, value);
+        }
+        let number = self.constant(Type::I64, number.into());
+        self.leave(exit, number);
+        self.begin(passed);
+    }
+
+    pub fn leave(&mut self, exit: Exit, number: clif::Value) {
+        let result = self.cursor.ins().bor_imm_u(number, (exit as i64) << 32);
+        self.cursor.ins().return_(&[result]);
+    }
+
+    pub fn end(&mut self, id: BlockId) {
+        match &self.function.blocks[id].end {
+            End::Goto(next, arguments) => {
+                let arguments: Vec<BlockArg> = arguments.iter().map(|&argument| self.passed(argument).into()).collect();
+                self.cursor.ins().jump(self.blocks[*next], &arguments);
+            }
+            // Cranelift puts a branch's second target next, so that one should stay in the loop.
+            &End::Branch(condition, yes, no) if self.loop_depths[yes] > self.loop_depths[no] => {
+                let opposite = self.falsehood(condition);
+                self.cursor.ins().brif(opposite, self.blocks[no], &[], self.blocks[yes], &[]);
+            }
+            &End::Branch(condition, yes, no) => {
+                let condition = self.truth(condition);
+                self.cursor.ins().brif(condition, self.blocks[yes], &[], self.blocks[no], &[]);
+            }
+            End::Switch(value, cases, default) => {
+                let (value, default) = (self.value(*value), self.blocks[*default]);
+                self.cursor.func.layout.set_cold(default);
+                self.switch(value, cases.iter().map(|&(case, block)| (case, self.blocks[block])).collect(), default);
+            }
+            &End::Leave(exit, number) => {
+                let number = self.widened(number);
+                self.leave(exit, number);
+            }
+            End::Unreachable => drop(self.cursor.ins().trap(CHECK_FAILED)),
+        }
+    }
+
+    /// Goes to `target` if the test holds, and otherwise goes on in a new block.
+    pub fn branch_off(&mut self, test: clif::Value, target: clif::Block) {
+        let rest = self.new_block();
+        self.cursor.ins().brif(test, target, &[], rest, &[]);
+        self.begin(rest);
+    }
+
+    fn switch(&mut self, value: clif::Value, mut cases: Vec<Case>, default: clif::Block) {
+        if cases.len() <= LONGEST_CHAIN {
+            for (case, block) in cases {
+                let is_case = self.compare_word(IntCC::Equal, value, case);
+                self.branch_off(is_case, block);
+            }
+            self.cursor.ins().jump(default, &[]);
+            return;
+        }
+        cases.sort_by_key(|case| case.0);
+        let (first, last) = (cases[0].0, cases[cases.len() - 1].0);
+        let shift = if cases.iter().all(|case| case.0 % 4 == 0) { 2 } else { 0 };
+        let size = (last - first >> shift) as usize + 1;
+        if size > SPARSEST_TABLE * cases.len() {
+            let (upper, higher) = (cases.split_off(cases.len() / 2), self.new_block());
+            let is_higher = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, value, upper[0].0);
+            self.branch_off(is_higher, higher);
+            self.switch(value, cases, default);
+            self.begin(higher);
+            return self.switch(value, upper, default);
+        }
+        let mut table = vec![default; size];
+        cases.into_iter().for_each(|(case, block)| table[(case - first >> shift) as usize] = block);
+        let first = self.constant(Type::I32, first.into());
+        let distance = self.cursor.ins().isub(value, first);
+        // Rotating takes an unaligned address out of the table's range.
+        let index = self.cursor.ins().rotr_imm_u(distance, i64::from(shift));
+        let dfg = &mut self.cursor.func.dfg;
+        let calls: Vec<_> = table.into_iter().map(|block| dfg.block_call(block, &[])).collect();
+        let table = JumpTableData::new(dfg.block_call(default, &[]), &calls);
+        let table = self.cursor.func.create_jump_table(table);
+        self.cursor.ins().br_table(index, table);
+    }
+}

@@ -1,0 +1,86 @@
+//! A call from one region to another on the host's stack, where the processor predicts its return.
+//!
+//! It does the dispatcher's work in line. All of the guest's state is stored by then, so whenever it
+//! cannot go on, it returns as the callee did, and so on up to the dispatcher.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
+use mipsc_core::memory::State;
+use mipsc_native::native::{Entry, Exit, Tables};
+
+use super::emit::Emitter;
+use crate::translate::ir::{Type, Value};
+
+impl Emitter<'_> {
+    /// The address of an element of one of the state's tables.
+    fn element<T>(&mut self, table: usize, index: clif::Value) -> clif::Value {
+        const { assert!(size_of::<T>().is_power_of_two()) };
+        let (start, index) = (self.load_state(table), self.cursor.ins().uextend(types::I64, index));
+        let offset = self.cursor.ins().ishl_imm_u(index, i64::from(size_of::<T>().ilog2()));
+        self.cursor.ins().iadd(start, offset)
+    }
+
+    /// The entry at a guest address. Without one, it goes to `refused`.
+    fn find_entry(&mut self, target: Value, refused: clif::Block) -> clif::Value {
+        let program = self.target.program;
+        let word = match self.function.bits(target).and_then(|address| program.index_of(address as u32)) {
+            Some(word) => self.constant(Type::I32, word as u64),
+            None => {
+                let (address, first) = (self.value(target), self.constant(Type::I32, program.text[0].address.into()));
+                let distance = self.cursor.ins().isub(address, first);
+                let word = self.cursor.ins().rotr_imm_u(distance, 2);
+                let is_outside = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, word, self.target.unbroken_words);
+                self.branch_off(is_outside, refused);
+                word
+            }
+        };
+        let place = self.element::<u32>(offset_of!(State, resume), word);
+        let entry = self.cursor.ins().load(types::I32, MemFlagsData::trusted(), place, 0);
+        let is_missing = self.compare_word(IntCC::Equal, entry, Tables::NO_ENTRY);
+        self.branch_off(is_missing, refused);
+        entry
+    }
+
+    fn call_entry(&mut self, entry: clif::Value) -> clif::Value {
+        let (place, flags) = (self.element::<Entry>(offset_of!(State, entries), entry), MemFlagsData::trusted());
+        let offset = self.cursor.ins().uload32(flags, place, offset_of!(Entry, offset) as i32);
+        let number = self.cursor.ins().load(types::I32, flags, place, offset_of!(Entry, number) as i32);
+        let code = self.load_state(offset_of!(State, code));
+        let region = self.cursor.ins().iadd(code, offset);
+        let call = self.cursor.ins().call_indirect(self.region_signature, region, &[self.base, number]);
+        self.cursor.func.dfg.first_result(call)
+    }
+
+    pub fn far_call(&mut self, target: Value, resumes_at: u32) {
+        let [refused, calling, strayed, passing_on, returned] = [(); 5].map(|()| self.new_block());
+        let (pointer, floor) =
+            (self.cursor.ins().get_stack_pointer(types::I64), self.load_state(offset_of!(State, stack_floor)));
+        let is_too_deep = self.cursor.ins().icmp(IntCC::UnsignedLessThanOrEqual, pointer, floor);
+        self.branch_off(is_too_deep, refused);
+        let first = self.find_entry(target, refused);
+        self.cursor.ins().jump(calling, &[first.into()]);
+
+        self.begin(calling);
+        let entry = self.cursor.func.dfg.append_block_param(calling, types::I32);
+        let result = self.call_entry(entry);
+        let expected = self.constant(Type::I64, (Exit::Jump as u64) << 32 | u64::from(resumes_at));
+        let is_expected = self.cursor.ins().icmp(IntCC::Equal, result, expected);
+        self.cursor.ins().brif(is_expected, returned, &[], strayed, &[]);
+
+        // A routine that is split between regions goes on in the next of them.
+        self.begin_cold(strayed);
+        let (exit, next) = (self.cursor.ins().ushr_imm_u(result, 32), self.cursor.ins().ireduce(types::I32, result));
+        let enter = self.constant(Type::I64, Exit::Enter as u64);
+        let goes_on = self.cursor.ins().icmp(IntCC::Equal, exit, enter);
+        self.cursor.ins().brif(goes_on, calling, &[next.into()], passing_on, &[]);
+        self.begin_cold(passing_on);
+        self.cursor.ins().return_(&[result]);
+
+        self.begin_cold(refused);
+        let address = self.widened(target);
+        self.leave(Exit::Jump, address);
+        self.begin(returned);
+    }
+}

@@ -1,0 +1,145 @@
+//! The differential tester: random programs must do the same on both engines.
+//!
+//! `MIPSC_PROGRAMS` says how many to try, and `MIPSC_FIRST_SEED` where to start. A difference is
+//! shrunk, and printed as a program.
+
+mod generate;
+
+use std::time::Duration;
+
+use mipsc_core::machine::Launch;
+use mipsc_core::snapshot::Snapshot;
+use mipsc_core::status;
+use mipsc_native::codec::Codec;
+use mipsc_native::host::{Host, Sink};
+use mipsc_native::platform::{Child, Watch, wait_for_any};
+use mipsc_native::run::{self, Engine, Outcome};
+
+use crate::load;
+use crate::tools::compare::{Observed, first_difference};
+use crate::tools::workers;
+use crate::translate::codegen::translate;
+use crate::translate::planted::{Bug, PLANTED};
+use generate::Trial;
+use mipsc_assemble::{Assembly, Source};
+
+const MOST_STEPS: u64 = 30_000;
+/// Longer than any of these programs computes, and shorter than some of them sleep.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+fn run_on<'p>(assembly: &'p Assembly, host: Host, engine: Engine) -> Outcome<'p> {
+    let _watch = Watch::start(Some(if matches!(engine, Engine::Interpreter) { PATIENCE } else { 4 * PATIENCE }));
+    run::run_unexplained(&assembly.program, &Launch::default(), host, engine).unwrap()
+}
+
+fn interpret(assembly: &Assembly) -> Outcome<'_> {
+    run_on(assembly, Host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec()), Engine::Interpreter)
+}
+
+fn observe(mut outcome: Outcome) -> Observed {
+    Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) }
+}
+
+fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
+    load::assemble_sources(
+        vec![Source { path: "random.s".into(), bytes: trial.lines.join("\n").into() }],
+        &trial.options,
+    )
+}
+
+/// A wrong translation may hang or crash, so this is for a child process.
+fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
+    let wanted = assembly.program.settings.max_steps;
+    assembly.program.settings.max_steps = wanted.or(Some(MOST_STEPS));
+    if wanted.is_none() && interpret(&assembly).stop.status() != status::LIMIT {
+        assembly.program.settings.max_steps = None;
+    }
+    let interpreted = observe(interpret(&assembly));
+    // Native code gets the same clock and the same answers. A program that slept too long is left out.
+    let journal = interpreted.state.journal.clone().filter(|_| interpreted.state.is_repeatable)?;
+    let mut host = Host::replaying(&assembly.program.settings, journal);
+    host.output.sink = Sink::Kept(Vec::new());
+    let native = match translate(&assembly, &trial.request).and_then(|translation| translation.load()) {
+        Ok(native) => native,
+        Err(error) => return Some(error.to_string()),
+    };
+    first_difference(&assembly.program, &observe(run_on(&assembly, host, Engine::Native(&native))), &interpreted)
+}
+
+fn isolated_difference(trial: &Trial) -> Option<String> {
+    let assembly = assemble(trial).ok()?;
+    let mut child = Child::spawn(|| difference(trial, assembly).encoded()).unwrap();
+    wait_for_any([&mut child]);
+    Codec::take(&mut &child.into_bytes()[..]).unwrap_or(Some("a crash".to_owned()))
+}
+
+/// Drops ever smaller runs of lines, for as long as the engines still differ.
+fn shrink(mut trial: Trial) -> Trial {
+    for size in [32, 16, 8, 4, 2, 1, 2, 1, 1] {
+        let mut start = 0;
+        while start + size <= trial.lines.len() {
+            let mut smaller = trial.clone();
+            smaller.lines.drain(start..start + size);
+            if isolated_difference(&smaller).is_some() { trial = smaller } else { start += size }
+        }
+    }
+    trial
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+#[test]
+fn random_programs_agree() {
+    let first = setting("MIPSC_FIRST_SEED", 0);
+    let tasks = (first..first + setting("MIPSC_PROGRAMS", 1000)).map(|seed| {
+        let trial = Trial::new(seed);
+        let assembly = assemble(&trial).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        Ok((seed, move || difference(&trial, assembly)))
+    });
+    let check = |seed, result: Option<Option<String>>| {
+        if result != Some(None) {
+            let small = shrink(Trial::new(seed));
+            panic!(
+                "seed {seed}: {result:?}\n{:?}\n{}\n{}",
+                small.options,
+                small.lines.join("\n"),
+                isolated_difference(&small).unwrap_or_default()
+            );
+        }
+        Ok(())
+    };
+    workers::run_in_order(workers::count(None), tasks, check).unwrap();
+}
+
+#[test]
+fn a_bug_planted_in_any_pass_is_caught() {
+    for bug in Bug::ALL {
+        PLANTED.set(Some(bug));
+        let caught = (0..1000).map(Trial::new).find(|trial| isolated_difference(trial).is_some());
+        PLANTED.set(None);
+        assert_eq!(isolated_difference(&caught.unwrap_or_else(|| panic!("{bug:?} went unnoticed"))), None);
+    }
+}
+
+#[test]
+fn an_address_that_is_folded_after_its_proof_still_wraps() {
+    let source = ".data;array: .space 64;.text;la $s4, array;j top;jal f;top: li $s1, -1;fill: sll $t8, $s1, 2;add $t8, $t8, $s4;\
+        sw $s1, 16($t8);addiu $s1, $s1, 1;ble $s1, 8, fill;f: addi $sp, $sp, -64;move $s4, $t8;lw $ra, 60($sp);addi $sp, $sp, 64;\
+        move $t9, $ra;jr $t9;g: addi $sp, $sp, -64;lw $ra, 60($sp);addi $sp, $sp, 64;move $t9, $ra;jr $t9;\
+        h: addi $sp, $sp, -64;lw $ra, 60($sp);jr $ra;i:;.data;.word f, g, h, i";
+    let options = crate::Options::default().dialect(crate::Dialect::Mars).seed(0);
+    let request = crate::translate::codegen::Request::new(crate::translate::codegen::Cpu::Baseline);
+    let trial = Trial { lines: source.split(';').map(str::to_owned).collect(), options, request };
+    assert!(assemble(&trial).is_ok());
+    assert_eq!(isolated_difference(&trial), None);
+}
+
+#[test]
+fn a_difference_shrinks_to_a_few_lines() {
+    PLANTED.set(Some(Bug::Lifting));
+    let trial = (0..).map(Trial::new).find(|trial| isolated_difference(trial).is_some()).unwrap();
+    let small = shrink(trial);
+    assert!(small.lines.len() < 25 && small.lines.iter().any(|line| line.contains("xor")), "{:?}", small.lines);
+}

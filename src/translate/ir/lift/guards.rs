@@ -1,0 +1,82 @@
+//! The ways to leave in the middle of a block: faults, the step budget, and assumptions about `$sp`.
+
+use mipsc_core::isa::{Comparison, Reg};
+use mipsc_native::native::Exit;
+
+use super::Lifter;
+use crate::translate::ir::{Binary, Check, Failure, Inst, Value};
+
+/// Specialised code takes a program's arguments to need no more stack than this.
+const ARGUMENTS_SIZE: u32 = 32 << 10;
+
+impl Lifter<'_> {
+    /// Takes the instructions done so far from the budget.
+    pub(super) fn count(&mut self) {
+        let steps = std::mem::take(&mut self.uncounted);
+        if steps > 0 && self.target.program.settings.counts_steps() {
+            let is_kernel = self.target.program.layout.kernel_text.contains(self.address);
+            for (counter, change) in [(Reg::BUDGET, steps.wrapping_neg()), (Reg::KERNEL_STEPS, steps)]
+                .into_iter()
+                .take(1 + usize::from(is_kernel))
+            {
+                let old = self.get(counter);
+                let new = self.with(Binary::Add, old, change);
+                self.set(counter, new);
+            }
+        }
+    }
+
+    pub(super) fn guard(&mut self, check: Check, failure: Failure) {
+        if failure != Failure::Trap {
+            self.count();
+        }
+        self.effect(Inst::Guard(check, failure));
+    }
+
+    /// A check whose failure is the instruction's fault. It comes before any of its effects.
+    pub(super) fn require(&mut self, check: Check) {
+        self.guard(
+            check,
+            if self.target.faults_resume { Failure::Leave(Exit::Step, self.restart) } else { Failure::Trap },
+        );
+    }
+
+    /// A check whose failure is no fault, but is more than specialised code can take.
+    fn assume(&mut self, check: Check) {
+        self.guard(check, Failure::Leave(Exit::General, self.restart));
+    }
+
+    /// Leaves unless `$sp` may take this value in specialised code.
+    pub(super) fn assume_on_stack(&mut self, pointer: Value) {
+        let Some(stack) = self.target.assumed_stack else { return };
+        for check in [Check::Within(pointer, stack.start as u32, i32::MAX as u32), Check::Aligned(pointer, 4)] {
+            self.assume(check);
+        }
+    }
+
+    /// At the start `$sp` is near its usual value, which proves the slots of all cloned calls mapped.
+    pub(super) fn assume_first_frame(&mut self, pointer: Value) {
+        let usual = self.target.program.layout.stack_pointer;
+        self.assume(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual));
+    }
+
+    /// A small step needs no guard: the accesses around it show that it stays on the stack.
+    pub(super) fn keep_stack_assumption(&mut self, pointer: Value) {
+        let base = |value| self.function.split(value).0;
+        if self.registers[Reg::SP.index()].map(base) != Some(base(pointer)) {
+            self.assume_on_stack(pointer);
+        }
+    }
+
+    /// The budget, if it is limited. The reserve lets this be checked as late as the block's end.
+    pub(super) fn budget(&mut self) -> Option<Value> {
+        self.target.program.settings.max_steps.map(|_| self.get(Reg::BUDGET))
+    }
+
+    pub(super) fn check_budget(&mut self, budget: Option<Value>, exit: Exit) {
+        if let Some(budget) = budget {
+            let has_enough = self.with(Binary::Compare(Comparison::Gt), budget, self.scope.reserve);
+            self.guard(Check::NonZero(has_enough), Failure::Leave(exit, self.restart));
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! The form that the optimiser works on: one region as a function in SSA form.
+//!
+//! Guest registers have a home in the state, which [`Inst::Get`] reads and [`Inst::Set`] writes. At
+//! first every write is a `Set`, so that any exit is exact; the write-back pass then sinks them.
+//!
+//! Invariants: only [`End::Goto`] leads to a block with several predecessors, so every edge has a
+//! place for code; constants belong to no block; and nothing moves above its definition.
+
+pub mod fold;
+mod inst;
+pub mod lift;
+mod order;
+mod target;
+
+use std::ops::{Index, IndexMut};
+
+use mipsc_core::isa::Reg;
+use mipsc_native::native::Exit;
+use rustc_hash::FxHashMap;
+
+pub use inst::{Binary, Bulk, Check, Failure, Inst, LARGEST_SCALE, Proven, Type, Unary, VECTOR_BYTES};
+pub use order::{Order, Visit};
+pub use target::{AddressParts, Mode, Target};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct Value(pub u32);
+
+pub type BlockId = usize;
+
+#[derive(Clone, Copy)]
+pub struct Definition {
+    pub inst: Inst,
+    pub ty: Type,
+    /// The guest instruction that it comes from.
+    pub address: u32,
+}
+
+#[derive(Clone, Default, Debug)]
+pub enum End {
+    Goto(BlockId, Vec<Value>),
+    /// To the first block if the value is not zero.
+    Branch(Value, BlockId, BlockId),
+    /// The cases are in order of likelihood, and the default is cold.
+    Switch(Value, Vec<(u32, BlockId)>, BlockId),
+    Leave(Exit, Value),
+    #[default]
+    Unreachable,
+}
+
+#[derive(Default)]
+pub struct Block {
+    pub parameters: Vec<Value>,
+    pub insts: Vec<Value>,
+    pub end: End,
+    /// The guest instruction that the end comes from.
+    pub address: u32,
+}
+
+/// Block 0 is the start.
+#[derive(Default)]
+pub struct Function {
+    pub values: Vec<Definition>,
+    pub blocks: Vec<Block>,
+    /// For each guard that leaves, the registers to store on the way out.
+    pub flushes: FxHashMap<Value, Vec<(Reg, Value)>>,
+    constants: FxHashMap<(Type, u64), Value>,
+}
+
+impl Index<Value> for Function {
+    type Output = Definition;
+    fn index(&self, value: Value) -> &Definition {
+        &self.values[value.0 as usize]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Definition {
+        &mut self.values[value.0 as usize]
+    }
+}
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl End {
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+        let (cases, first, second): (&[(u32, BlockId)], _, _) = match self {
+            End::Goto(next, _) => (&[], Some(*next), None),
+            End::Branch(_, yes, no) => (&[], Some(*yes), Some(*no)),
+            End::Switch(_, cases, default) => (cases, Some(*default), None),
+            End::Leave(..) | End::Unreachable => (&[], None, None),
+        };
+        cases.iter().map(|case| case.1).chain(first).chain(second)
+    }
+
+    pub fn operands(&mut self) -> &mut [Value] {
+        match self {
+            End::Goto(_, arguments) => arguments,
+            End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) => std::slice::from_mut(value),
+            End::Unreachable => &mut [],
+        }
+    }
+
+    /// What a `Goto` passes on.
+    pub fn arguments(&self) -> &[Value] {
+        if let End::Goto(_, arguments) = self { arguments } else { &[] }
+    }
+}
+
+impl Function {
+    /// A new value, in no block yet.
+    pub fn define(&mut self, inst: Inst, ty: Type, address: u32) -> Value {
+        self.values.push(Definition { inst, ty, address });
+        Value(self.values.len() as u32 - 1)
+    }
+
+    /// A new value at the end of a block.
+    pub fn append(&mut self, block: BlockId, inst: Inst, ty: Type, address: u32) -> Value {
+        let value = self.define(inst, ty, address);
+        self.blocks[block].insts.push(value);
+        value
+    }
+
+    /// The same, unless the instruction folds to a value that exists.
+    pub fn append_folded(&mut self, block: BlockId, inst: Inst, ty: Type, address: u32) -> Value {
+        match fold::fold(self, inst, ty) {
+            fold::Folded::Value(value) => value,
+            fold::Folded::Inst(inst) => self.append(block, inst, ty, address),
+        }
+    }
+
+    pub fn add_block(&mut self, address: u32) -> BlockId {
+        self.blocks.push(Block { address, ..Block::default() });
+        self.blocks.len() - 1
+    }
+
+    /// Removes an instruction, and moves what follows it to a new block. The old one is left without an end.
+    pub fn split_at(&mut self, block: BlockId, removed: Value) -> BlockId {
+        let rest = self.add_block(self.blocks[block].address);
+        let old = &mut self.blocks[block];
+        let position = old.insts.iter().position(|&value| value == removed).expect("it is in the block");
+        let moved = (old.insts.drain(position..).skip(1).collect(), std::mem::take(&mut old.end));
+        (self.blocks[rest].insts, self.blocks[rest].end) = moved;
+        rest
+    }
+
+    pub fn add_parameter(&mut self, block: BlockId, ty: Type) -> Value {
+        let value = self.define(Inst::Parameter, ty, self.blocks[block].address);
+        self.blocks[block].parameters.push(value);
+        value
+    }
+
+    /// Keeps only those of a block's parameters that `keep`, with their arguments.
+    pub fn retain_parameters(&mut self, block: BlockId, predecessors: &[BlockId], keep: impl Fn(Value) -> bool) {
+        let kept: Vec<bool> = self.blocks[block].parameters.iter().map(|&parameter| keep(parameter)).collect();
+        let retain = |values: &mut Vec<Value>| {
+            let mut kept = kept.iter();
+            values.retain(|_| kept.next() == Some(&true));
+        };
+        retain(&mut self.blocks[block].parameters);
+        for &before in predecessors {
+            if let End::Goto(_, arguments) = &mut self.blocks[before].end {
+                retain(arguments);
+            }
+        }
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let bits = if matches!(ty, Type::I32 | Type::F32) { bits & 0xffff_ffff } else { bits };
+        if let Some(&value) = self.constants.get(&(ty, bits)) {
+            return value;
+        }
+        let value = self.define(Inst::Const(bits), ty, 0);
+        self.constants.insert((ty, bits), value);
+        value
+    }
+
+    pub fn word(&mut self, bits: u32) -> Value {
+        self.constant(Type::I32, bits.into())
+    }
+
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        if let Inst::Const(bits) = self[value].inst { Some(bits) } else { None }
+    }
+
+    pub fn signed_bits(&self, value: Value) -> Option<i64> {
+        self.bits(value).map(|bits| if self[value].ty == Type::I32 { (bits as i32).into() } else { bits as i64 })
+    }
+
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Inst::Alias(other) = self[value].inst {
+            value = other;
+        }
+        value
+    }
+
+    /// A word as an index and a scale, if it is a small shift.
+    pub fn scaled(&self, value: Value) -> Option<(Value, u8)> {
+        let Inst::Binary(Binary::ShiftLeft, index, amount) = self[value].inst else { return None };
+        self.bits(amount).filter(|&amount| amount <= LARGEST_SCALE.into()).map(|amount| (index, amount as u8))
+    }
+
+    /// A word as a base, unless it is constant, plus a constant.
+    pub fn split(&self, value: Value) -> (Option<Value>, u32) {
+        match self[value].inst {
+            Inst::Const(bits) => (None, bits as u32),
+            Inst::Binary(Binary::Add, base, addend) if let Some(bits) = self.bits(addend) => (Some(base), bits as u32),
+            _ => (Some(value), 0),
+        }
+    }
+}

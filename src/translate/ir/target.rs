@@ -1,0 +1,147 @@
+//! What holds for the whole of one translation.
+
+use mipsc_core::dialect::Rules;
+use mipsc_core::isa::{Field, Reg, RegSet};
+use mipsc_core::memory::GUARD;
+use mipsc_core::program::{Area, Program};
+use mipsc_core::{isa, services};
+use mipsc_native::native::ServiceEntry;
+
+use super::{Function, Proven, Type, Value};
+use mipsc_assemble::Assembly;
+
+/// How far outside the stack `$sp` may be and still count as pointing to it.
+const STACK_MARGIN: u64 = 1 << 16;
+
+/// What a translation is for.
+#[derive(Clone, Copy, PartialEq, Debug, Default)]
+pub enum Mode {
+    #[default]
+    Fast,
+    /// Counts each block's runs.
+    Profile,
+    /// Keeps the registers in the state, line by line, for a debugger.
+    Debug,
+}
+
+/// An access's address as the host forms it, without wrapping.
+pub struct AddressParts {
+    /// An unsigned word, which is shifted left by `scale`.
+    pub index: Option<Value>,
+    pub scale: u8,
+    pub offset: i32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub program: &'a Program,
+    pub rules: Rules,
+    pub mode: Mode,
+    /// A fault may not end the run, so checks leave for the interpreter rather than trap.
+    pub faults_resume: bool,
+    /// Where specialised code takes `$sp` to be, leaving if it is not.
+    pub assumed_stack: Option<Area>,
+    /// How many words of text follow one another from the first, with no gap.
+    pub unbroken_words: u32,
+    /// The even registers of the pairs that hold doubles anywhere in the program.
+    doubles: RegSet,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(assembly: &'a Assembly, mode: Mode) -> Target<'a> {
+        let (program, layout) = (&assembly.program, &assembly.program.layout);
+        let rules = program.rules();
+        let mut doubles = RegSet::EMPTY;
+        let is_coprocessor = |bits: u32| matches!(bits >> 26, 0x11 | 0x13 | 0x35 | 0x3d);
+        for word in program.text.iter().filter(|word| is_coprocessor(word.bits)) {
+            for field in isa::identify(word.bits).map_or(&[][..], |row| row.operands) {
+                if let Field::Double(at) = field {
+                    doubles.insert(Reg::float(word.bits >> at).pair());
+                }
+            }
+        }
+        let has_own_stack = layout.stack.start >= layout.heap.end + 2 * STACK_MARGIN;
+        Target {
+            program,
+            rules,
+            mode,
+            faults_resume: rules.exceptions_resume
+                || program.has_handler()
+                || layout.devices.is_some()
+                || assembly.may_write_text
+                || mode == Mode::Profile,
+            assumed_stack: (has_own_stack && mode == Mode::Fast)
+                .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
+            unbroken_words: program
+                .text
+                .chunk_by(|word, next| word.address + 4 == next.address)
+                .next()
+                .map_or(0, <[_]>::len) as u32,
+            doubles,
+        }
+    }
+
+    /// The same, for code that can be entered in any state.
+    pub fn without_assumptions(self) -> Target<'a> {
+        Target { assumed_stack: None, ..self }
+    }
+
+    /// The register that stands for this one: a pair that holds doubles is one value.
+    pub fn variable(&self, register: Reg) -> Reg {
+        if self.doubles.contains(register.pair()) { register.pair() } else { register }
+    }
+
+    pub fn variables(&self, registers: RegSet) -> RegSet {
+        registers.iter().map(|register| self.variable(register)).collect()
+    }
+
+    pub fn type_of(&self, variable: Reg) -> Type {
+        match () {
+            () if self.doubles.contains(variable) => Type::F64,
+            () if variable.is_float() => Type::F32,
+            () if variable.is_long() => Type::I64,
+            () => Type::I32,
+        }
+    }
+
+    /// Whether an address that wraps by adding `offset` always faults, as it then does in a guard.
+    fn wrapping_faults(&self, offset: i32) -> bool {
+        let (layout, guard) = (&self.program.layout, GUARD as u64);
+        let is_clear = |area: Area| if offset < 0 { area.end + guard <= 1 << 32 } else { area.start >= guard };
+        offset.unsigned_abs() as usize <= GUARD / 2 && layout.plain().chain([layout.text]).all(is_clear)
+    }
+
+    pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> AddressParts {
+        let (index, offset) = match function.split(address) {
+            (None, offset) if let Ok(offset) = i32::try_from(offset) => (None, offset),
+            (Some(base), offset) if proven.unwrapped_offset == Some(offset) || self.wrapping_faults(offset as i32) => {
+                (Some(base), offset as i32)
+            }
+            _ => (Some(address), 0),
+        };
+        match index.and_then(|index| function.scaled(index)) {
+            Some((index, scale)) if proven.small_index == Some(index) => {
+                AddressParts { index: Some(index), scale, offset }
+            }
+            _ => AddressParts { index, scale: 0, offset },
+        }
+    }
+
+    /// The variables that a service exchanges through the state, and those of them that it may change.
+    pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>) -> (RegSet, RegSet) {
+        let (mut reads, mut writes) = (RegSet::EMPTY, RegSet::EMPTY);
+        for service in services::SERVICES.iter().filter(|service| {
+            entry == ServiceEntry::Any && number.is_none_or(|number| service.number == u32::from(number))
+        }) {
+            reads |= service.reads;
+            writes |= service.writes;
+            if services::RANDOM.contains(&service.number) {
+                writes |= (0..).map_while(Reg::stream).collect();
+            }
+        }
+        if entry == ServiceEntry::Any {
+            reads.insert(Reg::V0);
+        }
+        (self.variables(reads | writes), self.variables(writes))
+    }
+}

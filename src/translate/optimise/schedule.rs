@@ -1,0 +1,176 @@
+//! Decides where each pure value is computed: outside as many loops as it can be, and then as late
+//! as it can be (Click's global code motion).
+//!
+//! Cranelift's own placement is turned off. It sinks a loop's step onto the backward edge, which
+//! costs a second jump each turn, and computes invariant sums again inside the loop.
+//!
+//! A value that is only stored to the state, or only tested, is put in no block: the code generator
+//! computes it at each use, which is mostly on some cold way out.
+
+use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Order, Target, Value};
+use crate::translate::planted::{Bug, planted};
+
+/// How many values in a row may be computed again at each use.
+const DEEPEST_RECOMPUTATION: u8 = 4;
+
+/// How an instruction uses an operand.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Plain,
+    /// It may be computed on the spot.
+    Passing,
+}
+
+fn as_condition(function: &Function, value: Value) -> Use {
+    if matches!(function[value].inst, Inst::Binary(Binary::Compare(_) | Binary::FloatCompare(_), ..)) {
+        Use::Passing
+    } else {
+        Use::Plain
+    }
+}
+
+/// The operands as the code generator will use them: an address's constant part is free.
+fn uses(function: &Function, target: &Target, value: Value, mut visit: impl FnMut(Value, Use)) {
+    match function[value].inst {
+        Inst::Set(_, stored) => visit(stored, Use::Passing),
+        Inst::Load { address, proven, .. } | Inst::Store { address, proven, .. } => {
+            target
+                .address_parts(function, address, proven)
+                .index
+                .into_iter()
+                .for_each(|index| visit(index, Use::Plain));
+            if let Inst::Store { value: stored, .. } = function[value].inst {
+                visit(stored, Use::Plain);
+            }
+        }
+        Inst::Guard(Check::NonZero(condition), _) => visit(condition, as_condition(function, condition)),
+        Inst::Guard(Check::NoOverflow { left, right, .. }, _) => {
+            [left, right].into_iter().for_each(|side| visit(side, Use::Plain))
+        }
+        Inst::Select(condition, yes, no) => {
+            visit(condition, as_condition(function, condition));
+            [yes, no].into_iter().for_each(|side| visit(side, Use::Plain));
+        }
+        mut inst => inst.for_operands(|operand| visit(*operand, Use::Plain)),
+    }
+    function.flushes.get(&value).into_iter().flatten().for_each(|flush| visit(flush.1, Use::Passing));
+}
+
+fn end_uses(function: &Function, block: BlockId, mut visit: impl FnMut(Value, Use)) {
+    match &function.blocks[block].end {
+        End::Branch(condition, ..) => visit(*condition, as_condition(function, *condition)),
+        End::Switch(value, ..) | End::Leave(_, value) => visit(*value, Use::Plain),
+        end => end.arguments().iter().for_each(|argument| visit(*argument, Use::Plain)),
+    }
+}
+
+/// Whether a value may be computed anywhere that its operands are known.
+fn floats(function: &Function, value: Value) -> bool {
+    match function[value].inst {
+        Inst::Binary(Binary::Div { .. } | Binary::DivPositive, _, divisor) => {
+            function.bits(divisor).is_some_and(|bits| bits != 0)
+        }
+        Inst::Binary(Binary::Advance, ..) => false,
+        Inst::Load { .. } => planted(Bug::Scheduling),
+        inst => inst.is_pure(),
+    }
+}
+
+/// What is known so far of a value's uses.
+#[derive(Clone, Copy, Default)]
+struct Demand {
+    /// The latest block that dominates them all.
+    latest: Option<BlockId>,
+    is_plain: bool,
+    /// How many recomputed values lead from it to a use.
+    distance: u8,
+}
+
+pub fn place(function: &mut Function, target: &Target) {
+    let order = Order::new(function);
+    let (tree, loop_depths) = (order.dominators(), order.loop_depths());
+    let mut earliest = vec![0; function.values.len()];
+    for &block in &order.blocks {
+        for &value in function.blocks[block].parameters.iter().chain(&function.blocks[block].insts) {
+            let mut deepest = if floats(function, value) { 0 } else { block };
+            uses(function, target, value, |operand, _| {
+                deepest = std::cmp::max_by_key(deepest, earliest[operand.index()], |&block| tree.depth[block])
+            });
+            earliest[value.index()] = deepest;
+        }
+    }
+
+    // Code on a backward edge would put a jump after the loop's branch.
+    let is_backward_edge = |block: BlockId| {
+        let is_empty = function.blocks[block].insts.iter().all(|&value| floats(function, value))
+            && order.predecessors[block].len() == 1;
+        is_empty && matches!(function.blocks[block].end, End::Goto(next, _) if order.is_backward(block, next))
+    };
+    let mut demands = vec![Demand::default(); function.values.len()];
+    let note = |demands: &mut [Demand], operand: Value, how: Use, block: BlockId, distance: u8| {
+        let demand = &mut demands[operand.index()];
+        demand.latest = Some(demand.latest.map_or(block, |latest| tree.common(latest, block)));
+        demand.is_plain |= how == Use::Plain;
+        demand.distance = demand.distance.max(distance);
+    };
+    let mut placed = vec![Vec::new(); function.blocks.len()];
+    for &block in order.blocks.iter().rev() {
+        end_uses(function, block, |operand, how| note(&mut demands, operand, how, block, 0));
+        for &value in function.blocks[block].insts.iter().rev() {
+            let (demand, mut chosen) = (demands[value.index()], block);
+            if floats(function, value) {
+                let Some(latest) = demand.latest else { continue };
+                if !demand.is_plain && demand.distance < DEEPEST_RECOMPUTATION {
+                    // A comparison is on the hot path, so its operands must be there too.
+                    let is_test = as_condition(function, value) == Use::Passing;
+                    uses(function, target, value, |operand, _| {
+                        note(
+                            &mut demands,
+                            operand,
+                            if is_test { Use::Plain } else { Use::Passing },
+                            latest,
+                            demand.distance + 1,
+                        )
+                    });
+                    continue;
+                }
+                let first = earliest[value.index()];
+                let path = std::iter::successors(Some(latest), |&block| (block != first).then(|| tree.parent[block]));
+                chosen = path.min_by_key(|&block| (loop_depths[block], is_backward_edge(block))).unwrap_or(block);
+                placed[chosen].push(value);
+            }
+            uses(function, target, value, |operand, how| note(&mut demands, operand, how, chosen, 0));
+        }
+    }
+    arrange(function, target, &order, &placed);
+}
+
+/// Puts each value just before its first use in its block, or else at the end.
+fn arrange(function: &mut Function, target: &Target, order: &Order, placed: &[Vec<Value>]) {
+    let mut block_of = vec![None; function.values.len()];
+    placed
+        .iter()
+        .enumerate()
+        .for_each(|(block, values)| values.iter().for_each(|value| block_of[value.index()] = Some(block)));
+    let mut seen_in = vec![None; function.values.len()];
+    for &block in &order.blocks {
+        let fixed = function.blocks[block].insts.iter().copied().filter(|&value| !floats(function, value));
+        let mut stack: Vec<(Value, bool)> =
+            placed[block].iter().copied().chain(fixed.rev()).map(|value| (value, false)).collect();
+        let mut arranged = Vec::new();
+        while let Some((value, is_ready)) = stack.pop() {
+            if is_ready {
+                arranged.push(value);
+            } else if seen_in[value.index()].replace(block) != Some(block) {
+                if !floats(function, value) || block_of[value.index()].is_some() {
+                    stack.push((value, true));
+                }
+                let is_due = |operand: Value| {
+                    floats(function, operand) && block_of[operand.index()].is_none_or(|home| home == block)
+                };
+                uses(function, target, value, |operand, _| stack.extend(is_due(operand).then_some((operand, false))));
+            }
+        }
+        function.blocks[block].insts = arranged;
+    }
+}

@@ -1,0 +1,83 @@
+//! Folds every instruction, shares equal values and checks, and prunes decided branches.
+
+use rustc_hash::FxHashMap;
+
+use crate::translate::ir::fold::{Folded, fold};
+use crate::translate::ir::{BlockId, End, Failure, Function, Inst, Order, Type, Value, Visit};
+
+/// Whether any edge was removed. No live instruction uses an alias afterwards.
+pub fn simplify(function: &mut Function) -> bool {
+    merge_chains(function);
+    let (mut known, mut added, mut marks) = (FxHashMap::<(Inst, Type), Value>::default(), Vec::new(), Vec::new());
+    let mut has_pruned = false;
+    for visit in Order::new(function).dominator_walk() {
+        let Visit::Enter(block) = visit else {
+            for key in added.drain(marks.pop().unwrap_or(0)..) {
+                known.remove(&key);
+            }
+            continue;
+        };
+        marks.push(added.len());
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.retain(|&value| {
+            let (mut inst, ty) = (function[value].inst, function[value].ty);
+            inst.for_operands(|operand| *operand = function.resolve(*operand));
+            let inst = match fold(function, inst, ty) {
+                Folded::Value(other) => Inst::Alias(other),
+                Folded::Inst(inst) => inst,
+            };
+            let key = if let Inst::Guard(check, _) = inst {
+                Some(Inst::Guard(check, Failure::Trap))
+            } else {
+                inst.is_pure().then_some(inst)
+            };
+            let first = key.map_or(value, |key| {
+                *known.entry((key, ty)).or_insert_with(|| {
+                    added.push((key, ty));
+                    value
+                })
+            });
+            function[value].inst = if first == value { inst } else { Inst::Alias(first) };
+            !matches!(function[value].inst, Inst::Alias(_))
+        });
+        function.blocks[block].insts = insts;
+        has_pruned |= decide(function, block);
+    }
+    has_pruned
+}
+
+/// Replaces a block's branch with a `Goto` if its outcome is known.
+fn decide(function: &mut Function, block: BlockId) -> bool {
+    let mut end = std::mem::take(&mut function.blocks[block].end);
+    end.operands().iter_mut().for_each(|operand| *operand = function.resolve(*operand));
+    let only = match &end {
+        End::Branch(condition, yes, no) => function.bits(*condition).map(|bits| if bits != 0 { *yes } else { *no }),
+        End::Switch(_, cases, default) if cases.is_empty() => Some(*default),
+        End::Switch(value, cases, default) => function
+            .bits(*value)
+            .map(|bits| cases.iter().find(|case| u64::from(case.0) == bits).map_or(*default, |case| case.1)),
+        _ => None,
+    };
+    function.blocks[block].end = only.map_or(end, |only| End::Goto(only, Vec::new()));
+    only.is_some()
+}
+
+/// Appends each block that has one way in, by a `Goto`, to the block before it.
+fn merge_chains(function: &mut Function) {
+    let order = Order::new(function);
+    for &block in &order.blocks {
+        while let End::Goto(next, arguments) = &function.blocks[block].end
+            && order.predecessors[*next].len() == 1
+        {
+            let (next, arguments) = (*next, arguments.clone());
+            let next = std::mem::take(&mut function.blocks[next]);
+            next.parameters
+                .into_iter()
+                .zip(arguments)
+                .for_each(|(parameter, argument)| function[parameter].inst = Inst::Alias(argument));
+            let merged = &mut function.blocks[block];
+            merged.insts.extend(next.insts);
+            (merged.end, merged.address) = (next.end, next.address);
+        }
+    }
+}
