@@ -129,7 +129,7 @@ fn an_address_that_is_folded_after_its_proof_still_wraps() {
         sw $s1, 16($t8);addiu $s1, $s1, 1;ble $s1, 8, fill;f: addi $sp, $sp, -64;move $s4, $t8;lw $ra, 60($sp);addi $sp, $sp, 64;\
         move $t9, $ra;jr $t9;g: addi $sp, $sp, -64;lw $ra, 60($sp);addi $sp, $sp, 64;move $t9, $ra;jr $t9;\
         h: addi $sp, $sp, -64;lw $ra, 60($sp);jr $ra;i:;.data;.word f, g, h, i";
-    let options = crate::Options::default().dialect(crate::Dialect::Mars).seed(0);
+    let options = mipsc_assemble::Options::default().dialect(crate::Dialect::Mars).seed(0);
     let request = crate::translate::codegen::Request::new(crate::translate::codegen::Cpu::Baseline);
     let trial = Trial { lines: source.split(';').map(str::to_owned).collect(), options, request };
     assert!(assemble(&trial).is_ok());
