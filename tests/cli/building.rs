@@ -22,7 +22,7 @@ fn an_executable_stands_alone() {
         let folder = Folder::with(format!("{HELLO}after:").replace("li $v0, 10", "lw $t0, 0"));
         folder.mipsc(&format!("build p.s {options}"), "").exits(0);
         std::fs::remove_file(folder.path("p.s")).unwrap();
-        finish(folder.command(folder.path("p")).env_clear(), "").exits(70).prints("42").says("p.s:4").says("lw $t0, 0");
+        finish(folder.built("p").env_clear(), "").exits(70).prints("42").says("p.s:4").says("lw $t0, 0");
     }
 }
 
@@ -55,7 +55,7 @@ fn failures_have_their_statuses_and_leave_files_alone() {
 fn an_odd_name_is_no_option_of_the_linker() {
     let folder = Folder::new().and("@-Wl,x y.s", HELLO);
     finish(folder.command(MIPSC).args(["build", "@-Wl,x y.s"]), "").exits(0);
-    finish(&mut folder.command(folder.path("@-Wl,x y")), "").prints("42");
+    finish(&mut folder.built("@-Wl,x y"), "").prints("42");
 }
 
 #[test]

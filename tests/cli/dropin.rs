@@ -61,6 +61,7 @@ fn mars_has_its_statuses_and_settings() {
 }
 
 #[test]
+#[cfg(unix)]
 fn spim_has_a_banner_of_five_lines() {
     let folder =
         Folder::with("main: li $v0, 1\nsyscall\nli $a0, 5000000\nli $v0, 9\nsyscall\nli $v0, 1\nsyscall\njr $ra")

@@ -93,6 +93,7 @@ fn the_stack_and_the_heap_can_be_sized() {
 }
 
 #[test]
+#[cfg(unix)]
 fn files_stay_in_their_folder() {
     let open = "lw $a0, ($a1)\nli $a1, 1\nli $v0, 13\nsyscall\nmove $a0, $v0\nli $v0, 1\nsyscall\n";
     let folder = Folder::with(open).and("secret", "kept").and("box/sub/x", "");
@@ -162,6 +163,7 @@ fn a_fault_is_located_after_the_journal_is_outgrown() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_failing_host_ends_the_run_clearly() {
     let folder = Folder::with(FLOOD).and("tmp/.keep", "");
     folder.mipsc("build p.s", "").exits(0);
@@ -175,6 +177,7 @@ fn a_failing_host_ends_the_run_clearly() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_interrupt_keeps_the_output_and_names_the_line() {
     use std::os::unix::process::ExitStatusExt;
     // The sleep flushes the first digit, which tells the test that the program has started.

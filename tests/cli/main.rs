@@ -1,15 +1,17 @@
 //! mipsc as its users meet it: every test here runs the command.
 
+#[cfg(unix)]
 mod bad_input;
 mod building;
-mod conformance;
+#[cfg(target_os = "linux")]
 mod debugging;
 mod dropin;
 mod far_calls;
+#[cfg(unix)]
 mod gcc_oracle;
 mod grading;
 mod limits;
-mod programs;
+#[cfg(unix)]
 mod readme;
 mod reports;
 mod shipped;

@@ -6,10 +6,11 @@ main:   ad      $t0, $t1, $t2
         li      $t0， 5
         lw      t0, 0($sp)
 
-#> status: 65
-#> says: p.s:2:9
+#> rejected: no instruction `ad`
+#> line: 2
+#> says: @:2:9
 #> says: `add`
-#> says: p.s:3:27
+#> says: @:3:27
 #> says: `$t2`
 #> says: did you mean `main`?
 #> says: sll $rd, $rt, 0..31

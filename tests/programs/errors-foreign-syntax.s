@@ -3,6 +3,6 @@ SIZE = 4
 main:   push    $t0
 
 #> options: --dialect mars
-#> status: 65
-#> says: p.s:2
+#> rejected: `push`
+#> line: 2
 #> says: the mars dialect does not have `push`

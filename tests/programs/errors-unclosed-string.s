@@ -3,6 +3,6 @@
 first:  .asciiz "one
 second: .asciiz "two"
 
-#> status: 65
-#> says: p.s:3:17
-#> says: is not closed
+#> rejected: is not closed
+#> line: 3
+#> says: @:3:17

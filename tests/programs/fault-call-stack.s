@@ -4,10 +4,9 @@ main:   li      $a0, 0x7fffffff
 outer:  jal     inner
 inner:  addi    $v0, $a0, 1
 
-#> status: 70
-#> says: arithmetic overflow
-#> says: p.s:5
+#> fault: arithmetic overflow
+#> line: 5
 #> says: $a0 is 2147483647
-#> says: in inner, called from p.s:4
-#> says: in outer, called from p.s:3
+#> says: in inner, called from @:4
+#> says: in outer, called from @:3
 #> says: addiu

@@ -4,7 +4,8 @@
 .end_macro
         fetch   ($zero)
 
-#> status: 70
-#> says: p.s:5\n     5 | fetch
-#> says: p.s:3 (inside the macro)
+#> fault: is not the program's memory
+#> line: 5
+#> says: @:5\n     5 | fetch
+#> says: @:3 (inside the macro)
 #> says: a small number, not an address

@@ -4,6 +4,6 @@ again:  li      $v0, 5
         b       again
 
 #> input: 1\n2\n
-#> status: 70
-#> says: p.s:3
+#> fault: past the end of its input
+#> line: 3
 #> says: the input is used up

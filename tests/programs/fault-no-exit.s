@@ -2,6 +2,6 @@
         li      $v0, 0
         jr      $ra
 
-#> status: 70
-#> says: p.s:3
+#> fault: 0x00000000, where there is no instruction
+#> line: 3
 #> says: li $v0, 10

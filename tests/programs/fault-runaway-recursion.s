@@ -5,8 +5,7 @@ down:   addi    $sp, $sp, -4
         jal     down
 
 #> options: --stack 64K
-#> status: 70
-#> says: stack overflow
-#> says: p.s:4
+#> fault: stack overflow
+#> line: 4
 #> says: times)
 #> says: base case

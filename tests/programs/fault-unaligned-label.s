@@ -5,6 +5,6 @@ buffer: .space  8
         .text
         sw      $zero, buffer
 
-#> status: 70
-#> says: p.s:6
+#> fault: is not a multiple of 4
+#> line: 6
 #> says: `buffer` is not aligned: put `.align 2` before it

@@ -7,6 +7,6 @@ outer:  jal     inner
 inner:  jr      $ra
 
 #> options: --max-steps 100000
-#> status: 124
-#> says: p.s:6
-#> says: the call at p.s:5, which overwrote $ra
+#> limit: 100000 steps
+#> says: @:6
+#> says: the call at @:5, which overwrote $ra

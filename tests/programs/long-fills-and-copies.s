@@ -59,6 +59,5 @@ sum:    lw      $t1, bytes($t0)
 
 #> options: --dialect mars
 #> output: 1275083081 -1269043159 -846496011 1170205757 
-#> status: 70
-#> says: 0x10400000
-#> says: p.s:42
+#> fault: 0x10400000, which is not the program's memory
+#> line: 42

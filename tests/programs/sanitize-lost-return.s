@@ -7,7 +7,7 @@ outer:  jal     inner
 inner:  jr      $ra
 
 #> options: --sanitize --max-steps 50
-#> status: 124
-#> says: warning: `outer` does not return to its caller at p.s:2
-#> says: p.s:6
-#> says: $ra was last set here\n  --> p.s:5
+#> limit: steps
+#> says: warning: `outer` does not return to its caller at @:2
+#> says: @:6
+#> says: $ra was last set here\n  --> @:5

@@ -11,6 +11,6 @@ careless:
 #> options: --sanitize
 #> says: `careless` returns with $s1 changed
 #> says: with $sp changed
-#> says: p.s:7
-#> says: p.s:8
-#> says: p.s:9
+#> says: @:7
+#> says: @:8
+#> says: @:9

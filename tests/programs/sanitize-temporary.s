@@ -13,5 +13,5 @@ throw:  li      $t1, 6
 
 #> options: --sanitize
 #> says: warning: $t1 is read after a call that overwrote it
-#> says: p.s:5
-#> says: p.s:10
+#> says: @:5
+#> says: @:10

@@ -12,7 +12,7 @@ main:   li      $a0, 8
 #> options: --sanitize
 #> output: 0
 #> says: past the end of the heap
-#> says: p.s:7
-#> says: p.s:4
-#> says: $t0 is used, but is uninitialised\n  --> p.s:8
-#> says: p.s:5
+#> says: @:7
+#> says: @:4
+#> says: $t0 is used, but is uninitialised\n  --> @:8
+#> says: @:5
