@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod bad_input;
 mod building;
+mod compatibility;
 #[cfg(target_os = "linux")]
 mod debugging;
 mod dropin;

@@ -1,0 +1,3 @@
+        .data
+hello:  .asciiz "hello "
+        .text
