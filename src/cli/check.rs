@@ -4,8 +4,9 @@ use clap::Args;
 use serde::Serialize;
 
 use super::arguments::ProgramArguments;
-use super::{Format, REPORT_VERSION};
+use super::format::Format;
 use crate::error::Error;
+use crate::tools::report;
 use crate::{load, output};
 use mipsc_assemble::Diagnostic;
 
@@ -37,7 +38,7 @@ impl Arguments {
             Err(other) => return Err(other),
         };
         let ok = dialect.is_some();
-        output::print_json(&Report { version: REPORT_VERSION, ok, dialect, diagnostics })?;
+        output::print_json(&Report { version: report::VERSION, ok, dialect, diagnostics })?;
         Ok(if ok { 0 } else { mipsc_core::status::REJECTED })
     }
 }

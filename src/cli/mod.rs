@@ -5,6 +5,7 @@ mod bench;
 mod build;
 mod check;
 mod dropin;
+mod format;
 mod profile;
 mod run;
 mod sweep;
@@ -14,13 +15,10 @@ mod verify;
 use std::ffi::OsString;
 use std::path::Path;
 
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
 use crate::output;
-
-/// The `version` of every JSON report. Fields may be added without raising it.
-const REPORT_VERSION: u32 = 1;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,12 +32,6 @@ Examples:
 Exit status: the program's own, or 1 a difference or a failed test, 2 bad usage, 65 the source does
 not assemble, 66 a file cannot be read, 69 no linker, 70 a fault, 71 a system or internal error,
 73 a file cannot be written, 74 the output cannot be written, 124 a limit.";
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
 
 /// Runs MIPS assembly written for MARS, SPIM or mipsy as native code
 #[derive(Parser)]
@@ -55,7 +47,7 @@ struct RunOnly {
     command: run::Arguments,
 }
 
-/// Only for the help: `main` passes these on before clap sees them.
+/// The arguments of a drop-in form. They are here only for the help, since `dispatch` hands them on before clap runs.
 #[derive(Args)]
 struct Foreign {
     arguments: Vec<OsString>,

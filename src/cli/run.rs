@@ -1,17 +1,13 @@
 //! `mipsc run`: the program, in this process.
 
 use clap::Args;
-use mipsc_core::machine::Launch;
-use mipsc_core::stop::Stop;
 use mipsc_native::host::Host;
-use mipsc_native::native::Native;
-use mipsc_native::run::{self, Engine, Outcome};
+use mipsc_native::run::{self, Engine};
 use mipsc_native::startup::{self, tell};
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
-use crate::translate::codegen::{self, Cpu, Request};
-use mipsc_assemble::Assembly;
+use crate::tools::execute::{compile, run_tiered};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -30,30 +26,9 @@ pub struct Arguments {
     launch: LaunchArguments,
 }
 
-/// Native code in memory, for this machine.
-pub fn compile(assembly: &Assembly) -> Result<Native, Error> {
-    codegen::translate(assembly, &Request::new(Cpu::Native))?.load()
-}
-
-/// Code for a program that keeps running. If there is none, it goes on being interpreted.
-pub fn try_to_compile(assembly: &Assembly) -> Option<Native> {
-    let warn = |error: &Error| {
-        tell(&format!(
-            "warning: interpreting, as compiling failed: {}\n",
-            error.to_string().trim_start_matches("error: ")
-        ))
-    };
-    compile(assembly).inspect_err(warn).ok()
-}
-
-/// Interprets, and compiles if the program keeps running.
-pub fn run_tiered<'p>(assembly: &'p Assembly, launch: &Launch, host: Host) -> Result<Outcome<'p>, Stop> {
-    run::run(
-        &assembly.program,
-        launch,
-        host,
-        Engine::Tiered { compile: &|| try_to_compile(assembly), checks_values: false },
-    )
+/// Says why a program that keeps running is still being interpreted.
+pub fn warn_of_failure(error: &Error) {
+    tell(&format!("warning: interpreting, as compiling failed: {}\n", error.to_string().trim_start_matches("error: ")));
 }
 
 impl Arguments {
@@ -65,7 +40,7 @@ impl Arguments {
         let result = match &native {
             Some(native) => run::run(program, &launch, host, Engine::Native(native)),
             None if self.interpret => run::run(program, &launch, host, Engine::Interpreter),
-            None => run_tiered(&assembly, &launch, host),
+            None => run_tiered(&assembly, &launch, host, false, &warn_of_failure),
         };
         drop(watch);
         let status = startup::conclude(&result);

@@ -9,6 +9,7 @@ use mipsc_core::stop::Stop;
 use mipsc_core::{explain, isa};
 use mipsc_native::startup::{self, tell};
 
+use super::common;
 use crate::error::Error;
 use crate::{load, output};
 use mipsc_assemble::{Dialect, Options};
@@ -115,7 +116,7 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
         let data = program.layout.data;
         program.data.insert(0, Chunk { address: data.start as u32, bytes: vec![0; (data.end - data.start) as usize] });
     }
-    let outcome = super::run(&assembly, &arguments.args)?;
+    let outcome = common::run(&assembly, &arguments.args)?;
     if matches!(outcome.stop, Stop::Fault(_)) {
         return output::print(format!("\n{}", explain::report(&outcome).unwrap_or_default())).map(|()| FAILED);
     }

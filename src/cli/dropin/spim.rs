@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use mipsc_core::stop::Stop;
 use mipsc_native::startup;
 
-use super::unsupported;
-use crate::cli::arguments::parse_memory_size;
+use super::common::{self, unsupported};
 use crate::error::Error;
+use crate::units::parse_memory_size;
 use crate::{load, output};
 use mipsc_assemble::{Dialect, Options};
 
@@ -63,7 +63,7 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
         }
         other => other?,
     };
-    let outcome = super::run(&assembly, rest.as_slice())?;
+    let outcome = common::run(&assembly, rest.as_slice())?;
     let is_fault = matches!(outcome.stop, Stop::Fault(_));
     let status = startup::conclude(&Ok(outcome));
     Ok(if is_fault { 0 } else { status })

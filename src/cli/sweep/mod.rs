@@ -8,24 +8,15 @@ use std::ops::RangeInclusive;
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use mipsc_core::machine::Launch;
-use mipsc_core::program::Program;
-use mipsc_core::{explain, status};
-use mipsc_native::host::Host;
-use mipsc_native::native::Native;
-use mipsc_native::run::{self, Engine};
-use mipsc_native::{codec_struct, startup};
 use serde::Serialize;
 
-use super::REPORT_VERSION;
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
 use crate::output;
-use crate::tools::workers;
+use crate::tools::sweep::{Record, sweep};
+use crate::tools::{report, workers};
 use summary::Summary;
 
-/// Each run's output is held in memory, so it has this limit unless `--max-output` gives another.
-const DEFAULT_OUTPUT_LIMIT: u64 = 16 << 20;
 const INPUT_LIMIT: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -61,16 +52,6 @@ fn parse_seeds(text: &str) -> Result<RangeInclusive<i64>, String> {
     if seeds.is_empty() { Err("the range is empty".to_owned()) } else { Ok(seeds) }
 }
 
-/// What one run did.
-struct Record {
-    status: u8,
-    output: Vec<u8>,
-    /// Where and why it stopped, if it did not simply exit.
-    error: Option<String>,
-}
-
-codec_struct!(Record: status, output, error);
-
 #[derive(Serialize)]
 struct JsonLine<'a> {
     version: u32,
@@ -78,22 +59,6 @@ struct JsonLine<'a> {
     status: u8,
     output: &'a str,
     error: Option<&'a str>,
-}
-
-fn run_once(program: &Program, native: &Native, launch: &Launch, input: &[u8]) -> Record {
-    let _watch = startup::watch(program);
-    match run::run_unexplained(
-        program,
-        launch,
-        Host::captured(&program.settings, input.to_vec()),
-        Engine::Native(native),
-    ) {
-        Ok(mut outcome) => {
-            let error = explain::headline(&outcome).map(|why| format!("{}: {why}", program.locate(outcome.machine.pc)));
-            Record { status: outcome.stop.status(), output: outcome.machine.host.output.sink.take_kept(), error }
-        }
-        Err(stop) => Record { status: stop.status(), output: Vec::new(), error: Some(Error::from(stop).to_string()) },
-    }
 }
 
 /// A quoted field. Text that a spreadsheet would run as a formula gets an apostrophe before it.
@@ -119,15 +84,8 @@ fn shared_input() -> Result<Vec<u8>, Error> {
 
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
-        let mut assembly = self.program.assemble()?;
-        assembly.program.settings.max_output.get_or_insert(DEFAULT_OUTPUT_LIMIT);
-        let (launch, native, input) =
-            (launch(&self.launch.arguments, &assembly)?, super::run::compile(&assembly)?, shared_input()?);
-        let (program, launch, native, input) = (&assembly.program, &launch, &native, &input);
-        let tasks = self.seeds.clone().map(|seed| {
-            Ok((seed, move || run_once(program, native, &Launch { seed: Some(seed as u64), ..launch.clone() }, input)))
-        });
-
+        let assembly = self.program.assemble()?;
+        let (launch, input) = (launch(&self.launch.arguments, &assembly)?, shared_input()?);
         let progress = ProgressBar::new(self.seeds.end().abs_diff(*self.seeds.start()).saturating_add(1));
         progress.set_style(
             ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs, {eta} left")
@@ -137,13 +95,8 @@ impl Arguments {
         if self.format == Format::Csv {
             output::print("seed,status,output,error\n")?;
         }
-        workers::run_in_order(workers::count(self.jobs), tasks, |seed, record| {
-            let crashed = || Record {
-                status: status::SYSTEM,
-                output: Vec::new(),
-                error: Some("its process was killed".to_owned()),
-            };
-            let Record { status, output, error } = record.unwrap_or_else(crashed);
+        sweep(assembly, &launch, &input, self.seeds, workers::count(self.jobs), |seed, record| {
+            let Record { status, output, error } = record;
             let (output, error) = (String::from_utf8_lossy(&output), error.as_deref());
             progress.inc(1);
             let row = match self.format {
@@ -152,7 +105,7 @@ impl Arguments {
                     return Ok(());
                 }
                 Format::Json => {
-                    serde_json::to_string(&JsonLine { version: REPORT_VERSION, seed, status, output: &output, error })
+                    serde_json::to_string(&JsonLine { version: report::VERSION, seed, status, output: &output, error })
                         .unwrap_or_default()
                 }
                 Format::Csv => {

@@ -8,9 +8,9 @@ use mipsc_core::machine::Machine;
 use mipsc_core::memory::PAGE;
 use mipsc_core::program::Program;
 
-use super::super::unsupported;
-use super::address_range;
 use super::display::{as_ascii, word_at};
+use super::numbers::address_range;
+use crate::cli::dropin::common::unsupported;
 use crate::error::Error;
 use crate::output;
 

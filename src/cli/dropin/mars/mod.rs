@@ -2,9 +2,9 @@
 
 mod display;
 mod dump;
+mod numbers;
 
 use std::ffi::OsString;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use mipsc_core::explain;
@@ -14,13 +14,14 @@ use mipsc_core::stop::{Limit, Stop};
 use mipsc_native::host::Host;
 use mipsc_native::startup::{self, tell};
 
-use super::unsupported;
+use super::common::{self, unsupported};
 use crate::error::Error;
 use crate::{load, output};
 use display::Display;
 use dump::Dump;
 use mipsc_assemble::{Assembly, Diagnostic};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
+use numbers::{address_range, number};
 
 /// Scripts look for this line.
 const TERMINATED: &str = "\nProcessing terminated due to errors.\n";
@@ -39,17 +40,6 @@ struct Invocation {
     status_if_faulted: u8,
     display: Display,
     dumps: Vec<Dump>,
-}
-
-fn number(text: &str) -> Option<i64> {
-    text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| i64::from_str_radix(digits, 16).ok())
-}
-
-/// `first-last`, both on word boundaries.
-fn address_range(text: &str) -> Option<RangeInclusive<u32>> {
-    let (first, last) = text.split_once('-')?;
-    let [first, last] = [first, last].map(|end| u32::try_from(number(end)?).ok().filter(|address| address % 4 == 0));
-    Some(first?..=last?).filter(|range| !range.is_empty())
 }
 
 impl Invocation {
@@ -154,7 +144,7 @@ impl Invocation {
             let machine = Machine::new(program, &Launch::default(), Host::captured(&program.settings, Vec::new()))?;
             return self.conclude(&machine).map(|()| 0);
         }
-        let outcome = super::run(assembly, &self.program_arguments)?;
+        let outcome = common::run(assembly, &self.program_arguments)?;
         let status = match &outcome.stop {
             Stop::Exit(status) => *status,
             Stop::Limit(Limit::Steps) => {

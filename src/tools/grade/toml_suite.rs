@@ -8,9 +8,9 @@ use mipsc_core::isa::Reg;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Value, Values, limited, read};
-use crate::cli::arguments::{parse_memory_size, parse_size, seconds};
+use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Value, Values, limited, read};
 use crate::error::Error;
+use crate::units::{parse_memory_size, parse_size, seconds};
 use mipsc_assemble::Dialect;
 
 const VERSION: i64 = 1;

@@ -1,6 +1,4 @@
-//! Suites: their cases and default limits, and a folder of files as one.
-
-mod toml_file;
+//! What a suite holds, however it was written: its cases, and the limits that they run under.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -11,16 +9,13 @@ use mipsc_core::isa::Reg;
 use serde::Deserialize;
 
 use crate::error::Error;
-use crate::load;
 use mipsc_assemble::{Dialect, Options};
 
 const LARGEST_FILE: u64 = 64 << 20;
 const DEFAULT_STEPS: u64 = 500_000_000;
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const DEFAULT_OUTPUT: u64 = 1 << 20;
 const AUTO_HEAP: u64 = 256 << 20;
-const INPUT_EXTENSIONS: [&str; 3] = ["in", "stdin", "input"];
-const OUTPUT_EXTENSIONS: [&str; 4] = ["out", "stdout", "output", "expected"];
 
 /// A register's or a word's contents.
 #[derive(Clone, Deserialize)]
@@ -36,7 +31,7 @@ pub enum Contents {
     Words(Vec<Value>),
     Halves(Vec<Value>),
     Bytes(Vec<Value>),
-    /// With its NUL.
+    /// Text, which is followed in memory by a NUL.
     String(String),
 }
 
@@ -45,7 +40,7 @@ pub enum Contents {
 pub enum Matching {
     #[default]
     Exact,
-    /// Apart from white space at the end of each line and of the whole.
+    /// White space at the end of each line, and at the end of the output, is ignored.
     Trimmed,
 }
 
@@ -80,7 +75,8 @@ pub struct Suite {
     pub cases: Vec<Case>,
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
+/// Reads one of a suite's files, unless it is too large.
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let result = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
     match result.map_err(|error| Error::Unreadable(path.to_owned(), error))? as u64 {
@@ -93,8 +89,8 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// The default limits. MARS and SPIM have small heaps already.
-fn limited(dialect: Dialect) -> Options {
+/// Options with the default limits. The heap needs no limit under MARS or SPIM, whose own heaps are small.
+pub fn limited(dialect: Dialect) -> Options {
     let heap = matches!(dialect, Dialect::Auto | Dialect::Mipsy).then_some(AUTO_HEAP);
     Options { heap, ..Options::default() }
         .dialect(dialect)
@@ -112,41 +108,5 @@ impl Contents {
             Contents::Bytes(values) => (values, 8),
             Contents::String(_) => (&[], 8),
         }
-    }
-}
-
-impl Suite {
-    fn from_folder(folder: &Path) -> Result<Suite, Error> {
-        let (files, mut cases) = (load::files_in(folder)?, Vec::new());
-        let is_among = |path: &Path, extensions: &[&str]| {
-            path.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known))
-        };
-        let beside = |path: &Path, extensions: &[&str]| {
-            extensions.iter().map(|extension| path.with_extension(extension)).find(|other| other.is_file())
-        };
-        if let Some(lone) =
-            files.iter().find(|path| is_among(path, &INPUT_EXTENSIONS) && beside(path, &OUTPUT_EXTENSIONS).is_none())
-        {
-            return Err(Error::Usage(format!("{} has no expected output beside it", lone.display())));
-        }
-        for path in files.iter().filter(|path| is_among(path, &OUTPUT_EXTENSIONS)) {
-            let (name, input) =
-                (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), beside(path, &INPUT_EXTENSIONS));
-            let input = input.map_or(Ok(Vec::new()), |input| read(&input))?;
-            cases.push(Case { name, input, output: Some(read(path)?), points: 1.0, ..Case::default() });
-        }
-        Ok(Suite {
-            options: limited(Dialect::Auto),
-            before: Vec::new(),
-            after: Vec::new(),
-            files: Vec::new(),
-            matching: Matching::Exact,
-            cases,
-        })
-    }
-
-    pub fn read(path: &Path) -> Result<Suite, Error> {
-        let suite = if path.is_dir() { Suite::from_folder(path) } else { toml_file::read_suite(path) }?;
-        if suite.cases.is_empty() { Err(Error::Usage(format!("{} has no cases", path.display()))) } else { Ok(suite) }
     }
 }

@@ -15,8 +15,8 @@ use mipsc_native::{codec_struct, startup};
 use similar::TextDiff;
 
 use super::suite::{Case, Contents, Matching, Suite, Value};
-use crate::cli::run::run_tiered;
 use crate::error::Error;
+use crate::tools::execute::run_tiered;
 use mipsc_assemble::Assembly;
 
 const LONGEST_DIFFERENCE: usize = 40;
@@ -63,7 +63,8 @@ fn chunk(program: &Program, (label, contents): (&String, &Contents)) -> Result<C
     Ok(Chunk { address: address(program, label)?, bytes })
 }
 
-/// The call, with a telltale value in each register that must survive it.
+/// Prepares a call of one routine. Each register that the routine must preserve starts with a value that it is unlikely
+/// to compute, so that a failure to restore it shows.
 fn call(program: &Program, case: &Case, routine: &str) -> Result<Call, String> {
     let telltale = |register: Reg| match register {
         Reg::SP => program.layout.stack_pointer - 256 & !7,
@@ -174,7 +175,7 @@ fn failures(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> R
     let result = if launch.call.is_some() {
         run::run(program, &launch, host, Engine::Interpreter)
     } else {
-        run_tiered(assembly, &launch, host)
+        run_tiered(assembly, &launch, host, false, &|_| {})
     };
     drop(watch);
     let mut outcome = result.map_err(|stop| Error::from(stop).to_string())?;

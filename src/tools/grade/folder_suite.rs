@@ -1,0 +1,40 @@
+//! A folder as a suite: each `NAME.out` is a case, with `NAME.in` as its input.
+
+use std::path::{Path, PathBuf};
+
+use mipsc_assemble::Dialect;
+
+use super::suite::{Case, Matching, Suite, limited, read};
+use crate::error::Error;
+use crate::load;
+
+const INPUT_EXTENSIONS: [&str; 3] = ["in", "stdin", "input"];
+const OUTPUT_EXTENSIONS: [&str; 4] = ["out", "stdout", "output", "expected"];
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+pub fn read_suite(folder: &Path) -> Result<Suite, Error> {
+    let (files, mut cases) = (load::files_in(folder)?, Vec::new());
+    let with = |extensions| files.iter().filter(move |path| has_extension(path, extensions));
+    let by_stem = |extensions| with(extensions).rev().map(|path| (path.file_stem(), path)).collect();
+    let [inputs, outputs]: [std::collections::HashMap<_, &PathBuf>; 2] =
+        [by_stem(&INPUT_EXTENSIONS[..]), by_stem(&OUTPUT_EXTENSIONS[..])];
+    if let Some(lone) = with(&INPUT_EXTENSIONS).find(|path| !outputs.contains_key(&path.file_stem())) {
+        return Err(Error::Usage(format!("{} has no expected output beside it", lone.display())));
+    }
+    for path in with(&OUTPUT_EXTENSIONS) {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let input = inputs.get(&path.file_stem()).map_or(Ok(Vec::new()), |input| read(input))?;
+        cases.push(Case { name, input, output: Some(read(path)?), points: 1.0, ..Case::default() });
+    }
+    Ok(Suite {
+        options: limited(Dialect::Auto),
+        before: Vec::new(),
+        after: Vec::new(),
+        files: Vec::new(),
+        matching: Matching::Exact,
+        cases,
+    })
+}

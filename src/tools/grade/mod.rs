@@ -1,0 +1,87 @@
+//! Grading: every case of a suite against every submission.
+
+mod case;
+mod folder_suite;
+mod report;
+mod suite;
+mod toml_suite;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use mipsc_assemble::Assembly;
+use mipsc_core::program::FileAccess;
+use mipsc_native::platform;
+
+use super::workers;
+use crate::error::Error;
+use crate::load;
+use crate::output::Scratch;
+use case::Verdict;
+pub use report::{Report, Submission};
+use suite::Suite;
+
+/// Reads a TOML file or a folder.
+pub fn read_suite(path: &Path) -> Result<Suite, Error> {
+    let suite = if path.is_dir() { folder_suite::read_suite(path) } else { toml_suite::read_suite(path) }?;
+    if suite.cases.is_empty() { Err(Error::Usage(format!("{} has no cases", path.display()))) } else { Ok(suite) }
+}
+
+/// A submission's source files, and the folder that it may include from.
+fn sources(submission: &Path) -> Result<(Vec<PathBuf>, PathBuf), Error> {
+    if !submission.is_dir() {
+        return Ok((vec![submission.to_owned()], load::folder_of(submission).to_owned()));
+    }
+    let mut files = load::sources_in(submission)?;
+    // A link could make the suite's own files, or another student's, part of the submission.
+    files.retain(|file| !file.is_symlink());
+    if files.is_empty() {
+        return Err(Error::Usage(format!("{} holds no .s or .asm files", submission.display())));
+    }
+    Ok((files, submission.to_owned()))
+}
+
+fn assemble(suite: &Suite, submission: &Path) -> Result<Assembly, Error> {
+    let (files, folder) = sources(submission)?;
+    let mut options = suite.options.clone();
+    options.settings.files = FileAccess::Within(folder);
+    let own = load::without_included(&files)?;
+    let [before, after] = [&suite.before, &suite.after]
+        .map(|paths| paths.iter().map(|path| load::source(path)).collect::<Result<Vec<_>, _>>());
+    load::assemble_sources(before?.into_iter().chain(own).chain(after?).collect(), &options)
+}
+
+/// Runs the cases, `jobs` at a time. Each submission is assembled once.
+pub fn grade(suite: &Suite, submissions: &[PathBuf], jobs: usize) -> Result<Report, Error> {
+    for submission in submissions {
+        submission.metadata().map_err(|error| Error::Unreadable(submission.clone(), error))?;
+    }
+    let mut scratch = Scratch::new()?;
+    let watch = scratch.watch();
+    let folder = scratch.path();
+    let tasks = submissions.iter().enumerate().flat_map(|(number, submission)| {
+        let assembled = Rc::new(assemble(suite, submission).map_err(|error| error.to_string()));
+        suite.cases.iter().map(move |case| {
+            let (assembled, error) = (Rc::clone(&assembled), assembled.as_ref().as_ref().err().cloned());
+            let work = move || {
+                assembled.as_ref().as_ref().map_or_else(
+                    |_| Verdict::failed("the submission does not assemble"),
+                    |assembly| case::run(suite, case, assembly, folder),
+                )
+            };
+            Ok(((number, case, error), work))
+        })
+    });
+    let mut report = Report::new(submissions);
+    let tasks = tasks.take_while(|_| platform::interruption().is_none());
+    let result = workers::run_in_order(jobs, tasks, |(number, case, error), verdict| {
+        report.add(number, case, error, verdict.unwrap_or_else(|| Verdict::failed("its process was killed")));
+        Ok(())
+    });
+    let is_interrupted = platform::interruption().is_some();
+    drop((scratch, watch));
+    if is_interrupted {
+        platform::end_by_interrupt();
+    }
+    result.map(|()| report)
+}
