@@ -8,3 +8,4 @@ pub mod ir;
 pub mod link;
 mod optimise;
 pub mod planted;
+mod request;

@@ -169,7 +169,11 @@ impl Emitter<'_> {
                 let floor = self.cursor.ins().sshr_imm_u(product, i64::from(shift));
                 let (floor, sign) =
                     (self.cursor.ins().ireduce(types::I32, floor), self.cursor.ins().sshr_imm_u(word, 31));
-                if constant == size { self.cursor.ins().isub(floor, sign) } else { self.cursor.ins().isub(sign, floor) }
+                if constant as i32 > 0 {
+                    self.cursor.ins().isub(floor, sign)
+                } else {
+                    self.cursor.ins().isub(sign, floor)
+                }
             }
             _ => return None,
         })

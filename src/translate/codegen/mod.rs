@@ -24,6 +24,7 @@ use mipsc_native::native::{Entry, Exit, Line, Native, Tables};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub use super::request::{Cpu, Request, Text};
 pub use object::object_file;
 
 use crate::error::Error;
@@ -35,36 +36,6 @@ use mipsc_assemble::Assembly;
 
 /// Where each region starts.
 const ALIGNMENT: usize = 64;
-
-#[derive(Clone, Copy, PartialEq, Debug, Default, clap::ValueEnum)]
-pub enum Cpu {
-    /// Any x86-64
-    #[default]
-    Baseline,
-    /// This machine's, with all its features
-    Native,
-}
-
-/// A readable form of the translation.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Text {
-    Clif,
-    Assembly,
-}
-
-#[derive(Clone, Copy)]
-pub struct Request {
-    pub cpu: Cpu,
-    pub mode: Mode,
-    pub text: Option<Text>,
-    pub region_words: usize,
-}
-
-impl Request {
-    pub fn new(cpu: Cpu) -> Request {
-        Request { cpu, mode: Mode::Fast, text: None, region_words: flow::REGION_WORDS }
-    }
-}
 
 #[derive(Default)]
 pub struct Translation {
@@ -134,10 +105,12 @@ fn compile(
     scope: &Scope,
     isa: &OwnedTargetIsa,
     request: &Request,
-    optimise: fn(&mut Function, &Target),
+    optimise: fn(&mut Function, &Target, &Request) -> Result<(), Error>,
 ) -> Result<Compiled, Error> {
+    request.check_cancellation()?;
     let mut function = lift::lift(scope);
-    optimise(&mut function, scope.target);
+    optimise(&mut function, scope.target, request)?;
+    request.check_cancellation()?;
     let (clif, origins) = emit::emit(&function, scope.target, isa.default_call_conv());
     let mut text = if request.text == Some(Text::Clif) {
         listing::annotated(&clif, &origins, scope.target.program)
@@ -183,7 +156,7 @@ impl Translation {
         blocks: &Blocks,
         target: &Target,
         request: &Request,
-        optimise: fn(&mut Function, &Target),
+        optimise: fn(&mut Function, &Target, &Request) -> Result<(), Error>,
     ) -> Result<bool, Error> {
         let regions = flow::partition(&mut graph, blocks, request.region_words);
         let graph = &graph;
@@ -243,7 +216,7 @@ fn translate_all(assembly: &Assembly, request: &Request) -> Result<Translation, 
     translation.tables.general = translation.tables.resume.clone();
     let needs_general = request.mode == Mode::Debug
         || translation.add(Graph::specialised(&routines), &blocks, &target, request, optimise::optimise)?;
-    if needs_general {
+    if needs_general || request.resumes {
         let (graph, target) = (Graph::general(&routines), target.without_assumptions());
         translation.add(graph, &blocks, &target, request, optimise::optimise_lightly)?;
     }

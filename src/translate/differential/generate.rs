@@ -22,7 +22,7 @@ const REALS: &str = "0.0, -0.0, 1.5, -2.5, 0.1, 3e9, -2147483648.5, 2147483647.2
 pub struct Trial {
     pub lines: Vec<String>,
     pub options: Options,
-    pub request: Request,
+    pub request: Request<'static>,
 }
 
 struct Generator {

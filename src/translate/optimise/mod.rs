@@ -14,15 +14,18 @@ mod simplify;
 mod slots;
 mod write_back;
 
+use crate::error::Error;
 use crate::translate::ir::{Function, Mode, Target};
+use crate::translate::request::Request;
 
 /// Each pass uncovers work for the others: a forwarded `$ra` folds a return, which removes a
 /// join, which keeps more slots available.
 const ROUNDS: usize = 6;
 
-pub fn optimise(function: &mut Function, target: &Target) {
+pub fn optimise(function: &mut Function, target: &Target, request: &Request) -> Result<(), Error> {
     tidy(function);
     for round in 1..=ROUNDS {
+        request.check_cancellation()?;
         let mut reach = ranges::apply(function, target, ranges::Stage::Early);
         if array_stores::guard(function, target, &reach) {
             reach = ranges::apply(function, target, ranges::Stage::Early);
@@ -41,14 +44,16 @@ pub fn optimise(function: &mut Function, target: &Target) {
     dead_stores::remove(function, &reach);
     bulk_loops::convert_loops(function);
     finish(function, target);
+    Ok(())
 }
 
 /// The least that gives reasonable code, for code that is seldom run or is to be debugged.
-pub fn optimise_lightly(function: &mut Function, target: &Target) {
+pub fn optimise_lightly(function: &mut Function, target: &Target, _: &Request) -> Result<(), Error> {
     if target.mode != Mode::Debug {
         simplify::simplify(function);
         finish(function, target);
     }
+    Ok(())
 }
 
 fn tidy(function: &mut Function) {
