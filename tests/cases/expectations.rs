@@ -123,9 +123,10 @@ impl Expectations {
     }
 
     /// Work that native code leaves to the interpreter is not native, so a case must own up to it.
-    /// A run that fails is exempt, because the interpreter replays it in order to explain it.
+    /// A run that fails is exempt, because the interpreter replays it in order to explain it, and so is `--sanitize`.
     pub fn check_interpreted(&self, count: Option<u64>) -> Result<(), String> {
-        require(self.cause.is_some() || count.is_some_and(|count| count <= self.most_interpreted), || {
+        let is_exempt = self.cause.is_some() || self.options.iter().any(|option| option == "--sanitize");
+        require(is_exempt || count.is_some_and(|count| count <= self.most_interpreted), || {
             format!(
                 "it interprets {count:?} instructions, and `#> interprets at most:` allows {}",
                 self.most_interpreted

@@ -10,6 +10,7 @@ use crate::support::{Folder, finish, repository};
 /// Times differ from run to run, and messages may be reworded, so these keep only their types.
 fn may_vary(key: &str) -> bool {
     key.ends_with("seconds")
+        || key.ends_with("mips")
         || ["speedup", "break_even_instructions", "failures", "error", "message", "tip"].contains(&key)
 }
 

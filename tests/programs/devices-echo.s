@@ -15,3 +15,4 @@ done:
 
 #> input: echo.
 #> output: ECHO
+#> interprets at most: 70

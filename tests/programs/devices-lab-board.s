@@ -7,3 +7,4 @@
         syscall
 
 #> output: 125
+#> interprets at most: 10

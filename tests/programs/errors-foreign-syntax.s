@@ -3,6 +3,6 @@ SIZE = 4
 main:   push    $t0
 
 #> options: --dialect mars
-#> rejected: `push`
+#> rejected: does not have `NAME = value`
 #> line: 2
 #> says: the mars dialect does not have `push`

@@ -11,3 +11,4 @@ model:  li      $a0, 2
 
 #> output: 12
 #> options: --dialect spim
+#> interprets at most: 10

@@ -20,3 +20,4 @@ again:  sw      $t1, array($t0)
 
 #> input: 1\n
 #> output: 321
+#> interprets at most: 50
