@@ -1,9 +1,11 @@
-//! Compiles the runtime, with the standard library, into the one object that mipsc embeds and
-//! links into every executable.
+//! Builds the runtime that mipsc carries and links into every executable.
+//!
+//! Cargo cannot hand one package another's archive. So this script writes a small project around
+//! `mipsc-native`, and builds it with a cargo of its own.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 /// Thousands of sections, one for each function, would double the time of every link.
 const MERGE_SECTIONS: &str = "SECTIONS {
@@ -14,32 +16,95 @@ const MERGE_SECTIONS: &str = "SECTIONS {
     .bss : { *(.bss .bss.*) }
     .tdata : { *(.tdata*) }
     .tbss : { *(.tbss*) }
-    /DISCARD/ : { *(.eh_frame .gcc_except_table* .debug_*) }
+    /DISCARD/ : { *(.eh_frame .gcc_except_table* .debug_* .llvmbc .llvmcmd) }
 }";
 
-fn succeeds(command: &mut Command) -> bool {
-    command.status().is_ok_and(|status| status.success())
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
 
-fn variable(name: &str) -> PathBuf {
-    env::var_os(name).unwrap_or_else(|| panic!("cargo sets {name}")).into()
+fn run(command: &mut Command) -> io::Result<()> {
+    match command.status()? {
+        status if status.success() => Ok(()),
+        status => Err(io::Error::other(format!("{command:?} failed: {status}"))),
+    }
 }
 
-fn compile(source: &Path, folder: &Path) -> bool {
-    let mut rustc = Command::new(variable("RUSTC"));
-    rustc.args(["--edition=2024", "--crate-name=mipsc_runtime", "--crate-type=staticlib", "--cfg=mipsc_embedded"]);
-    rustc.args(["-Copt-level=3", "-Cpanic=abort", "-Clto=fat", "-Ccodegen-units=1", "--cap-lints=allow"]);
-    // Only with `link` does rustc merge the standard library in. The archive itself is not used.
-    rustc.arg("--emit=link,obj").arg("--out-dir").arg(folder).arg("--target").arg(variable("TARGET"));
-    succeeds(rustc.arg("--remap-path-prefix").arg(format!("{}=runtime", source.display())).arg(source.join("lib.rs")))
+/// A build of mipsc that is not fully optimised gets a runtime that is quicker to compile.
+fn manifest(native: &Path, core: &Path) -> String {
+    let is_release = variable("OPT_LEVEL") == "3";
+    let speed = if is_release { "lto = true\ncodegen-units = 1" } else { "opt-level = 2\nincremental = true" };
+    let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
+    format!(
+        r#"
+[package]
+name = "mipsc-runtime"
+edition = "2024"
+
+[workspace]
+
+[lib]
+path = {linked}
+crate-type = ["staticlib"]
+
+[dependencies]
+mipsc-native.path = {native}
+
+[patch.crates-io]
+mipsc-core.path = {core}
+
+[profile.release]
+panic = "abort"
+strip = "debuginfo"
+{speed}
+"#,
+        linked = quoted(&native.join("embedded/linked.rs")),
+        native = quoted(native),
+        core = quoted(core),
+    )
+}
+
+/// Builds the project in `folder`, and gives the folder that holds its products.
+fn build_runtime(folder: &Path) -> io::Result<PathBuf> {
+    let [native, core] = ["DEP_MIPSC_NATIVE_FOLDER", "DEP_MIPSC_NATIVE_CORE"].map(|name| PathBuf::from(variable(name)));
+    let lock = Path::new(&variable("CARGO_MANIFEST_DIR")).join("Cargo.lock");
+    for input in [&native, &core] {
+        println!("cargo::rerun-if-changed={}", input.display());
+    }
+    fs::write(folder.join("Cargo.toml"), manifest(&native, &core))?;
+    // With mipsc's own lock file, the runtime gets the same versions of its dependencies.
+    fs::write(folder.join("Cargo.lock"), fs::read(lock)?)?;
+
+    let (target, products) = (variable("TARGET"), folder.join("target"));
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.current_dir(folder).args(["build", "--release", "--quiet", "--target", &target]);
+    // The outer cargo has locked its own folders, and its flags and lints are not meant for the runtime.
+    cargo.env("CARGO_TARGET_DIR", &products).env("CARGO_BUILD_BUILD_DIR", &products);
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
+    let remaps = [(&native, "native"), (&core, "core")];
+    let flags = remaps.map(|(folder, name)| format!("--remap-path-prefix={}=runtime/{name}", folder.display()));
+    run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
+    Ok(products.join(target).join("release"))
+}
+
+/// Links what `main` needs into one object, and archives that. The result is a fraction of the size
+/// of rustc's archive, and far quicker to link.
+fn condense(archive: &Path, folder: &Path) -> io::Result<()> {
+    fs::write(folder.join("merge.ld"), MERGE_SECTIONS)?;
+    let tools = cc::Build::new();
+    let mut linker = Command::new(tools.get_compiler().path());
+    linker.args(["-r", "-nostdlib", "-Wl,--gc-sections,-u,main,-T,merge.ld", "-o", "runtime.o"]);
+    run(linker.arg(archive).current_dir(folder))?;
+    run(tools.get_archiver().args(["rcs", "runtime.a", "runtime.o"]).current_dir(folder))
 }
 
 /// Loading shared libraries and relocating Cranelift's tables would take a third of a short run, so
 /// mipsc is linked statically where the archives exist. A package cannot ask rustc for that; instead,
 /// a script stands in for each shared library that rustc names.
-fn link_for_quick_start(folder: &Path) -> std::io::Result<()> {
+fn link_for_quick_start(folder: &Path) -> io::Result<()> {
+    let compiler = cc::Build::new().get_compiler();
     let is_installed = |archive: &str| {
-        let found = Command::new("cc").arg(format!("-print-file-name={archive}")).output();
+        let found = Command::new(compiler.path()).arg(format!("-print-file-name={archive}")).output();
         found.is_ok_and(|found| found.stdout.starts_with(b"/"))
     };
     println!("cargo::rustc-link-arg-bins=-no-pie");
@@ -53,22 +118,14 @@ fn link_for_quick_start(folder: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-fn main() -> std::io::Result<()> {
-    let (source, folder) = (variable("DEP_MIPSC_RUNTIME_SOURCE"), variable("OUT_DIR"));
-    println!("cargo::rerun-if-changed={}", source.display());
-    link_for_quick_start(&folder)?;
-    assert!(compile(&source, &folder), "the runtime did not compile");
-    fs::write(folder.join("merge.ld"), MERGE_SECTIONS)?;
-    if !succeeds(Command::new("ld").current_dir(&folder).args([
-        "-r",
-        "-T",
-        "merge.ld",
-        "mipsc_runtime.o",
-        "-o",
-        "runtime.o",
-    ])) {
-        println!("cargo::warning=`ld -r` failed, so executables will be larger and slower to link");
-        fs::copy(folder.join("mipsc_runtime.o"), folder.join("runtime.o"))?;
+fn main() -> io::Result<()> {
+    let folder = PathBuf::from(variable("OUT_DIR"));
+    // Documentation needs no runtime, and docs.rs would not let a second cargo reach the registry.
+    println!("cargo::rerun-if-env-changed=DOCS_RS");
+    if env::var_os("DOCS_RS").is_some() {
+        return fs::write(folder.join("runtime.a"), []);
     }
-    Ok(())
+    let archive = build_runtime(&folder)?.join("libmipsc_runtime.a");
+    link_for_quick_start(&folder)?;
+    condense(&archive, &folder)
 }

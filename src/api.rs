@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mipsc_core::explain;
 use mipsc_core::machine::Launch;
-use mipsc_native::host::Host;
+use mipsc_native::host;
 use mipsc_native::run::{self, Engine};
 
 use crate::error::Error;
@@ -89,7 +89,7 @@ impl Program {
         let mut outcome = run::run(
             program,
             &Launch::default(),
-            Host::captured(&program.settings, input.to_vec()),
+            host::captured(&program.settings, input.to_vec()),
             Engine::Interpreter,
         )?;
         Ok(Run {

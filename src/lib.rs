@@ -25,11 +25,10 @@
 
 #![deny(missing_docs)]
 
-extern crate mipsc_native as mipsc_core;
-
 mod api;
 mod cli;
 mod error;
+mod files;
 mod load;
 mod output;
 mod tools;

@@ -1,11 +1,11 @@
 //! Reads source files for the assembler.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use mipsc_core::program::FileAccess;
-use mipsc_native::host::confine;
+use mipsc_native::confine;
 
 use crate::error::Error;
 use mipsc_assemble::{Assembly, Source, limits};
@@ -25,9 +25,7 @@ pub fn source(path: &Path) -> Result<Source, Error> {
 }
 
 fn include(access: &FileAccess, path: &Path) -> io::Result<Vec<u8>> {
-    let file = confine::open(access, path, OpenOptions::new().read(true), 0)?;
-    // A pipe or a terminal could keep the assembler waiting for ever.
-    if file.metadata()?.is_file() { read_source(file) } else { Err(io::Error::other("it is not a regular file")) }
+    read_source(confine::open_regular(access, path)?)
 }
 
 pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<Assembly, Error> {

@@ -42,6 +42,7 @@ pub struct Source {
 /// Reads a file for `.include`.
 pub type Includer<'a> = &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>;
 
+#[derive(Clone)]
 pub struct Assembly {
     pub program: Program,
     /// The addresses that the program takes as values, in order. Indirect jumps mostly go to these.

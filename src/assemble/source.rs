@@ -27,6 +27,7 @@ pub enum Via {
     Equivalence,
 }
 
+#[derive(Clone)]
 pub struct File {
     pub name: String,
     pub text: String,
@@ -52,7 +53,7 @@ impl File {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sources {
     pub files: Vec<File>,
     expansions: Vec<(Via, Span)>,

@@ -8,7 +8,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mipsc_core::machine::Launch;
 use mipsc_core::program::{FileAccess, Settings};
-use mipsc_native::startup;
+use mipsc_native::process;
 
 use crate::error::Error;
 use crate::units::{parse_memory_size, parse_size, seconds};
@@ -21,7 +21,7 @@ fn parse_seconds(text: &str) -> Result<Duration, String> {
 }
 
 fn parse_seed(text: &str) -> Result<u64, String> {
-    startup::parse_seed(text).ok_or_else(|| "expected a whole number".to_owned())
+    process::parse_seed(text).ok_or_else(|| "expected a whole number".to_owned())
 }
 
 pub fn file_access(path: &std::path::Path) -> Result<FileAccess, Error> {
@@ -150,7 +150,7 @@ pub fn launch(arguments: &[OsString], assembly: &Assembly) -> Result<Launch, Err
         .program
         .settings
         .seed
-        .map_or_else(startup::environment_seed, |seed| Ok(Some(seed)))
+        .map_or_else(process::environment_seed, |seed| Ok(Some(seed)))
         .map_err(Error::Usage)?;
     Ok(Launch {
         arguments: arguments.iter().map(|argument| argument.as_encoded_bytes().to_vec()).collect(),

@@ -1,8 +1,8 @@
 //! `mipsc bench`: translation against interpretation, on the user's own program and input.
 
 use clap::Args;
-use mipsc_native::host::Host;
-use mipsc_native::startup;
+use mipsc_native::host;
+use mipsc_native::process;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use super::format::Format;
@@ -43,9 +43,9 @@ impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let assembly = self.program.assemble()?;
         let launch = launch(&self.launch.arguments, &assembly)?;
-        let report = match bench(&assembly, &launch, Host::standard(&assembly.program.settings))? {
+        let report = match bench(&assembly, &launch, host::standard(&assembly.program.settings))? {
             Ok(report) => report,
-            Err(stopped) => return Ok(startup::conclude(&Ok(stopped))),
+            Err(stopped) => return Ok(process::conclude(&Ok(stopped))),
         };
         if self.format == Format::Json { output::print_json(&report) } else { output::print(text(&report)) }.map(|()| 0)
     }

@@ -9,11 +9,11 @@ use mipsc_core::program::Program;
 
 use super::arguments::ProgramArguments;
 use crate::error::Error;
-use crate::output;
 use crate::translate::codegen::{self, Cpu, Request, Text};
 use crate::translate::flow;
 use crate::translate::ir::Mode;
 use crate::translate::link::{self, Linkage};
+use crate::{files, output};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Emit {
@@ -106,8 +106,8 @@ impl Arguments {
         };
         match self.output.clone().or_else(|| (self.emit == Emit::Obj).then(|| self.default_output(".o"))) {
             Some(path) if path != Path::new("-") => {
-                output::protect_sources(&path, &assembly.program.files)?;
-                output::replace(&path, &bytes)?;
+                files::protect_sources(&path, &assembly.program.files)?;
+                files::replace(&path, &bytes)?;
             }
             _ => output::print(bytes)?,
         }

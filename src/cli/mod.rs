@@ -139,6 +139,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
 
 /// Runs a command line, whose first word is the program's name, and gives the exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
+    mipsc_native::os::prepare_process();
     dispatch(arguments).unwrap_or_else(|error| {
         output::tell_error(&error);
         error.status()

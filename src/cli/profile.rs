@@ -6,9 +6,11 @@ use std::io::IsTerminal;
 
 use clap::Args;
 use mipsc_assemble::Assembly;
+use mipsc_core::host::{Sink, Stream};
 use mipsc_core::stop::Stop;
-use mipsc_native::host::{Host, Sink};
-use mipsc_native::startup;
+use mipsc_native::host;
+use mipsc_native::os::Deferral;
+use mipsc_native::process;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use super::format::Format;
@@ -88,9 +90,10 @@ impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let assembly = self.program.assemble()?;
         let (launch, mut host) =
-            (launch(&self.launch.arguments, &assembly)?, Host::standard(&assembly.program.settings));
+            (launch(&self.launch.arguments, &assembly)?, host::standard(&assembly.program.settings));
         // Someone at a keyboard needs to see the prompts.
-        host.output.sink = if std::io::stdin().is_terminal() { Sink::Stream(2) } else { Sink::Nowhere };
+        host.output.sink = if std::io::stdin().is_terminal() { Sink::Stream(Stream::Errors) } else { Sink::Nowhere };
+        let _deferral = Deferral::start();
         let profile = profile(&assembly, &launch, host)?;
         if !profile.words.is_empty() {
             let report = Report::new(&profile, self.weights.unwrap_or([1.0; _]));
@@ -101,7 +104,7 @@ impl Arguments {
             }?;
         }
         let has_exited = matches!(profile.outcome.stop, Stop::Exit(_));
-        let status = startup::conclude(&Ok(profile.outcome));
+        let status = process::conclude(&Ok(profile.outcome));
         Ok(if has_exited { 0 } else { status })
     }
 }

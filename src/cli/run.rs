@@ -1,13 +1,14 @@
 //! `mipsc run`: the program, in this process.
 
 use clap::Args;
-use mipsc_native::host::Host;
+use mipsc_native::host;
+use mipsc_native::os::Deferral;
+use mipsc_native::process::{self, tell};
 use mipsc_native::run::{self, Engine};
-use mipsc_native::startup::{self, tell};
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
-use crate::tools::execute::{compile, run_tiered};
+use crate::tools::execute::{run_natively, run_tiered};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -35,15 +36,19 @@ impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let assembly = self.program.assemble()?;
         let (program, launch) = (&assembly.program, launch(&self.launch.arguments, &assembly)?);
-        let native = self.native.then(|| compile(&assembly)).transpose()?;
-        let (host, watch) = (Host::standard(&program.settings), startup::watch(program));
-        let result = match &native {
-            Some(native) => run::run(program, &launch, host, Engine::Native(native)),
-            None if self.interpret => run::run(program, &launch, host, Engine::Interpreter),
-            None => run_tiered(&assembly, &launch, host, false, &warn_of_failure),
+        let host = host::standard(&program.settings);
+        // Ctrl-C waits until the report has said where the program was.
+        let _deferral = Deferral::start();
+        let result = run::within_timeout(program, || match (self.native, self.interpret) {
+            (true, _) => Ok(run_natively(&assembly, &launch, host)),
+            (_, true) => run::run(program, &launch, host, Engine::Interpreter).map(Ok),
+            _ => run_tiered(&assembly, &launch, host, false, warn_of_failure).map(Ok),
+        });
+        let result = match result {
+            Ok(compiled) => Ok(compiled?),
+            Err(stop) => Err(stop),
         };
-        drop(watch);
-        let status = startup::conclude(&result);
+        let status = process::conclude(&result);
         if let (Ok(outcome), true) = (&result, self.stats) {
             let engine = match (outcome.ran_natively, self.native) {
                 (true, true) => "native",

@@ -3,17 +3,18 @@
 use std::time::Instant;
 
 use mipsc_assemble::Assembly;
+use mipsc_core::host::{JournalledHost, Sink};
 use mipsc_core::machine::Launch;
+use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot;
 use mipsc_core::stop::{Limit, Stop};
-use mipsc_native::host::{Host, Sink};
-use mipsc_native::run::{self, Engine, Outcome};
-use mipsc_native::startup;
+use mipsc_native::host;
+use mipsc_native::run::{self, Engine};
 use serde::Serialize;
 
 use super::report;
 use crate::error::Error;
-use crate::output::Scratch;
+use crate::files::Scratch;
 use crate::translate::codegen::{self, Cpu, Request};
 use crate::translate::link::{self, Linkage};
 
@@ -43,7 +44,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 pub fn bench<'p>(
     assembly: &'p Assembly,
     launch: &Launch,
-    mut host: Host,
+    mut host: JournalledHost,
 ) -> Result<Result<Report, Outcome<'p>>, Error> {
     let program = &assembly.program;
     let (translation, translate_seconds) = timed(|| codegen::translate(assembly, &Request::new(Cpu::Baseline)));
@@ -54,9 +55,7 @@ pub fn bench<'p>(
 
     // One real run takes the input and has the effects. The timed runs replay it, and so never wait.
     (host.output.sink, host.journal.limit) = (Sink::Nowhere, snapshot::JOURNAL_LIMIT);
-    let watch = startup::watch(program);
-    let first = run::run(program, launch, host, Engine::Native(&native))?;
-    drop(watch);
+    let first = run::within_timeout(program, || run::run(program, launch, host, Engine::Native(&native)))?;
     if !matches!(first.stop, Stop::Exit(_) | Stop::Limit(Limit::Steps)) {
         return Ok(Err(first));
     }
@@ -67,7 +66,7 @@ pub fn bench<'p>(
         .record()
         .ok_or_else(|| Error::System("the program took too much input to replay".to_owned()))?;
     let replay = |engine| {
-        let host = Host::replaying(&program.settings, journal.to_vec());
+        let host = host::replaying(&program.settings, journal.to_vec());
         timed(|| run::run_unexplained(program, launch, host, engine).map(|outcome| outcome.machine.user_steps()))
     };
     let ((_, native_seconds), (instructions, interpreted_seconds)) =

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use mipsc_assemble::Assembly;
+use mipsc_core::host::JournalledHost;
 use mipsc_core::isa::{FloatBinary, FloatOp, Op};
 use mipsc_core::machine::{Counts, Launch};
-use mipsc_native::host::Host;
-use mipsc_native::run::{self, Engine, Outcome};
-use mipsc_native::startup;
+use mipsc_core::outcome::Outcome;
+use mipsc_native::run::{self, Engine};
 use serde::Serialize;
 
 use super::report;
@@ -31,12 +31,11 @@ pub struct Profile<'p> {
 }
 
 /// Runs the program natively, and counts.
-pub fn profile<'p>(assembly: &'p Assembly, launch: &Launch, host: Host) -> Result<Profile<'p>, Error> {
+pub fn profile<'p>(assembly: &'p Assembly, launch: &Launch, host: JournalledHost) -> Result<Profile<'p>, Error> {
     let translation = codegen::translate(assembly, &Request { mode: Mode::Profile, ..Request::new(Cpu::Native) })?;
     let native = translation.load()?;
-    let watch = startup::watch(&assembly.program);
-    let outcome = run::run(&assembly.program, launch, host, Engine::Profiling(&native))?;
-    drop(watch);
+    let program = &assembly.program;
+    let outcome = run::within_timeout(program, || run::run(program, launch, host, Engine::Profiling(&native)))?;
     let blocks = Blocks::new(assembly);
     let runs = outcome.machine.counts.iter().flat_map(|counts| word_counts(&blocks, counts));
     Ok(Profile { words: blocks.ops.iter().copied().zip(runs).collect(), outcome, routines: translation.routines })

@@ -6,10 +6,9 @@ use mipsc_assemble::Assembly;
 use mipsc_core::machine::Launch;
 use mipsc_core::program::Program;
 use mipsc_core::{explain, status};
-use mipsc_native::host::Host;
-use mipsc_native::native::Native;
+use mipsc_native::dispatch::Native;
+use mipsc_native::host;
 use mipsc_native::run::{self, Engine};
-use mipsc_native::{codec_struct, startup};
 
 use super::{execute, workers};
 use crate::error::Error;
@@ -25,16 +24,9 @@ pub struct Record {
     pub error: Option<String>,
 }
 
-codec_struct!(Record: status, output, error);
-
 fn run_once(program: &Program, native: &Native, launch: &Launch, input: &[u8]) -> Record {
-    let _watch = startup::watch(program);
-    match run::run_unexplained(
-        program,
-        launch,
-        Host::captured(&program.settings, input.to_vec()),
-        Engine::Native(native),
-    ) {
+    let host = host::captured(&program.settings, input.to_vec());
+    match run::within_timeout(program, || run::run_unexplained(program, launch, host, Engine::Native(native))) {
         Ok(mut outcome) => {
             let error = explain::headline(&outcome).map(|why| format!("{}: {why}", program.locate(outcome.machine.pc)));
             Record { status: outcome.stop.status(), output: outcome.machine.host.output.sink.take_kept(), error }
@@ -58,6 +50,6 @@ pub fn sweep(
         Ok((seed, move || run_once(program, native, &Launch { seed: Some(seed as u64), ..launch.clone() }, input)))
     });
     let crashed =
-        || Record { status: status::SYSTEM, output: Vec::new(), error: Some("its process was killed".to_owned()) };
+        || Record { status: status::SYSTEM, output: Vec::new(), error: Some("mipsc itself failed".to_owned()) };
     workers::run_in_order(jobs, tasks, |seed, record| consume(seed, record.unwrap_or_else(crashed)))
 }

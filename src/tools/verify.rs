@@ -9,17 +9,17 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use mipsc_core::explain::reason;
+use mipsc_core::host::Sink;
 use mipsc_core::machine::Launch;
 use mipsc_core::program::Program;
 use mipsc_core::snapshot::{SNAPSHOT_VARIABLE, Snapshot};
-use mipsc_native::codec::Codec;
-use mipsc_native::host::{Host, Sink};
+use mipsc_native::process::SEED_VARIABLE;
 use mipsc_native::run::{self, Engine};
-use mipsc_native::startup::SEED_VARIABLE;
+use mipsc_native::{host, os};
 
 use super::compare::{Observed, first_difference};
 use crate::error::Error;
-use crate::output::Scratch;
+use crate::files::Scratch;
 use crate::translate::codegen::{self, Cpu, Request};
 use crate::translate::link::{self, Linkage};
 use mipsc_assemble::Assembly;
@@ -54,8 +54,8 @@ fn observe(
     let (output, snapshot) = (executable.with_file_name("output"), executable.with_file_name("snapshot"));
     let mut command = Command::new(executable);
     command.args(arguments).env(SNAPSHOT_VARIABLE, &snapshot).envs(seed.map(|seed| (SEED_VARIABLE, seed.to_string())));
-    let ended = command.stdin(input).stdout(File::create(&output)?).status()?;
-    let Some(state) = fs::read(snapshot).ok().and_then(|bytes| Snapshot::take(&mut &bytes[..])) else {
+    let ended = os::wait_for_child(&mut command.stdin(input).stdout(File::create(&output)?).spawn()?)?;
+    let Some(state) = fs::read(snapshot).ok().and_then(|bytes| Snapshot::from_bytes(&bytes)) else {
         return Ok(Err(Verdict::Different(format!("the executable ended without its final state ({ended})"))));
     };
     Ok(Ok(Observed { output: fs::read(output)?, state }))
@@ -70,12 +70,16 @@ fn build_and_observe(
 ) -> Result<Result<Observed, Verdict>, Error> {
     let program = &assembly.program;
     let object = codegen::object_file(&codegen::translate(assembly, &Request::new(cpu))?, program)?;
-    let mut folder = Scratch::new()?;
+    let folder = Scratch::new()?;
     let executable = link::link(&object, Linkage::Dynamic, &folder)?;
-    let watch = folder.watch();
-    let observed = observe(&executable, arguments, seed, input);
-    drop((folder, watch));
-    observed.map_err(|error| Error::System(format!("cannot run the executable: {}", reason(&error))))
+    observe(&executable, arguments, seed, input).map_err(|error| {
+        let mut message = format!("cannot run the executable: {}", reason(&error));
+        if error.kind() == std::io::ErrorKind::PermissionDenied {
+            let parent = std::env::temp_dir();
+            message += &format!("; {} seems to be mounted `noexec`, so set TMPDIR to another folder", parent.display());
+        }
+        Error::System(message)
+    })
 }
 
 /// Builds the program and runs it on `input`, then compares that run with the interpreter's.
@@ -99,7 +103,7 @@ fn compare(program: &Program, launch: &Launch, mut native: Observed) -> Result<V
         (None, _) => return Ok(Verdict::TooMuchInput),
         (_, false) => return Ok(Verdict::Stopped(native.state.status)),
     };
-    let mut host = Host::replaying(&program.settings, journal);
+    let mut host = host::replaying(&program.settings, journal);
     host.output.sink = Sink::Kept(Vec::new());
     let mut outcome = run::run_unexplained(program, launch, host, Engine::Interpreter)?;
     let interpreted = Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) };

@@ -1,11 +1,13 @@
-//! Many runs at once, each in a process of its own.
+//! Many runs at once, each on a thread of its own. Runs share nothing: each has its own guest memory.
 
 use std::collections::BTreeMap;
 use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::thread;
 
 use mipsc_core::explain::reason;
-use mipsc_native::codec::Codec;
-use mipsc_native::platform::{Child, wait_for_any};
+use mipsc_native::os::THREAD_STACK_SIZE;
 
 use crate::error::Error;
 
@@ -14,35 +16,38 @@ const BACKLOG: usize = 256;
 
 /// The number given, or one for each core.
 pub fn count(jobs: Option<NonZero<usize>>) -> usize {
-    jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get)
+    jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get)
 }
 
-/// Does each task's work in a child, and hands on its tag and its result in the tasks' order.
-/// There is no result if the child crashed.
-pub fn run_in_order<Tag, R: Codec>(
+/// Does the tasks' work, `jobs` at a time, and hands on each one's tag and result in the tasks' order.
+/// There is no result if the work panicked.
+pub fn run_in_order<Tag, R: Send>(
     jobs: usize,
-    tasks: impl Iterator<Item = Result<(Tag, impl FnOnce() -> R), Error>>,
+    tasks: impl Iterator<Item = Result<(Tag, impl FnOnce() -> R + Send), Error>>,
     mut consume: impl FnMut(Tag, Option<R>) -> Result<(), Error>,
 ) -> Result<(), Error> {
-    let (mut tasks, mut running) = (tasks.enumerate().fuse(), Vec::new());
-    let (mut finished, mut next) = (BTreeMap::new(), 0);
-    loop {
-        while running.len() < jobs && finished.len() < BACKLOG {
-            let Some((number, task)) = tasks.next() else { break };
-            let (tag, work) = task?;
-            let child = Child::spawn(|| work().encoded())
-                .map_err(|error| Error::System(format!("cannot start a process: {}", reason(&error))))?;
-            running.push((child, number, tag));
+    let (mut tasks, (sender, results)) = (tasks.enumerate().fuse(), mpsc::channel());
+    let (mut running, mut finished, mut next) = (BTreeMap::new(), BTreeMap::new(), 0);
+    thread::scope(|scope| {
+        loop {
+            while running.len() < jobs && finished.len() < BACKLOG {
+                let Some((number, task)) = tasks.next() else { break };
+                let ((tag, work), sender) = (task?, sender.clone());
+                thread::Builder::new()
+                    .stack_size(THREAD_STACK_SIZE)
+                    .spawn_scoped(scope, move || _ = sender.send((number, catch_unwind(AssertUnwindSafe(work)).ok())))
+                    .map_err(|error| Error::System(format!("cannot start a thread: {}", reason(&error))))?;
+                running.insert(number, tag);
+            }
+            if running.is_empty() {
+                return Ok(());
+            }
+            let (number, result) = results.recv().expect("this thread holds a sender");
+            finished.extend(running.remove(&number).map(|tag| (number, (tag, result))));
+            while let Some((tag, result)) = finished.remove(&next) {
+                consume(tag, result)?;
+                next += 1;
+            }
         }
-        if running.is_empty() {
-            return Ok(());
-        }
-        let position = wait_for_any(running.iter_mut().map(|(child, ..)| child));
-        let (child, number, tag) = running.swap_remove(position);
-        finished.insert(number, (tag, R::take(&mut &child.into_bytes()[..])));
-        while let Some((tag, result)) = finished.remove(&next) {
-            consume(tag, result)?;
-            next += 1;
-        }
-    }
+    })
 }

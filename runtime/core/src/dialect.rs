@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A simulator whose programs mipsc runs.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize, serde::Deserialize)]
 pub enum Simulator {
     Mars,
     Spim,

@@ -40,7 +40,7 @@ fn cause(fault: &Fault, in_service: bool, bus_errors: bool) -> Option<(u32, &'st
 impl Machine<'_> {
     /// Passes a fault of `op`, the instruction at `pc`, to a handler, or gives it back if it is fatal.
     #[cold]
-    pub(crate) fn raise(&mut self, stop: Stop, op: Op) -> Result<(), Stop> {
+    pub fn raise(&mut self, stop: Stop, op: Op) -> Result<(), Stop> {
         let has_handler = self.program.has_handler();
         let Stop::Fault(fault) = &stop else { return Err(stop) };
         let Some((code, name)) = cause(fault, op == Op::Syscall, self.rules.bus_errors) else { return Err(stop) };

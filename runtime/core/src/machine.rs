@@ -4,14 +4,14 @@ use std::io;
 use std::ops::Range;
 
 use crate::dialect::{Arguments, Rules};
-use crate::host::Host;
+use crate::host::JournalledHost;
 use crate::isa::Reg;
-use crate::memory::{Memory, READABLE, WATCHED, WRITABLE};
+use crate::memory::{Memory, READABLE, RESERVATION_SIZE, WATCHED, WRITABLE};
 use crate::program::{Chunk, Program};
-use crate::services::ServiceState;
+use crate::service_state::ServiceState;
 use crate::stop::{Access, Fault, Stop};
 
-/// What differs between runs of one program, apart from the host.
+/// What one run of a program starts with: its arguments, its seed and where it begins.
 #[derive(Clone, Default)]
 pub struct Launch {
     pub arguments: Vec<Vec<u8>>,
@@ -35,9 +35,9 @@ impl Call {
 
 /// How often each word of text ran.
 pub struct Counts {
-    /// Blocks that native code began at this word.
+    /// How often native code began a block at this word.
     pub entered: Vec<u64>,
-    /// Blocks that it left just before this word.
+    /// How often it left a block early, just before this word.
     pub left: Vec<u64>,
     pub interpreted: Vec<u64>,
 }
@@ -46,7 +46,7 @@ pub struct Machine<'p> {
     pub program: &'p Program,
     pub rules: Rules,
     pub memory: Memory,
-    pub host: Host,
+    pub host: JournalledHost,
     pub pc: u32,
     /// Where to go after this instruction, which is then in a delay slot.
     pub delayed_jump: Option<u32>,
@@ -59,13 +59,14 @@ pub struct Machine<'p> {
     /// Text written since the interpreter last decoded it.
     pub(crate) stale_text: Vec<Range<u32>>,
     /// Native code is running, so text must not change under it.
-    pub(crate) is_native: bool,
+    pub is_native: bool,
     /// Why a service called from native code failed.
-    pub(crate) pending: Option<Stop>,
+    pub pending: Option<Stop>,
+    /// The run is a [`Call`] of one routine.
     pub(crate) is_call: bool,
 }
 
-pub(crate) fn out_of_memory(error: io::Error) -> Stop {
+pub fn out_of_memory(error: io::Error) -> Stop {
     Stop::System(format!(
         "cannot reserve the program's 4 GiB of address space: {error}; if `ulimit -v` or `ulimit -d` is set, raise it"
     ))
@@ -73,15 +74,17 @@ pub(crate) fn out_of_memory(error: io::Error) -> Stop {
 
 impl<'p> Machine<'p> {
     /// A machine at the program's first instruction.
-    pub fn new(program: &'p Program, launch: &Launch, host: Host) -> Result<Machine<'p>, Stop> {
+    pub fn new(program: &'p Program, launch: &Launch, host: JournalledHost) -> Result<Machine<'p>, Stop> {
+        let memory =
+            host.reserve(RESERVATION_SIZE).and_then(|space| Memory::new(space, program.layout.is_fine_grained()));
         let mut machine = Machine {
             program,
             rules: program.rules(),
-            memory: Memory::new().map_err(out_of_memory)?,
+            memory: memory.map_err(out_of_memory)?,
             host,
             pc: program.entry,
             delayed_jump: None,
-            services: ServiceState::new(program),
+            services: ServiceState { heap_break: program.layout.heap.start as u32, ..ServiceState::default() },
             interpreted: 0,
             counts: None,
             text_is_modified: false,
@@ -198,7 +201,7 @@ impl<'p> Machine<'p> {
         self.first_budget() - self.memory.get_long(Reg::BUDGET)
     }
 
-    /// The same, outside kernel text: MARS's `ic`.
+    /// How many of those were outside kernel text. This is the count that MARS's `ic` prints.
     pub fn user_steps(&self) -> u64 {
         self.steps() - self.memory.get_long(Reg::KERNEL_STEPS)
     }

@@ -1,40 +1,43 @@
 //! Guest memory and registers, in one reservation that native code reaches through one pointer.
 //!
 //! ```text
-//! | page table | State | guard | 4 GiB of guest addresses | guard | host stack |
+//! | page table | State | guard | 4 GiB of guest addresses | guard |
 //!                              ^ base
 //! ```
-//! The host's protection matches the page table, so native code needs no bounds checks. The
-//! guards catch a constant offset that carries an address past either end.
+//! The interpreter and the services look each access up in the page table. The host's protection
+//! matches that table, so native code needs no such check: a bad access traps. The guards catch a
+//! constant offset that carries an address past either end.
 
 use std::io;
-use std::ops::Range;
 
 use crate::isa::Reg;
-pub use crate::platform::PAGE;
-use crate::platform::{Mapping, Protection};
 use crate::program::Area;
 use crate::stop::{Access, Fault};
 
-const GUEST_SIZE: usize = 1 << 32;
-const PAGE_COUNT: usize = GUEST_SIZE / PAGE as usize;
+/// The unit in which guest memory is mapped. The host's own page may be larger.
+pub const PAGE: u64 = 4096;
+/// The largest host page that this layout suits.
+const LARGEST_HOST_PAGE: u64 = 1 << 16;
+
+const GUEST_SIZE: u64 = 1 << 32;
+const PAGE_COUNT: usize = (GUEST_SIZE / PAGE) as usize;
 /// The largest constant that native code may add to an address without wrapping it first.
 pub const GUARD: usize = 1 << 16;
 /// Where the [`State`] is, from the base.
 pub const STATE_OFFSET: i32 = -((GUARD + PAGE as usize) as i32);
-/// Where the page table is, from the base: one byte of [`READABLE`] and [`WRITABLE`] a page.
+/// Where the page table is, from the base. It has one byte for each page, of [`READABLE`] and [`WRITABLE`].
 pub const PAGE_TABLE_OFFSET: i32 = STATE_OFFSET - PAGE_COUNT as i32;
-const BASE: usize = -PAGE_TABLE_OFFSET as usize;
-/// Native code runs on a stack of its own, so that far calls may nest deeply on any thread.
-const HOST_STACK_SIZE: usize = 16 << 20;
-const HOST_STACK_START: usize = BASE + GUEST_SIZE + 2 * GUARD;
+/// Where the base is in the reservation.
+const BASE: u64 = (-PAGE_TABLE_OFFSET as u64).next_multiple_of(LARGEST_HOST_PAGE);
+pub(crate) const RESERVATION_SIZE: u64 = BASE + GUEST_SIZE + GUARD as u64;
 
 /// Large pages make an array of this size quicker to reach. Below it, clearing them slows a short run.
 const LARGE_ARRAY: u64 = 8 << 20;
 
 pub const READABLE: u8 = 1;
 pub const WRITABLE: u8 = 2;
-/// Text that has been written to: the host allows stores, but each must be noticed.
+/// Marks text that has been written to. The host allows stores there, but they go through the machine,
+/// so that the instructions are decoded again.
 pub const WATCHED: u8 = 4;
 
 /// What native code shares with the runtime. Generated code takes its offsets from this type.
@@ -44,41 +47,62 @@ pub struct State {
     pub registers: [u32; 256],
     /// The machine, for the service entry points.
     pub machine: *mut u8,
-    /// The entry points, in the order of [`crate::native::ServiceEntry`].
+    /// The entry points, in the order of the native runtime's `ServiceEntry`.
     pub services: [usize; 4],
     /// When profiling, how often native code began a block at each word of text.
     pub block_counts: *mut u64,
-    /// The code and its [`crate::native::Tables`], for far calls.
+    /// The translated code and two of its tables, for calls from one part of it to another.
     pub code: *const u8,
-    pub entries: *const crate::native::Entry,
+    pub entries: *const u8,
     pub resume: *const u32,
-    /// The host's stack pointer at and below which no far call is made.
+    /// Once the host's stack pointer is down to this, such calls go through the dispatcher instead.
     pub stack_floor: usize,
 }
 
 const _: () = assert!(size_of::<State>() <= PAGE as usize);
 
+/// Address space that starts inaccessible and zero, and takes memory only where it is touched.
+/// Offsets and sizes are multiples of its page size.
+///
+/// # Safety
+/// `start` must stay the same, and be aligned to `page_size`, which is a power of two of at most 64 KiB.
+/// A range must be accessible from a successful `allow` until the space is dropped, and nothing else
+/// may use it.
+pub unsafe trait AddressSpace {
+    fn start(&self) -> *mut u8;
+
+    fn page_size(&self) -> u64;
+
+    /// Lets a range be read, and says whether it can be written too. Its contents stay.
+    fn allow(&mut self, offset: u64, size: u64, is_writable: bool) -> io::Result<()>;
+
+    /// Hints that much of a range will be used.
+    fn prefer_large_pages(&self, offset: u64, size: u64);
+}
+
 pub struct Memory {
-    mapping: Mapping,
+    base: *mut u8,
+    space: Box<dyn AddressSpace>,
+    /// What mapped areas are rounded to.
+    granule: u64,
 }
 
 impl Memory {
-    pub fn new() -> io::Result<Memory> {
-        let mapping = Mapping::reserve(HOST_STACK_START + HOST_STACK_SIZE)?;
-        mapping.protect(HOST_STACK_START, HOST_STACK_SIZE, Protection::ReadWrite)?;
-        mapping.protect(0, BASE - GUARD, Protection::ReadWrite)?;
-        Ok(Memory { mapping })
+    /// Takes a space of `RESERVATION_SIZE` bytes.
+    ///
+    /// Unchecked native code can use all of a host page. So that both engines fault at the same
+    /// addresses, areas grow to whole host pages, unless the layout `is_fine_grained` and its native
+    /// code therefore checks the page table.
+    pub(crate) fn new(mut space: Box<dyn AddressSpace>, is_fine_grained: bool) -> io::Result<Memory> {
+        space.allow(0, BASE - GUARD as u64, true)?;
+        let granule = if is_fine_grained { PAGE } else { space.page_size().max(PAGE) };
+        Ok(Memory { base: space.start().wrapping_add(BASE as usize), space, granule })
     }
 
     /// The host address of guest address 0.
     #[inline]
     pub fn base(&self) -> *mut u8 {
-        self.mapping.start().wrapping_add(BASE)
-    }
-
-    pub(crate) fn host_stack(&self) -> Range<*mut u8> {
-        let start = self.mapping.start().wrapping_add(HOST_STACK_START);
-        start..start.wrapping_add(HOST_STACK_SIZE)
+        self.base
     }
 
     #[inline]
@@ -118,30 +142,51 @@ impl Memory {
 
     #[inline]
     fn pages(&self) -> &[u8; PAGE_COUNT] {
-        // SAFETY: the page table starts the mapping, and is mapped for the life of `self`.
-        unsafe { &*self.mapping.start().cast() }
+        // SAFETY: the page table is at this offset, and is mapped for the life of `self`.
+        unsafe { &*self.base.offset(PAGE_TABLE_OFFSET as isize).cast() }
+    }
+
+    /// `area`, grown to multiples of `unit`.
+    fn rounded(area: Area, unit: u64) -> Area {
+        Area::new(area.start / unit * unit, area.end.next_multiple_of(unit))
+    }
+
+    fn page_numbers(area: Area) -> std::ops::Range<usize> {
+        (area.start / PAGE) as usize..(area.end / PAGE) as usize
     }
 
     /// Makes every page that `area` touches accessible.
     pub fn map(&mut self, area: Area, permissions: u8) -> io::Result<()> {
-        let (first, end) = ((area.start / PAGE) as usize, area.end.div_ceil(PAGE) as usize);
         if area.start >= area.end {
             return Ok(());
         }
-        assert!(end <= PAGE_COUNT);
-        let protection = if permissions & (WRITABLE | WATCHED) != 0 { Protection::ReadWrite } else { Protection::Read };
-        self.mapping.protect(BASE + first * PAGE as usize, (end - first) * PAGE as usize, protection)?;
+        assert!(area.end <= GUEST_SIZE);
+        let (pages, whole) = (Memory::rounded(area, self.granule), Memory::rounded(area, self.space.page_size()));
+        // A neighbour in the same host page must stay writable.
+        let neighbours = [Area::new(whole.start, pages.start), Area::new(pages.end, whole.end)];
+        let mut sharing = neighbours.iter().flat_map(|&side| &self.pages()[Memory::page_numbers(side)]);
+        let takes_stores = |page: &u8| page & (WRITABLE | WATCHED) != 0;
+        let is_writable = takes_stores(&permissions) || sharing.any(takes_stores);
+        self.space.allow(BASE + whole.start, whole.end - whole.start, is_writable)?;
+        let numbers = Memory::page_numbers(pages);
         // SAFETY: the range is within the page table, and `self` is borrowed uniquely.
-        unsafe { self.mapping.start().add(first).write_bytes(permissions, end - first) };
+        unsafe {
+            self.base.offset(PAGE_TABLE_OFFSET as isize).add(numbers.start).write_bytes(permissions, numbers.len())
+        };
         Ok(())
     }
 
     /// Maps memory that the program has asked for, and so is likely to use.
     pub fn allocate(&mut self, area: Area) -> io::Result<()> {
         if area.end >= area.start + LARGE_ARRAY {
-            self.mapping.prefer_large_pages(BASE + area.start as usize, (area.end - area.start) as usize);
+            self.prefer_large_pages(area);
         }
         self.map(area, READABLE | WRITABLE)
+    }
+
+    fn prefer_large_pages(&self, area: Area) {
+        let whole = Memory::rounded(area, self.space.page_size());
+        self.space.prefer_large_pages(BASE + whole.start, whole.end - whole.start);
     }
 
     #[inline]
@@ -209,19 +254,24 @@ impl Memory {
 
     /// Each page that holds anything but zeros, with its address.
     pub fn used_pages(&self) -> Vec<(u32, &[u8])> {
-        let (mut used, mut first) = (Vec::new(), 0);
+        static ZEROS: [u8; PAGE as usize] = [0; PAGE as usize];
+        let (mut used, mut start) = (Vec::new(), 0);
         for run in self.pages().chunk_by(|a, b| a == b) {
-            if run[0] != 0 {
-                let resident = self.mapping.resident(BASE + first * PAGE as usize, run.len() * PAGE as usize);
-                for page in (0..run.len()).filter(|&page| resident[page]) {
-                    let address = ((first + page) as u64 * PAGE) as u32;
-                    let bytes = self.bytes(address, PAGE as usize).unwrap_or_default();
-                    if bytes.iter().any(|&byte| byte != 0) {
-                        used.push((address, bytes));
-                    }
-                }
+            let area = Area::new(start, start + run.len() as u64 * PAGE);
+            start = area.end;
+            if run[0] == 0 {
+                continue;
             }
-            first += run.len();
+            // Reading untouched memory is far quicker a large page at a time.
+            self.prefer_large_pages(area);
+            for address in (area.start..area.end).step_by(PAGE as usize).map(|address| address as u32) {
+                used.extend(
+                    self.bytes(address, PAGE as usize)
+                        .ok()
+                        .filter(|bytes| **bytes != ZEROS)
+                        .map(|bytes| (address, bytes)),
+                );
+            }
         }
         used
     }

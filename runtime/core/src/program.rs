@@ -1,9 +1,13 @@
 //! An assembled program: all that running it and explaining its faults need.
 
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
 use crate::dialect::{Rules, Simulator};
 
 /// One word of text.
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Word {
     pub address: u32,
     pub bits: u32,
@@ -12,14 +16,15 @@ pub struct Word {
 }
 
 /// Initialised data.
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Chunk {
     pub address: u32,
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 
 /// A line of source.
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Place {
     /// An index into [`Program::files`], or `None` in start-up code.
     pub file: Option<u32>,
@@ -29,14 +34,14 @@ pub struct Place {
     pub caller: Option<u32>,
 }
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Symbol {
     pub name: String,
     pub address: u32,
 }
 
 /// A half-open range of addresses. The end may be 2³².
-#[derive(Clone, Copy, PartialEq, Debug)]
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Area {
     pub start: u64,
     pub end: u64,
@@ -53,7 +58,7 @@ impl Area {
 }
 
 /// The memory map.
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Layout {
     pub text: Area,
     pub kernel_text: Area,
@@ -75,6 +80,12 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Whether areas with different permissions lie so close that they could share one large host page.
+    /// That is so with the devices, and in MARS's compact layouts.
+    pub fn is_fine_grained(&self) -> bool {
+        self.devices.is_some() || self.data.start < 1 << 16
+    }
+
     /// The memory that is readable and writable from start to end.
     pub fn plain(&self) -> impl Iterator<Item = Area> {
         [self.data, self.stack].into_iter().chain(self.other.iter().copied())
@@ -82,16 +93,31 @@ impl Layout {
 }
 
 /// What the file services and `.include` may reach.
-#[derive(Clone, PartialEq, Debug, Default)]
+#[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
 pub enum FileAccess {
     #[default]
     Anywhere,
-    Within(std::path::PathBuf),
+    Within(#[serde(with = "path_bytes")] PathBuf),
     Nowhere,
 }
 
+/// Stores a path as bytes, because serde refuses one that is not UTF-8.
+mod path_bytes {
+    use std::path::{Path, PathBuf};
+
+    use bstr::ByteVec;
+
+    pub fn serialize<S: serde::Serializer>(path: &Path, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_bytes(&Vec::from_path_lossy(path))
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(input: D) -> Result<PathBuf, D::Error> {
+        serde_bytes::deserialize(input).map(Vec::<u8>::into_path_buf_lossy)
+    }
+}
+
 /// The options that matter at run time.
-#[derive(Clone, PartialEq, Debug, Default)]
+#[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub seed: Option<u64>,
     pub max_steps: Option<u64>,
@@ -109,7 +135,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Program {
     pub simulator: Simulator,
     /// Whether the dialect was named rather than detected.

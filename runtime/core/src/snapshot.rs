@@ -1,34 +1,43 @@
 //! The final state of a run, as `verify` compares it between the engines.
 
-use crate::codec_struct;
+use serde::{Deserialize, Serialize};
+
 use crate::isa::Reg;
+use crate::outcome::Outcome;
 use crate::program::Chunk;
-use crate::run::Outcome;
 use crate::stop::{Limit, Stop};
 
 /// An executable that finds a file name in this variable writes its [`Snapshot`] there.
 pub const SNAPSHOT_VARIABLE: &str = "MIPSC_SNAPSHOT";
-/// The journal's bound while a snapshot is wanted, as the interpreter has no other input.
+/// The journal may grow this large when a snapshot is wanted, because the interpreter's run takes all its input from it.
 pub const JOURNAL_LIMIT: usize = 1 << 30;
 
-#[derive(Clone, PartialEq, Debug)]
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Snapshot {
     pub status: u8,
     /// The instruction that faulted or reached a limit.
     pub stopped_at: Option<u32>,
-    /// Those of [`Reg::visible`]. A trap keeps none.
+    /// The values of [`Reg::visible`], unless a trap in native code lost them.
     pub registers: Option<Vec<u32>>,
     pub pages: Vec<Chunk>,
     pub steps: Option<u64>,
     pub interpreted: u64,
+    #[serde(with = "serde_bytes")]
     pub journal: Option<Vec<u8>>,
     /// False if time, a signal or the host ended the run.
     pub is_repeatable: bool,
 }
 
-codec_struct!(Snapshot: status, stopped_at, registers, pages, steps, interpreted, journal, is_repeatable);
-
 impl Snapshot {
+    /// The form in which an executable hands its snapshot to mipsc. Both are of one release, so it has no version.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).unwrap_or_default()
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Snapshot> {
+        postcard::from_bytes(bytes).ok()
+    }
+
     pub fn of(outcome: &Outcome) -> Snapshot {
         let machine = &outcome.machine;
         let pages =

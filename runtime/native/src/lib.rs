@@ -1,24 +1,17 @@
-//! Everything that a running MIPS program needs, shared by mipsc and the executables it builds.
+//! Runs a MIPS program on a real computer: in translated code, in the interpreter, or in one and then the other.
 //!
-//! This crate knows nothing of Cranelift or of source syntax. It is internal to mipsc, and its
-//! API may change in any release.
+//! mipsc and the executables that it builds share this crate. It knows nothing of Cranelift or of
+//! source syntax, and every system call is in [`os`]. It is internal to mipsc, and its API may change
+//! in any release.
 
-pub mod codec;
-pub mod dialect;
-mod exceptions;
-pub mod explain;
+pub mod background;
+pub mod confine;
+pub mod contract;
+pub mod dispatch;
+pub mod executable;
 pub mod host;
-pub mod interpret;
-pub mod isa;
-pub mod machine;
-pub mod memory;
-pub mod native;
-pub mod platform;
-pub mod program;
+pub mod image;
+pub mod os;
+pub mod process;
 pub mod run;
-pub mod sanitize;
-pub mod services;
-pub mod snapshot;
-pub mod startup;
-pub mod status;
-pub mod stop;
+pub mod tiers;

@@ -2,49 +2,46 @@
 
 use std::time::{Duration, Instant};
 
-use crate::host::Host;
-use crate::interpret::{CallStack, Interpreter};
-use crate::machine::{Launch, Machine};
-use crate::native::{Ended, Native};
-use crate::program::Program;
-use crate::sanitize::{self, Scope};
-use crate::stop::{Fault, Limit, Stop};
+use mipsc_core::host::JournalledHost;
+use mipsc_core::interpret::{CallStack, Interpreter};
+use mipsc_core::machine::{Launch, Machine, out_of_memory};
+use mipsc_core::outcome::Outcome;
+use mipsc_core::program::Program;
+use mipsc_core::sanitize::{self, Scope};
+use mipsc_core::stop::{Fault, Limit, Stop};
+
+use crate::dispatch::{Ended, Native, Start};
+use crate::os;
+use crate::tiers::Tiers;
 
 /// How long a replay may take to reach a fault.
 const REPLAY_TIME: Duration = Duration::from_secs(2);
 const REPLAY_SLICE: u64 = 1 << 20;
-/// Interpreting this many instructions takes about as long as compiling a small program, and
-/// each word of text adds to that.
-const PATIENCE: u64 = 4_000_000;
-const PATIENCE_PER_WORD: u64 = 20_000;
 
 pub enum Engine<'a> {
     Interpreter,
     Native(&'a Native),
     /// Native code that was built to count its blocks.
     Profiling(&'a Native),
-    /// Interprets, and starts again natively if the program keeps running and this gives code.
-    Tiered {
-        compile: &'a dyn Fn() -> Option<Native>,
-        /// Until then, it stops at uninitialised values as mipsy does.
-        checks_values: bool,
-    },
+    /// The interpreter, and then native code if the program keeps running.
+    Tiered(Tiers<'a>),
 }
 
-pub struct Outcome<'p> {
-    pub stop: Stop,
-    /// Its `pc` is the instruction that stopped the run.
-    pub machine: Machine<'p>,
-    /// Whether the machine's registers are right; they are not after a trap that was not replayed.
-    pub is_exact: bool,
-    pub calls: Option<CallStack>,
-    /// Instructions that the interpreter ran, apart from any replay that only explained a fault.
-    pub interpreted: u64,
-    pub ran_natively: bool,
+/// Does `work` under the program's `--timeout`, if it has one.
+pub fn within_timeout<T>(program: &Program, work: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
+    match program.settings.timeout_micros {
+        Some(micros) => os::with_timeout(Duration::from_micros(micros), work)?,
+        None => work(),
+    }
 }
 
 /// Runs a program and flushes its output. The error is for a run that could not start.
-pub fn run<'p>(program: &'p Program, launch: &Launch, host: Host, engine: Engine) -> Result<Outcome<'p>, Stop> {
+pub fn run<'p>(
+    program: &'p Program,
+    launch: &Launch,
+    host: JournalledHost,
+    engine: Engine,
+) -> Result<Outcome<'p>, Stop> {
     Ok(explained(run_unexplained(program, launch, host, engine)?, launch))
 }
 
@@ -52,7 +49,7 @@ pub fn run<'p>(program: &'p Program, launch: &Launch, host: Host, engine: Engine
 pub fn run_unexplained<'p>(
     program: &'p Program,
     launch: &Launch,
-    host: Host,
+    host: JournalledHost,
     engine: Engine,
 ) -> Result<Outcome<'p>, Stop> {
     let mut machine = Machine::new(program, launch, host)?;
@@ -63,11 +60,14 @@ pub fn run_unexplained<'p>(
         _ if program.settings.sanitize => {
             let mut interpreter = Interpreter::new(&machine);
             let stop = sanitize::run(&mut interpreter, &mut machine, launch, Scope::Everything).err();
-            Outcome { calls: interpreter.calls, ..interpreted(stop.unwrap_or(Stop::Limit(Limit::Steps)), machine) }
+            Outcome {
+                calls: interpreter.calls,
+                ..Outcome::interpreted(stop.unwrap_or(Stop::Limit(Limit::Steps)), machine)
+            }
         }
-        Engine::Interpreter => interpreted(Interpreter::new(&machine).finish(&mut machine), machine),
-        Engine::Native(native) | Engine::Profiling(native) => run_native(machine, launch, native)?,
-        Engine::Tiered { compile, checks_values } => run_tiered(machine, launch, compile, checks_values)?,
+        Engine::Interpreter => Outcome::interpreted(Interpreter::new(&machine).finish(&mut machine), machine),
+        Engine::Native(native) | Engine::Profiling(native) => run_native(machine, launch, native, Start::Beginning)?,
+        Engine::Tiered(tiers) => run_tiered(machine, launch, &tiers)?,
     };
     if let Err(failure) = outcome.machine.host.output.flush()
         && matches!(outcome.stop, Stop::Exit(_))
@@ -77,10 +77,6 @@ pub fn run_unexplained<'p>(
     Ok(outcome)
 }
 
-fn interpreted(stop: Stop, machine: Machine) -> Outcome {
-    Outcome { stop, interpreted: machine.interpreted, machine, is_exact: true, calls: None, ran_natively: false }
-}
-
 /// A new machine on an old one's host, which has been rewound.
 fn restart<'p>(old: Machine<'p>, launch: &Launch) -> Result<Machine<'p>, Stop> {
     let Machine { program, host, memory, .. } = old;
@@ -88,47 +84,40 @@ fn restart<'p>(old: Machine<'p>, launch: &Launch) -> Result<Machine<'p>, Stop> {
     Machine::new(program, launch, host)
 }
 
-fn run_tiered<'p>(
-    mut machine: Machine<'p>,
-    launch: &Launch,
-    compile: &dyn Fn() -> Option<Native>,
-    checks_values: bool,
-) -> Result<Outcome<'p>, Stop> {
+fn run_tiered<'p>(mut machine: Machine<'p>, launch: &Launch, tiers: &Tiers) -> Result<Outcome<'p>, Stop> {
     let mut interpreter = Interpreter::new(&machine);
-    let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
-    let result = if checks_values {
-        sanitize::run(&mut interpreter, &mut machine, launch, Scope::Fatal(PATIENCE))
-    } else {
-        interpreter.run(&mut machine, patience)
+    let (native, start) = match tiers.interpret(&mut interpreter, &mut machine, launch) {
+        Ok(ready) => ready,
+        Err(stop) => return Ok(Outcome { calls: interpreter.calls, ..Outcome::interpreted(stop, machine) }),
     };
-    let calls = interpreter.calls.take();
-    if let Err(stop) = result.and_then(|()| machine.host.output.flush()) {
-        return Ok(Outcome { calls, ..interpreted(stop, machine) });
+    if start == Start::Anywhere {
+        return run_native(machine, launch, &native, start);
     }
-    let can_restart = !machine.text_is_modified && machine.host.journal.record().is_some();
-    let Some(native) = can_restart.then(compile).flatten() else {
-        return Ok(interpreted(interpreter.finish(&mut machine), machine));
-    };
     let before = machine.interpreted;
     machine.host.rewind();
-    let outcome = run_native(restart(machine, launch)?, launch, &native)?;
+    let outcome = run_native(restart(machine, launch)?, launch, &native, start)?;
     Ok(Outcome { interpreted: before + outcome.interpreted, ..outcome })
 }
 
-fn run_native<'p>(mut machine: Machine<'p>, launch: &Launch, native: &Native) -> Result<Outcome<'p>, Stop> {
-    let (stop, is_exact) = match native.run(&mut machine) {
+fn run_native<'p>(
+    mut machine: Machine<'p>,
+    launch: &Launch,
+    native: &Native,
+    start: Start,
+) -> Result<Outcome<'p>, Stop> {
+    let (stop, is_exact) = match native.run(&mut machine, start).map_err(out_of_memory)? {
         Ended::Exactly(stop) => (stop, true),
         Ended::Trapped(stop) => (stop, false),
         Ended::Restart => {
             machine.host.output.flush()?;
             if machine.host.rewind() {
                 machine = restart(machine, launch)?;
-                return Ok(interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
+                return Ok(Outcome::interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
             }
             (Fault::CannotReplay.into(), false)
         }
     };
-    Ok(Outcome { is_exact, ran_natively: true, ..interpreted(stop, machine) })
+    Ok(Outcome { is_exact, ran_natively: true, ..Outcome::interpreted(stop, machine) })
 }
 
 /// Runs the program again in the interpreter, repeating no effect, to learn a fault's values and calls.
@@ -136,15 +125,18 @@ pub fn explained<'p>(mut outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
     let program = outcome.machine.program;
     let is_fault = matches!(outcome.stop, Stop::Fault(_));
     let is_worth_it = is_fault || outcome.stop == Stop::Limit(Limit::Steps);
-    let Some(record) = outcome.machine.host.journal.record().filter(|_| is_worth_it && outcome.calls.is_none()) else {
+    if !is_worth_it || outcome.calls.is_some() {
         return outcome;
-    };
-    let Ok(mut replay) = Machine::new(program, launch, Host::replaying(&program.settings, record.to_vec())) else {
+    }
+    let Some(Ok(mut replay)) =
+        outcome.machine.host.replay(&program.settings).map(|host| Machine::new(program, launch, host))
+    else {
         return outcome;
     };
     let mut interpreter = Interpreter::tracing_calls(&replay);
     let started = Instant::now();
-    // A count must be exact however long that takes; a limit is worth only a glance.
+    // `--count` needs the replay to finish, however long that takes. A fault gets two seconds, and a
+    // step limit gets one slice.
     let is_needed = program.settings.count && !outcome.is_exact;
     let stop = loop {
         match interpreter.run(&mut replay, REPLAY_SLICE) {

@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 
-use mipsc_core::stop::Stop;
-use mipsc_native::host::Host;
-use mipsc_native::run::Outcome;
-use mipsc_native::{platform, startup};
+use mipsc_core::outcome::Outcome;
+use mipsc_native::host;
+use mipsc_native::os::Deferral;
+use mipsc_native::run::within_timeout;
 
 use crate::cli::arguments::launch;
 use crate::cli::run::warn_of_failure;
@@ -20,12 +20,9 @@ pub fn unsupported(simulator: &str, flag: &str) -> Error {
 /// Runs on this process's streams.
 pub fn run<'p>(assembly: &'p Assembly, arguments: &[OsString]) -> Result<Outcome<'p>, Error> {
     let program = &assembly.program;
-    let watch = startup::watch(program);
-    let (launch, host) = (launch(arguments, assembly)?, Host::standard(&program.settings));
-    let outcome = run_tiered(assembly, &launch, host, program.rules().uninitialised_is_fatal, &warn_of_failure)?;
-    drop(watch);
-    if outcome.stop == Stop::Interrupted {
-        platform::end_by_interrupt();
-    }
-    Ok(outcome)
+    let (launch, host) = (launch(arguments, assembly)?, host::standard(&program.settings));
+    // Ctrl-C waits until the program's output has been flushed.
+    let _deferral = Deferral::start();
+    let checks_values = program.rules().uninitialised_is_fatal;
+    Ok(within_timeout(program, || run_tiered(assembly, &launch, host, checks_values, warn_of_failure))?)
 }

@@ -7,7 +7,7 @@ use clap::Parser;
 use mipsc_core::program::{Chunk, Program, Word};
 use mipsc_core::stop::Stop;
 use mipsc_core::{explain, isa};
-use mipsc_native::startup::{self, tell};
+use mipsc_native::process::{self, tell};
 
 use super::common;
 use crate::error::Error;
@@ -120,5 +120,5 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
     if matches!(outcome.stop, Stop::Fault(_)) {
         return output::print(format!("\n{}", explain::report(&outcome).unwrap_or_default())).map(|()| FAILED);
     }
-    Ok(startup::conclude(&Ok(outcome)))
+    Ok(process::conclude(&Ok(outcome)))
 }

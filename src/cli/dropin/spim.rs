@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use mipsc_core::stop::Stop;
-use mipsc_native::startup;
+use mipsc_native::process;
 
 use super::common::{self, unsupported};
 use crate::error::Error;
@@ -65,6 +65,6 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
     };
     let outcome = common::run(&assembly, rest.as_slice())?;
     let is_fault = matches!(outcome.stop, Stop::Fault(_));
-    let status = startup::conclude(&Ok(outcome));
+    let status = process::conclude(&Ok(outcome));
     Ok(if is_fault { 0 } else { status })
 }

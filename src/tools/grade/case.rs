@@ -1,4 +1,4 @@
-//! One case against one submission. This runs in a process of its own.
+//! One case against one submission.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,9 +9,8 @@ use mipsc_core::machine::{Call, Launch, Machine};
 use mipsc_core::program::{Chunk, FileAccess, Program, Settings};
 use mipsc_core::sanitize::SAVED;
 use mipsc_core::stop::Stop;
-use mipsc_native::host::Host;
+use mipsc_native::host;
 use mipsc_native::run::{self, Engine};
-use mipsc_native::{codec_struct, startup};
 use similar::TextDiff;
 
 use super::suite::{Case, Contents, Matching, Suite, Value};
@@ -27,8 +26,6 @@ pub struct Verdict {
     pub failures: Vec<String>,
     pub micros: u64,
 }
-
-codec_struct!(Verdict: failures, micros);
 
 impl Verdict {
     pub fn failed(why: &str) -> Verdict {
@@ -167,17 +164,14 @@ fn failures(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> R
         seed: Some(case.seed),
         call,
     };
-    let host = Host::captured(
+    let host = host::captured(
         &Settings { files: FileAccess::Within(folder.to_owned()), ..program.settings.clone() },
         case.input.clone(),
     );
-    let watch = startup::watch(program);
-    let result = if launch.call.is_some() {
-        run::run(program, &launch, host, Engine::Interpreter)
-    } else {
-        run_tiered(assembly, &launch, host, false, &|_| {})
-    };
-    drop(watch);
+    let result = run::within_timeout(program, || match launch.call {
+        Some(_) => run::run(program, &launch, host, Engine::Interpreter),
+        None => run_tiered(assembly, &launch, host, false, |_| {}),
+    });
     let mut outcome = result.map_err(|stop| Error::from(stop).to_string())?;
     let output = outcome.machine.host.output.sink.take_kept();
     let (machine, mut failures) = (&outcome.machine, Vec::new());

@@ -7,16 +7,16 @@ mod suite;
 mod toml_suite;
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use mipsc_assemble::Assembly;
 use mipsc_core::program::FileAccess;
-use mipsc_native::platform;
+use mipsc_native::os;
 
 use super::workers;
 use crate::error::Error;
+use crate::files::Scratch;
 use crate::load;
-use crate::output::Scratch;
 use case::Verdict;
 pub use report::{Report, Submission};
 use suite::Suite;
@@ -56,13 +56,13 @@ pub fn grade(suite: &Suite, submissions: &[PathBuf], jobs: usize) -> Result<Repo
     for submission in submissions {
         submission.metadata().map_err(|error| Error::Unreadable(submission.clone(), error))?;
     }
-    let mut scratch = Scratch::new()?;
-    let watch = scratch.watch();
+    // After Ctrl-C the running cases end and no more begin. The process ends when this folder has been removed.
+    let scratch = Scratch::new()?;
     let folder = scratch.path();
     let tasks = submissions.iter().enumerate().flat_map(|(number, submission)| {
-        let assembled = Rc::new(assemble(suite, submission).map_err(|error| error.to_string()));
+        let assembled = Arc::new(assemble(suite, submission).map_err(|error| error.to_string()));
         suite.cases.iter().map(move |case| {
-            let (assembled, error) = (Rc::clone(&assembled), assembled.as_ref().as_ref().err().cloned());
+            let (assembled, error) = (Arc::clone(&assembled), assembled.as_ref().as_ref().err().cloned());
             let work = move || {
                 assembled.as_ref().as_ref().map_or_else(
                     |_| Verdict::failed("the submission does not assemble"),
@@ -73,15 +73,10 @@ pub fn grade(suite: &Suite, submissions: &[PathBuf], jobs: usize) -> Result<Repo
         })
     });
     let mut report = Report::new(submissions);
-    let tasks = tasks.take_while(|_| platform::interruption().is_none());
-    let result = workers::run_in_order(jobs, tasks, |(number, case, error), verdict| {
-        report.add(number, case, error, verdict.unwrap_or_else(|| Verdict::failed("its process was killed")));
+    let tasks = tasks.take_while(|_| !os::is_terminating());
+    workers::run_in_order(jobs, tasks, |(number, case, error), verdict| {
+        report.add(number, case, error, verdict.unwrap_or_else(|| Verdict::failed("mipsc itself failed")));
         Ok(())
-    });
-    let is_interrupted = platform::interruption().is_some();
-    drop((scratch, watch));
-    if is_interrupted {
-        platform::end_by_interrupt();
-    }
-    result.map(|()| report)
+    })?;
+    Ok(report)
 }

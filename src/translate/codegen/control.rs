@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, JumpTableData, MemFlagsData, types};
 use mipsc_core::memory::PAGE;
 use mipsc_core::memory::PAGE_TABLE_OFFSET;
-use mipsc_native::native::Exit;
+use mipsc_native::contract::Exit;
 
 use super::emit::Emitter;
 use super::origins::CHECK_FAILED;

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, S
 use cranelift_codegen::isa::CallConv;
 use mipsc_core::isa::{Reg, Width};
 use mipsc_core::memory::{STATE_OFFSET, State};
-use mipsc_native::native::ServiceEntry;
+use mipsc_native::contract::ServiceEntry;
 
 use super::origins::Origins;
 use crate::translate::ir::{AddressParts, Function, Inst, Order, Proven, Target, Type, Value};

@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use mipsc_core::memory::State;
-use mipsc_native::native::{Entry, Exit, Tables};
+use mipsc_native::contract::{Entry, Exit, Tables};
 
 use super::emit::Emitter;
 use crate::translate::ir::{Type, Value};

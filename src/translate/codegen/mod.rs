@@ -20,7 +20,8 @@ use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use mipsc_native::native::{Entry, Exit, Line, Native, Tables};
+use mipsc_native::contract::{Entry, Exit, Line, Tables};
+use mipsc_native::dispatch::Native;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -134,7 +135,7 @@ fn compile(
     })
 }
 
-/// Maps in parallel if there is more than one item. No thread outlives the call, so it is safe to fork after.
+/// Maps in parallel if there is more than one item.
 fn map_regions(
     regions: &[Region],
     work: impl Fn(&Region) -> Result<Compiled, Error> + Sync,

@@ -1,7 +1,6 @@
 //! The object file: the code, the program's image, and symbols for profilers.
 
 use mipsc_core::program::Program;
-use mipsc_native::codec::Codec;
 use object::write::{Object, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
 
@@ -59,20 +58,10 @@ pub fn object_file(translation: &Translation, program: &Program) -> Result<Vec<u
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     let (text, data) = (object.section_id(StandardSection::Text), object.section_id(StandardSection::ReadOnlyData));
     object.append_section_data(text, &translation.code, ALIGNMENT as u64);
-    let mut image = program.encoded();
-    translation.tables.put(&mut image);
-    let sizes = [translation.code.len(), image.len()].map(usize::to_le_bytes).concat();
-    object.append_section_data(data, &sizes, 8);
-    object.append_section_data(data, &image, 1);
+    let image = mipsc_native::image::encode(translation.code.len(), program, &translation.tables);
+    object.append_section_data(data, &image, 8);
     let code = add_symbol(&mut object, "mipsc_code", Some(text), SymbolKind::Label, SymbolScope::Linkage, (0, 0));
-    add_symbol(
-        &mut object,
-        "mipsc_image",
-        Some(data),
-        SymbolKind::Data,
-        SymbolScope::Linkage,
-        (0, (sizes.len() + image.len()) as u64),
-    );
+    add_symbol(&mut object, "mipsc_image", Some(data), SymbolKind::Data, SymbolScope::Linkage, (0, image.len() as u64));
     let stretches = stretches(translation, program);
     for Stretch { name, start, end } in &stretches {
         add_symbol(&mut object, name, Some(text), SymbolKind::Text, SymbolScope::Compilation, (*start, *end));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{SourceLoc, TrapCode};
-use mipsc_native::native::Line;
+use mipsc_native::contract::Line;
 
 /// The trap codes that tell accesses apart, each being an access's number modulo this, plus 1.
 const ACCESS_CODES: usize = 240;

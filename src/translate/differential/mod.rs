@@ -7,13 +7,13 @@ mod generate;
 
 use std::time::Duration;
 
+use mipsc_core::host::{JournalledHost, Sink};
 use mipsc_core::machine::Launch;
+use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot::Snapshot;
 use mipsc_core::status;
-use mipsc_native::codec::Codec;
-use mipsc_native::host::{Host, Sink};
-use mipsc_native::platform::{Child, Watch, wait_for_any};
-use mipsc_native::run::{self, Engine, Outcome};
+use mipsc_native::run::{self, Engine};
+use mipsc_native::{host, os};
 
 use crate::load;
 use crate::tools::compare::{Observed, first_difference};
@@ -27,13 +27,15 @@ const MOST_STEPS: u64 = 30_000;
 /// Longer than any of these programs computes, and shorter than some of them sleep.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-fn run_on<'p>(assembly: &'p Assembly, host: Host, engine: Engine) -> Outcome<'p> {
-    let _watch = Watch::start(Some(if matches!(engine, Engine::Interpreter) { PATIENCE } else { 4 * PATIENCE }));
-    run::run_unexplained(&assembly.program, &Launch::default(), host, engine).unwrap()
+fn run_on<'p>(assembly: &'p Assembly, host: JournalledHost, engine: Engine) -> Outcome<'p> {
+    let timeout = if matches!(engine, Engine::Interpreter) { PATIENCE } else { 4 * PATIENCE };
+    os::with_timeout(timeout, || run::run_unexplained(&assembly.program, &Launch::default(), host, engine))
+        .unwrap()
+        .unwrap()
 }
 
 fn interpret(assembly: &Assembly) -> Outcome<'_> {
-    run_on(assembly, Host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec()), Engine::Interpreter)
+    run_on(assembly, host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec()), Engine::Interpreter)
 }
 
 fn observe(mut outcome: Outcome) -> Observed {
@@ -47,7 +49,6 @@ fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
     )
 }
 
-/// A wrong translation may hang or crash, so this is for a child process.
 fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     let wanted = assembly.program.settings.max_steps;
     assembly.program.settings.max_steps = wanted.or(Some(MOST_STEPS));
@@ -57,7 +58,7 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     let interpreted = observe(interpret(&assembly));
     // Native code gets the same clock and the same answers. A program that slept too long is left out.
     let journal = interpreted.state.journal.clone().filter(|_| interpreted.state.is_repeatable)?;
-    let mut host = Host::replaying(&assembly.program.settings, journal);
+    let mut host = host::replaying(&assembly.program.settings, journal);
     host.output.sink = Sink::Kept(Vec::new());
     let native = match translate(&assembly, &trial.request).and_then(|translation| translation.load()) {
         Ok(native) => native,
@@ -68,9 +69,8 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
 
 fn isolated_difference(trial: &Trial) -> Option<String> {
     let assembly = assemble(trial).ok()?;
-    let mut child = Child::spawn(|| difference(trial, assembly).encoded()).unwrap();
-    wait_for_any([&mut child]);
-    Codec::take(&mut &child.into_bytes()[..]).unwrap_or(Some("a crash".to_owned()))
+    let attempt = std::panic::AssertUnwindSafe(|| difference(trial, assembly));
+    std::panic::catch_unwind(attempt).unwrap_or(Some("a crash".to_owned()))
 }
 
 /// Drops ever smaller runs of lines, for as long as the engines still differ.

@@ -1,7 +1,7 @@
 //! The instructions that define values and have effects.
 
 use mipsc_core::isa::{Comparison, FloatBinary, FloatTest, Reg, Rounding, Width};
-use mipsc_native::native::{Exit, ServiceEntry};
+use mipsc_native::contract::{Exit, ServiceEntry};
 
 use super::Value;
 

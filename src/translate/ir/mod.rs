@@ -15,7 +15,7 @@ mod target;
 use std::ops::{Index, IndexMut};
 
 use mipsc_core::isa::Reg;
-use mipsc_native::native::Exit;
+use mipsc_native::contract::Exit;
 use rustc_hash::FxHashMap;
 
 pub use inst::{Binary, Bulk, Check, Failure, Inst, LARGEST_SCALE, Proven, Type, Unary, VECTOR_BYTES};

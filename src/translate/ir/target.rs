@@ -5,7 +5,7 @@ use mipsc_core::isa::{Field, Reg, RegSet};
 use mipsc_core::memory::GUARD;
 use mipsc_core::program::{Area, Program};
 use mipsc_core::{isa, services};
-use mipsc_native::native::ServiceEntry;
+use mipsc_native::contract::ServiceEntry;
 
 use super::{Function, Proven, Type, Value};
 use mipsc_assemble::Assembly;

@@ -2,13 +2,12 @@
 
 #![no_main]
 
-use mipsc_native::host::Host;
 use mipsc_core::machine::{Launch, Machine};
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {
     match mipsc_fuzz::assemble(source, source.len() as u8) {
         Ok(program) => {
-            let host = Host::captured(&program.settings, Vec::new());
+            let host = mipsc_native::host::captured(&program.settings, Vec::new());
             assert_eq!(Machine::new(&program, &Launch::default(), host).err(), None);
         }
         Err(message) => assert!(message.contains("error")),

@@ -3,7 +3,7 @@
 use super::instruction_at;
 use crate::isa::{Alu, Invalid, Op, Reg};
 use crate::machine::Machine;
-use crate::run::Outcome;
+use crate::outcome::Outcome;
 use crate::stop::{Access, Fault, Trap};
 
 /// How far below the stack an address still counts as overflowing it.

@@ -7,8 +7,8 @@ use std::fmt::Write;
 use crate::interpret::CallStack;
 use crate::isa::{self, Op, Reg};
 use crate::machine::Machine;
+use crate::outcome::Outcome;
 use crate::program::Program;
-use crate::run::Outcome;
 use crate::stop::{Fault, Limit, Stop};
 
 const MOST_FRAMES_SHOWN: usize = 12;

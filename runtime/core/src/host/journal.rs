@@ -1,11 +1,12 @@
-//! A bounded record of the host's answers.
+//! A bounded record of the host's answers. A run is determined by them, so they are enough to replay it.
 
-use crate::codec::Codec;
+use serde::{Deserialize, Serialize};
+
 use crate::stop::Stop;
 
 const DEFAULT_LIMIT: usize = 64 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Question {
     Input,
     InputReady,
@@ -18,8 +19,10 @@ pub(super) enum Question {
     Close,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Answer {
     pub number: i64,
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 
@@ -28,7 +31,7 @@ pub struct Journal {
     record: Option<Vec<u8>>,
     /// How much of the record the current run has used.
     position: usize,
-    /// In bytes.
+    /// The most bytes that the record may hold.
     pub limit: usize,
     /// Whether a run that passes the end of the record must stop rather than reach the host.
     sealed: bool,
@@ -64,30 +67,18 @@ impl Journal {
         if let Some(record) = &self.record
             && self.position < record.len()
         {
-            let mut rest = &record[self.position..];
-            let (Some(asked), Some(number), Some(bytes)) =
-                (u8::take(&mut rest), u64::take(&mut rest), Vec::take(&mut rest))
-            else {
-                return Err(Stop::Diverged);
-            };
+            let ((asked, answer), rest): ((Question, Answer), _) =
+                postcard::take_from_bytes(&record[self.position..]).map_err(|_| Stop::Diverged)?;
             self.position = record.len() - rest.len();
-            return if asked == question as u8 {
-                Ok(Answer { number: number as i64, bytes })
-            } else {
-                Err(Stop::Diverged)
-            };
+            return if asked == question { Ok(answer) } else { Err(Stop::Diverged) };
         }
         if self.sealed {
             return Err(Stop::Diverged);
         }
         let answer = live()?;
-        self.record.take_if(|record| record.len() + answer.bytes.len() > self.limit);
-        if let Some(record) = &mut self.record {
-            record.push(question as u8);
-            (answer.number as u64).put(record);
-            answer.bytes.put(record);
-            self.position = record.len();
-        }
+        let with_room = self.record.take().filter(|record| record.len() + answer.bytes.len() <= self.limit);
+        self.record = with_room.and_then(|record| postcard::to_extend(&(question, &answer), record).ok());
+        self.position = self.record.as_ref().map_or(0, Vec::len);
         Ok(answer)
     }
 

@@ -1,103 +1,104 @@
-//! The one way to the outside world: input, output, files, the clock and entropy.
+//! The host as a machine sees it, with every answer recorded.
 //!
-//! Each answer goes into a [`Journal`]. After [`Host::rewind`] a new run gets the same answers and
-//! repeats no effect, until it passes the point that the first run reached.
+//! After [`JournalledHost::rewind`] a new run gets the same answers and repeats no effect, until it
+//! passes the point that the first run reached.
 
-pub mod confine;
-mod files;
-mod journal;
-mod output;
+use std::io::{self, Read};
+use std::rc::Rc;
 
-use std::hash::{BuildHasher, RandomState};
-use std::io::{self, IsTerminal};
-use std::time::{Duration, Instant, SystemTime};
-
-pub use files::OpenMode;
-pub use journal::Journal;
-pub use output::{Output, Sink};
-
-use crate::platform::{self, Interruption};
-use crate::program::Settings;
+use super::files::{Files, Placeholder};
+use super::journal::{Answer, Journal, Question};
+use super::output::{Output, Sink};
+use super::system::{Host, OpenMode, Stream, standard_descriptor};
+use crate::memory::AddressSpace;
+use crate::program::{FileAccess, Settings};
 use crate::stop::{Limit, Stop};
-use files::Files;
-use journal::{Answer, Question};
 
 const INPUT_CHUNK: usize = 1 << 16;
 
-pub enum Input {
-    Standard,
-    Bytes(io::Cursor<Vec<u8>>),
-}
-
-pub struct Host {
-    input: Input,
+pub struct JournalledHost {
+    host: Rc<dyn Host>,
+    /// Input that was given in advance, in place of the host's.
+    input: Option<io::Cursor<Vec<u8>>>,
     pub output: Output,
     /// Where the program's descriptor 2 goes.
     pub errors: Sink,
     pub journal: Journal,
+    access: FileAccess,
     files: Files,
+    /// For each standard stream that the program opened by name: the descriptor that it got, and
+    /// the stream's own. Unlike `files`, a replay builds this again.
+    aliases: Vec<(u32, u32)>,
 }
 
-/// Ends the run if the timeout has passed or Ctrl-C was pressed.
-pub fn check_interruption() -> Result<(), Stop> {
-    platform::interruption().map_or(Ok(()), |interruption| Err(interruption.into()))
-}
+impl JournalledHost {
+    /// Uses the host's own streams.
+    pub fn standard(host: Rc<dyn Host>, settings: &Settings) -> JournalledHost {
+        JournalledHost::new(host, settings, None, Sink::Stream(Stream::Output), Sink::Stream(Stream::Errors))
+    }
 
-impl From<Interruption> for Stop {
-    fn from(interruption: Interruption) -> Stop {
-        match interruption {
-            Interruption::Timeout => Stop::Limit(Limit::Time),
-            Interruption::User => Stop::Interrupted,
+    /// Supplies `input`, and keeps what is written.
+    pub fn captured(host: Rc<dyn Host>, settings: &Settings, input: Vec<u8>) -> JournalledHost {
+        JournalledHost::new(host, settings, Some(input), Sink::Kept(Vec::new()), Sink::Kept(Vec::new()))
+    }
+
+    /// Gives the answers in another run's journal, and has no effect on anything.
+    pub fn replaying(host: Rc<dyn Host>, settings: &Settings, record: Vec<u8>) -> JournalledHost {
+        let silent = JournalledHost::new(host, settings, Some(Vec::new()), Sink::Nowhere, Sink::Nowhere);
+        JournalledHost { journal: Journal::replaying(record), ..silent }
+    }
+
+    fn new(host: Rc<dyn Host>, settings: &Settings, input: Option<Vec<u8>>, output: Sink, errors: Sink) -> Self {
+        JournalledHost {
+            input: input.map(io::Cursor::new),
+            output: Output::new(Rc::clone(&host), output, settings.max_output),
+            errors,
+            journal: Journal::default(),
+            access: settings.files.clone(),
+            files: Files::default(),
+            aliases: Vec::new(),
+            host,
         }
     }
-}
 
-impl Host {
-    fn new(settings: &Settings, input: Input, output: Sink, errors: Sink) -> Host {
-        let output = Output::new(output, settings.max_output);
-        Host { input, output, errors, journal: Journal::default(), files: Files::new(settings.files.clone()) }
-    }
-
-    /// A host on this process's own streams.
-    pub fn standard(settings: &Settings) -> Host {
-        Host::new(settings, Input::Standard, Sink::Stream(1), Sink::Stream(2))
-    }
-
-    /// A host that supplies `input` and keeps what is written.
-    pub fn captured(settings: &Settings, input: Vec<u8>) -> Host {
-        Host::new(settings, Input::Bytes(io::Cursor::new(input)), Sink::Kept(Vec::new()), Sink::Kept(Vec::new()))
-    }
-
-    /// A host that gives the answers in another run's journal, and has no effect on anything.
-    pub fn replaying(settings: &Settings, record: Vec<u8>) -> Host {
-        let host = Host::new(settings, Input::Bytes(io::Cursor::default()), Sink::Nowhere, Sink::Nowhere);
-        Host { journal: Journal::replaying(record), ..host }
+    /// A host that replays the run so far, unless that has outgrown the journal.
+    pub fn replay(&self, settings: &Settings) -> Option<JournalledHost> {
+        Some(JournalledHost::replaying(Rc::clone(&self.host), settings, self.journal.record()?.to_vec()))
     }
 
     /// Goes back to the start for another run; false if the journal did not hold the whole of this one.
     pub fn rewind(&mut self) -> bool {
-        let whole = self.journal.rewind();
-        if whole {
+        let is_whole = self.journal.rewind();
+        if is_whole {
             self.output.rewind();
+            self.aliases.clear();
         }
-        whole
+        is_whole
+    }
+
+    pub fn check_interruption(&self) -> Result<(), Stop> {
+        self.host.check_interruption()
+    }
+
+    pub(crate) fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
+        self.host.reserve(size)
+    }
+
+    /// Writes a message of mipsc's own to standard error, after the output so far. It is not journalled.
+    pub fn tell(&mut self, message: &str) -> Result<(), Stop> {
+        self.output.flush()?;
+        self.errors.write(&*self.host, message.as_bytes())
     }
 
     /// The next bytes of standard input; none at its end.
     pub fn read_input(&mut self) -> Result<Vec<u8>, Stop> {
-        let (input, output) = (&mut self.input, &mut self.output);
         let answer = self.journal.ask(Question::Input, || {
-            output.flush()?;
+            self.output.flush()?;
+            self.host.check_interruption()?;
             let mut bytes = vec![0; INPUT_CHUNK];
-            let count = loop {
-                check_interruption()?;
-                let result = match input {
-                    Input::Standard => platform::read_input(&mut bytes),
-                    Input::Bytes(cursor) => io::Read::read(cursor, &mut bytes),
-                };
-                if !result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {
-                    break result.unwrap_or(0);
-                }
+            let count = match &mut self.input {
+                Some(given) => given.read(&mut bytes).unwrap_or(0),
+                None => self.host.read_input(&mut bytes)?,
             };
             bytes.truncate(count);
             Ok(Answer { number: 0, bytes })
@@ -105,81 +106,90 @@ impl Host {
         Ok(answer.bytes)
     }
 
-    /// Whether a polling program should read now. Only a keyboard is ever not worth waiting for,
-    /// so a run on a file or a pipe does not depend on timing.
+    /// Whether a program that polls for a key should read one now.
     pub fn input_is_ready(&mut self) -> Result<bool, Stop> {
-        let (input, output) = (&self.input, &mut self.output);
         let ready = self.journal.ask_number(Question::InputReady, || {
-            output.flush()?;
-            let is_keyboard = matches!(input, Input::Standard) && io::stdin().is_terminal();
-            Ok(i64::from(!is_keyboard || platform::input_is_ready()))
+            self.output.flush()?;
+            Ok(i64::from(self.input.is_some() || self.host.input_is_ready()))
         })?;
         Ok(ready != 0)
     }
 
     pub fn write_errors(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        let (output, errors) = (&mut self.output, &mut self.errors);
-        let allowed = output.charge(bytes.len());
+        let allowed = self.output.charge(bytes.len());
         self.journal.ask_number(Question::Write, || {
-            output.flush()?;
-            errors.write(&bytes[..allowed]).map(|()| 0)
+            self.output.flush()?;
+            self.errors.write(&*self.host, &bytes[..allowed]).map(|()| 0)
         })?;
         if allowed < bytes.len() { Err(Stop::Limit(Limit::Output)) } else { Ok(()) }
     }
 
     /// Milliseconds since 1970.
     pub fn clock(&mut self) -> Result<i64, Stop> {
-        let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64);
-        self.journal.ask_number(Question::Clock, || Ok(now()))
+        self.journal.ask_number(Question::Clock, || Ok(self.host.clock()))
     }
 
     pub fn entropy(&mut self) -> Result<u64, Stop> {
-        // A forked child shares its parent's hash keys, so the process id goes in too.
-        let fresh = || RandomState::new().hash_one((std::process::id(), Instant::now())) as i64;
-        Ok(self.journal.ask_number(Question::Entropy, || Ok(fresh()))? as u64)
+        Ok(self.journal.ask_number(Question::Entropy, || Ok(self.host.entropy() as i64))? as u64)
     }
 
     pub fn sleep(&mut self, milliseconds: u32) -> Result<(), Stop> {
-        let output = &mut self.output;
-        self.journal.ask_number(Question::Sleep, || {
-            output.flush()?;
-            let end = Instant::now() + Duration::from_millis(milliseconds.into());
-            while let Some(left) = end.checked_duration_since(Instant::now()) {
-                check_interruption()?;
-                platform::sleep_briefly(left.as_micros().div_ceil(1000).min(1000) as i32);
-            }
-            Ok(0)
-        })?;
-        Ok(())
+        let sleep = || self.output.flush().and_then(|()| self.host.sleep(milliseconds)).map(|()| 0);
+        self.journal.ask_number(Question::Sleep, sleep).map(|_| ())
     }
 
     /// A new descriptor, or −1.
+    ///
+    /// A name such as `/dev/stdout` means the program's own stream, so what goes through it keeps
+    /// its place among the prints, and is captured and limited with them.
     pub fn open(&mut self, name: &[u8], mode: OpenMode) -> Result<i32, Stop> {
-        let files = &mut self.files;
-        Ok(self.journal.ask_number(Question::Open, || Ok(files.open(name, mode).map_or(-1, i64::from)))? as i32)
+        let suits = |stream: &u32| if *stream == 0 { mode.read } else { mode.write };
+        let stream = standard_descriptor(name).filter(|_| self.access == FileAccess::Anywhere);
+        let descriptor = self.journal.ask_number(Question::Open, || {
+            if mode.once && self.files.is_open(name) {
+                return Ok(-1);
+            }
+            // Opening a pipe waits for its other end, which may in turn be waiting for our output.
+            self.output.flush()?;
+            let opened = self.files.add(name, || match stream {
+                Some(_) => Ok(Some(Box::new(Placeholder))),
+                None => self.host.open(&self.access, name, mode),
+            })?;
+            Ok(opened.map_or(-1, i64::from))
+        })?;
+        self.aliases.extend(u32::try_from(descriptor).ok().zip(stream.filter(suits)));
+        Ok(descriptor as i32)
     }
 
-    /// Up to `size` bytes, or `None` if the descriptor cannot be read.
+    /// The standard stream's own descriptor if this one is another name for it, and otherwise the same.
+    pub fn resolve(&self, descriptor: u32) -> u32 {
+        self.aliases.iter().find(|(alias, _)| *alias == descriptor).map_or(descriptor, |(_, stream)| *stream)
+    }
+
+    /// Up to `size` bytes from a file, or `None` if the descriptor cannot be read.
     pub fn read(&mut self, descriptor: u32, size: usize) -> Result<Option<Vec<u8>>, Stop> {
-        let files = &mut self.files;
         let answer = self.journal.ask(Question::Read, || {
-            let bytes = files.read(descriptor, size);
+            self.output.flush()?;
+            let bytes = self.files.get(descriptor).map_or(Ok(None), |file| file.read(size))?;
             Ok(Answer { number: bytes.is_some().into(), bytes: bytes.unwrap_or_default() })
         })?;
         Ok((answer.number != 0).then_some(answer.bytes))
     }
 
-    /// The count written, or −1.
+    /// Writes to a file, and gives the count written, or −1.
     pub fn write(&mut self, descriptor: u32, bytes: &[u8]) -> Result<i32, Stop> {
-        let (files, allowed) = (&mut self.files, self.output.charge(bytes.len()));
-        let written = || Ok(if files.write(descriptor, &bytes[..allowed]) { allowed as i64 } else { -1 });
-        let count = self.journal.ask_number(Question::Write, written)?;
+        let allowed = self.output.charge(bytes.len());
+        let count = self.journal.ask_number(Question::Write, || {
+            self.output.flush()?;
+            let is_written = self.files.get(descriptor).map_or(Ok(false), |file| file.write(&bytes[..allowed]))?;
+            Ok(if is_written { allowed as i64 } else { -1 })
+        })?;
         if allowed < bytes.len() { Err(Stop::Limit(Limit::Output)) } else { Ok(count as i32) }
     }
 
-    /// Whether the descriptor was open.
+    /// Says whether the descriptor was open.
     pub fn close(&mut self, descriptor: u32) -> Result<bool, Stop> {
-        let files = &mut self.files;
-        Ok(self.journal.ask_number(Question::Close, || Ok(files.close(descriptor).into()))? != 0)
+        self.aliases.retain(|(alias, _)| *alias != descriptor);
+        Ok(self.journal.ask_number(Question::Close, || Ok(self.files.close(descriptor).into()))? != 0)
     }
 }

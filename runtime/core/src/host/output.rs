@@ -1,35 +1,25 @@
 //! Buffered standard output, with its limit.
 
-use std::io::{self, ErrorKind, IsTerminal};
+use std::rc::Rc;
 
-use super::check_interruption;
-use crate::platform;
+use super::system::{Host, Stream};
 use crate::stop::{Limit, Stop};
 
 const CAPACITY: usize = 1 << 16;
 
+/// Where a program's output or errors go.
 pub enum Sink {
-    /// A descriptor of this process.
-    Stream(i32),
+    Stream(Stream),
     Kept(Vec<u8>),
     Nowhere,
 }
 
 impl Sink {
-    pub fn write(&mut self, mut bytes: &[u8]) -> Result<(), Stop> {
+    pub(super) fn write(&mut self, host: &dyn Host, bytes: &[u8]) -> Result<(), Stop> {
         match self {
             Sink::Kept(kept) => kept.extend(bytes),
-            Sink::Nowhere => {}
-            Sink::Stream(descriptor) => {
-                while !bytes.is_empty() {
-                    match platform::write_stream(*descriptor, bytes) {
-                        Ok(count) => bytes = &bytes[count..],
-                        Err(error) if error.kind() == ErrorKind::Interrupted => check_interruption()?,
-                        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Err(Stop::PipeClosed),
-                        Err(error) => return Err(Stop::OutputFailed(error.to_string())),
-                    }
-                }
-            }
+            Sink::Stream(stream) if !bytes.is_empty() => host.write(*stream, bytes)?,
+            Sink::Stream(_) | Sink::Nowhere => {}
         }
         Ok(())
     }
@@ -44,14 +34,16 @@ impl Sink {
 }
 
 pub struct Output {
+    host: Rc<dyn Host>,
     pub sink: Sink,
     buffer: Vec<u8>,
     /// How full the buffer may get before anything needs checking.
     room: usize,
     /// On a terminal, everything shows at once.
     is_prompt: bool,
-    /// Bytes that this run has flushed, and bytes that any run has: a replay repeats none.
+    /// How many bytes this run has flushed.
     flushed: u64,
+    /// The most that any run has flushed. A replay skips that many, so nothing is printed twice.
     delivered: u64,
     /// Bytes that this run has written to files and standard error, which share the limit.
     elsewhere: u64,
@@ -59,10 +51,11 @@ pub struct Output {
 }
 
 impl Output {
-    pub(super) fn new(sink: Sink, limit: Option<u64>) -> Output {
-        let is_prompt = matches!(sink, Sink::Stream(_)) && io::stdout().is_terminal();
+    pub(super) fn new(host: Rc<dyn Host>, sink: Sink, limit: Option<u64>) -> Output {
+        let is_prompt = matches!(sink, Sink::Stream(stream) if host.is_terminal(stream));
         let limit = limit.unwrap_or(u64::MAX);
         Output {
+            host,
             sink,
             buffer: Vec::with_capacity(CAPACITY),
             room: 0,
@@ -109,7 +102,7 @@ impl Output {
 
     #[cold]
     fn write_checked(&mut self, bytes: &[u8]) -> Result<(), Stop> {
-        check_interruption()?;
+        self.host.check_interruption()?;
         let allowed = bytes.len().min(self.allowance());
         for piece in bytes[..allowed].chunks(CAPACITY) {
             if self.buffer.len() + piece.len().max(16) > CAPACITY {
@@ -129,7 +122,7 @@ impl Output {
         let repeated = (self.delivered - self.flushed).min(self.buffer.len() as u64) as usize;
         self.flushed += self.buffer.len() as u64;
         self.delivered = self.delivered.max(self.flushed);
-        let result = self.sink.write(&self.buffer[repeated..]);
+        let result = self.sink.write(&*self.host, &self.buffer[repeated..]);
         self.buffer.clear();
         self.room = 0;
         result

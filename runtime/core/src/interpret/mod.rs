@@ -10,7 +10,6 @@ mod threaded;
 
 pub use calls::{CallStack, Frame};
 
-use crate::host::check_interruption;
 use crate::isa::{self, Op, Reg};
 use crate::machine::{Call, Machine};
 use crate::stop::{Fault, Limit, Stop};
@@ -126,7 +125,7 @@ impl Interpreter {
     pub fn run(&mut self, machine: &mut Machine, steps: u64) -> Result<(), Stop> {
         let end = machine.interpreted.saturating_add(steps);
         while machine.interpreted < end {
-            check_interruption()?;
+            machine.host.check_interruption()?;
             let slice_end = end.min(machine.interpreted + SLICE);
             while machine.interpreted < slice_end {
                 if machine.counts.is_none() {

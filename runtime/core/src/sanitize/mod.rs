@@ -9,7 +9,6 @@ mod validity;
 use std::collections::HashSet;
 
 use crate::explain::excerpt;
-use crate::host::check_interruption;
 use crate::interpret::{CallStack, Interpreter};
 use crate::isa::{self, Op, Reg, RegSet, Usage};
 use crate::machine::{Launch, Machine};
@@ -127,9 +126,8 @@ impl Sanitizer {
                 && self.reported.insert((line(pc), cause.as_ref().map(|cause| line(cause.1))))
             {
                 let note = cause.map(|(what, address)| format!("note: {what}\n{}", excerpt(program, address)));
-                machine.host.output.flush()?;
                 let warning = format!("warning: {message}\n{}{}", excerpt(program, pc), note.unwrap_or_default());
-                machine.host.errors.write(warning.as_bytes())?;
+                machine.host.tell(&warning)?;
             }
         }
         Ok(())
@@ -138,19 +136,14 @@ impl Sanitizer {
 
 /// How much of a run to check.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Scope {
+pub enum Scope {
     Everything,
     /// Only what mipsy stops for, and only for this many instructions.
     Fatal(u64),
 }
 
 /// Runs a new machine until it stops or the scope ends.
-pub(crate) fn run(
-    interpreter: &mut Interpreter,
-    machine: &mut Machine,
-    launch: &Launch,
-    scope: Scope,
-) -> Result<(), Stop> {
+pub fn run(interpreter: &mut Interpreter, machine: &mut Machine, launch: &Launch, scope: Scope) -> Result<(), Stop> {
     interpreter.calls = Some(CallStack::default());
     let (validity, convention) = (Validity::new(machine, launch), Convention::default());
     let know = |word: &Word| {
@@ -163,5 +156,10 @@ pub(crate) fn run(
         if let Scope::Fatal(steps) = scope { (steps, 0) } else { (u64::MAX, MOST_WARNINGS) };
     let mut sanitizer =
         Sanitizer { known, validity, convention, findings: Vec::new(), reported: HashSet::new(), most_warnings };
-    (0..most_steps).try_for_each(|_| check_interruption().and_then(|()| sanitizer.step(interpreter, machine)))
+    (0..most_steps).try_for_each(|step| {
+        if step % 1024 == 0 {
+            machine.host.check_interruption()?;
+        }
+        sanitizer.step(interpreter, machine)
+    })
 }

@@ -1,7 +1,5 @@
 //! Printing, and each simulator's way of reading.
 
-use std::collections::VecDeque;
-
 use super::{A0, A1, F0, F12, V0, numbers};
 use crate::dialect::{Library, Reader};
 use crate::machine::Machine;
@@ -9,14 +7,6 @@ use crate::stop::{Fault, Stop};
 
 /// Bounds the memory that one endless line can take. The rest of such a line is dropped.
 const LONGEST_LINE: usize = 16 << 20;
-
-/// Input that the host has supplied and the program has not yet read.
-#[derive(Default)]
-pub(super) struct Pending {
-    pub bytes: VecDeque<u8>,
-    /// The last line ended in CR, so a LF that follows is part of that ending.
-    after_return: bool,
-}
 
 fn bad_input(expected: &'static str, found: &[u8]) -> Stop {
     Fault::BadInput { expected, found: String::from_utf8_lossy(&found[..found.len().min(60)]).into_owned() }.into()
@@ -28,18 +18,18 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(crate) fn print_int(&mut self, value: u32) -> Result<(), Stop> {
+    pub fn print_int(&mut self, value: u32) -> Result<(), Stop> {
         let (digits, length) = numbers::decimal(value as i32);
         self.host.output.write_short(&digits, length)
     }
 
     #[inline]
-    pub(crate) fn print_char(&mut self, value: u32) -> Result<(), Stop> {
+    pub fn print_char(&mut self, value: u32) -> Result<(), Stop> {
         self.host.output.write(&[value as u8])
     }
 
     #[inline]
-    pub(crate) fn print_string(&mut self, address: u32) -> Result<(), Stop> {
+    pub fn print_string(&mut self, address: u32) -> Result<(), Stop> {
         if let Ok(Ok(start)) = self.memory.bytes(address, 16).map(<&[u8; 16]>::try_from)
             && let Some(length) = start.iter().position(|&byte| byte == 0)
         {

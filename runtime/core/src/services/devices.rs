@@ -1,7 +1,7 @@
 //! The polled keyboard and console. Their page is not mapped, so every access comes here.
 
 use crate::machine::Machine;
-use crate::platform::PAGE;
+use crate::memory::PAGE;
 use crate::stop::Stop;
 
 const KEYBOARD_CONTROL: u32 = 0;
@@ -9,14 +9,6 @@ const KEYBOARD_DATA: u32 = 4;
 const CONSOLE_CONTROL: u32 = 8;
 const CONSOLE_DATA: u32 = 12;
 const READY: u8 = 1;
-
-#[derive(Default)]
-pub(super) struct Devices {
-    /// The page's bytes, of which all but the four registers are plain memory. Empty until used.
-    page: Vec<u8>,
-    key_is_waiting: bool,
-    input_has_ended: bool,
-}
 
 impl Machine<'_> {
     /// The offset of `address` in the devices' page, if it is there.

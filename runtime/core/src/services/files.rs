@@ -1,4 +1,4 @@
-//! Services 13 to 16.
+//! The file services: open, read, write and close, which are numbers 13 to 16.
 
 use super::{A0, A1, A2, V0};
 use crate::dialect::Library;
@@ -38,7 +38,7 @@ impl Machine<'_> {
 
     /// The descriptor, the buffer and the size, which is `None` if negative.
     fn transfer(&self) -> (u32, u32, Option<usize>) {
-        (self.memory.get(A0), self.memory.get(A1), usize::try_from(self.memory.get(A2) as i32).ok())
+        (self.host.resolve(self.memory.get(A0)), self.memory.get(A1), usize::try_from(self.memory.get(A2) as i32).ok())
     }
 
     pub(super) fn open_file(&mut self) -> Result<(), Stop> {
@@ -62,7 +62,11 @@ impl Machine<'_> {
 
     pub(super) fn read_file(&mut self) -> Result<(), Stop> {
         let (descriptor, buffer, Some(size)) = self.transfer() else { return self.give(-1) };
-        self.check_buffer(buffer, size as i32)?;
+        // A bad buffer is no fault unless there is something to store. But native code hands a store into
+        // text back to the interpreter, and that has to happen before any input is taken.
+        if self.is_writable_text(buffer) {
+            self.check_buffer(buffer, size as i32)?;
+        }
         // One byte more than fits is enough to fault, and bounds what an endless file can supply.
         let size = match self.memory.bytes(buffer, size) {
             Err(crate::stop::Fault::Unmapped { address, .. }) => address.wrapping_sub(buffer) as usize + 1,

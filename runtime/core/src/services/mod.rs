@@ -14,7 +14,7 @@ pub use numbers::{java_double, java_float};
 
 use crate::isa::{Reg, RegSet};
 use crate::machine::{Machine, out_of_memory};
-use crate::program::{Area, Program};
+use crate::program::Area;
 use crate::stop::{Fault, Stop};
 
 pub struct Service {
@@ -110,32 +110,9 @@ pub fn find(number: u32) -> Option<&'static Service> {
     SERVICES.binary_search_by_key(&number, |service| service.number).ok().map(|position| &SERVICES[position])
 }
 
-/// What the services remember between calls.
-pub struct ServiceState {
-    input: console::Pending,
-    streams: random::Streams,
-    devices: devices::Devices,
-    /// The end of the heap.
-    pub heap_break: u32,
-    /// The range that the last service stored to.
-    pub(crate) stored: (u32, usize),
-}
-
-impl ServiceState {
-    pub(crate) fn new(program: &Program) -> ServiceState {
-        ServiceState {
-            input: Default::default(),
-            streams: Default::default(),
-            devices: Default::default(),
-            heap_break: program.layout.heap.start as u32,
-            stored: (0, 0),
-        }
-    }
-}
-
 impl Machine<'_> {
     /// Runs the service whose number is in `$v0`.
-    pub(crate) fn syscall(&mut self) -> Result<(), Stop> {
+    pub fn syscall(&mut self) -> Result<(), Stop> {
         let number = self.memory.get(V0);
         let service = find(number).filter(|_| self.rules.has_service(number));
         (service.ok_or(Fault::UnknownService(number))?.run)(self)
@@ -160,7 +137,7 @@ impl Machine<'_> {
         if (requested < 0 && !self.rules.heap_is_exact) || new > heap.end {
             return Err(Fault::HeapExhausted { requested }.into());
         }
-        let mapped = u64::from(old).max(self.program.layout.data.end).next_multiple_of(crate::platform::PAGE);
+        let mapped = u64::from(old).max(self.program.layout.data.end).next_multiple_of(crate::memory::PAGE);
         self.memory.allocate(Area::new(mapped, new)).map_err(out_of_memory)?;
         self.services.heap_break = new as u32;
         self.memory.set(V0, old);

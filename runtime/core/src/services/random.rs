@@ -1,10 +1,9 @@
 //! Random streams, bit for bit as `java.util.Random` documents them.
 
-use std::collections::HashMap;
-
 use super::{A0, A1, F0};
 use crate::isa::Reg;
 use crate::machine::Machine;
+use crate::service_state::Streams;
 use crate::stop::{Fault, Stop};
 
 /// A stream's state steps to `state * MULTIPLIER + INCREMENT`. Only its low 48 bits matter, so the
@@ -14,13 +13,6 @@ pub const INCREMENT: u64 = 11;
 
 /// Programs that leave junk in `$a0` open a stream at each draw. Past this many, new ids share one.
 const MOST_STREAMS: usize = 1 << 20;
-
-/// The streams whose ids are too high to be registers.
-#[derive(Default)]
-pub(super) struct Streams {
-    states: HashMap<u32, u64>,
-    seed: u64,
-}
 
 fn split_mix(value: u64) -> u64 {
     let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);

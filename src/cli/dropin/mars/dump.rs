@@ -12,7 +12,7 @@ use super::display::{as_ascii, word_at};
 use super::numbers::address_range;
 use crate::cli::dropin::common::unsupported;
 use crate::error::Error;
-use crate::output;
+use crate::files;
 
 /// Words with their addresses.
 type Words = [(u32, u32)];
@@ -102,7 +102,7 @@ impl Dump {
         if words.is_empty() {
             return Ok(false);
         }
-        output::protect_sources(&self.path, &program.files)?;
-        output::replace(&self.path, &(self.writer)(&words, program)).map(|()| true)
+        files::protect_sources(&self.path, &program.files)?;
+        files::replace(&self.path, &(self.writer)(&words, program)).map(|()| true)
     }
 }

@@ -11,8 +11,8 @@ use mipsc_core::explain;
 use mipsc_core::isa::Reg;
 use mipsc_core::machine::{Launch, Machine};
 use mipsc_core::stop::{Limit, Stop};
-use mipsc_native::host::Host;
-use mipsc_native::startup::{self, tell};
+use mipsc_native::host;
+use mipsc_native::process::{self, tell};
 
 use super::common::{self, unsupported};
 use crate::error::Error;
@@ -141,7 +141,7 @@ impl Invocation {
     fn run(&self, assembly: &Assembly) -> Result<u8, Error> {
         let program = &assembly.program;
         if self.assembles_only {
-            let machine = Machine::new(program, &Launch::default(), Host::captured(&program.settings, Vec::new()))?;
+            let machine = Machine::new(program, &Launch::default(), host::captured(&program.settings, Vec::new()))?;
             return self.conclude(&machine).map(|()| 0);
         }
         let outcome = common::run(assembly, &self.program_arguments)?;
@@ -165,7 +165,7 @@ impl Invocation {
                 ))?;
                 self.status_if_faulted
             }
-            _ => return Ok(startup::conclude(&Ok(outcome))),
+            _ => return Ok(process::conclude(&Ok(outcome))),
         };
         if !outcome.is_exact && !self.display.registers.is_empty() {
             return Err(Error::System(

@@ -1,7 +1,7 @@
 //! Entries, blocks, branches and jumps.
 
 use mipsc_core::isa::{Comparison, Op, Reg};
-use mipsc_native::native::Exit;
+use mipsc_native::contract::Exit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lifter, Scope, no_registers};

@@ -1,7 +1,7 @@
 //! The ways to leave in the middle of a block: faults, the step budget, and assumptions about `$sp`.
 
 use mipsc_core::isa::{Comparison, Reg};
-use mipsc_native::native::Exit;
+use mipsc_native::contract::Exit;
 
 use super::Lifter;
 use crate::translate::ir::{Binary, Check, Failure, Inst, Value};

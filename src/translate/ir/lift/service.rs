@@ -2,7 +2,7 @@
 
 use mipsc_core::isa::{Comparison, Reg};
 use mipsc_core::services::{self, random};
-use mipsc_native::native::{Exit, ServiceEntry};
+use mipsc_native::contract::{Exit, ServiceEntry};
 
 use super::Lifter;
 use crate::translate::ir::{Binary, Check, Failure, Inst, Type, Unary, Value};

@@ -4,8 +4,7 @@ use super::super::execute::{alu, compare, product};
 use super::super::float;
 use super::{Cell, Context};
 use crate::isa::{Alu, Comparison, FloatBinary, Reg};
-use crate::memory::{PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE};
-use crate::platform::PAGE;
+use crate::memory::{PAGE, PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE};
 
 /// Runs from a cell with some fuel, given the base of memory.
 pub(super) type Handler = unsafe fn(*const Cell, *mut u8, i64, &Context) -> Left;

@@ -1,96 +1,37 @@
-//! The dispatcher, which runs translated code, and the contract between the two.
-//!
-//! A region is a function of the memory base and an entry number. It returns an [`Exit`] with
-//! every register in the [`State`], or it traps and leaves them undefined.
-//! One region may also call another, and then passes on any exit but the return that it expects.
+//! The dispatcher, which runs translated code and hands the interpreter whatever that cannot do.
 
+use std::io;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use crate::codec_struct;
-use crate::host::check_interruption;
-use crate::interpret::Interpreter;
-use crate::isa::{Op, Reg};
-use crate::machine::Machine;
-use crate::memory::State;
-use crate::platform::{self, Unwound};
-use crate::stop::{Access, Fault, Stop, Trap};
+use mipsc_core::interpret::Interpreter;
+use mipsc_core::isa::{Op, Reg};
+use mipsc_core::machine::Machine;
+use mipsc_core::memory::{AddressSpace, State};
+use mipsc_core::stop::{Access, Fault, Stop, Trap};
 
-/// Far calls leave this much of the host stack for services and signal handlers.
-const SPARE_STACK: usize = 1 << 20;
+use crate::contract::{Entry, Exit, Tables};
+use crate::os::{self, Mapping, NativeStack, Unwound, native_convention};
 
-/// Why a region returned. It is the high half of the result, above a number.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Exit {
-    /// Go on at this one of [`Tables::entries`].
-    Enter,
-    /// Go on at this address.
-    Jump,
-    /// The instruction at this address has not run, and is for the interpreter.
-    Step,
-    /// The service at this address failed, or ended the program.
-    Service,
-    /// The store at this address broke an assumption, and the registers are lost.
-    Restart,
-    /// An assumption failed: go on at this address, and keep to general code from now on.
-    General,
-}
-
-/// The functions that native code calls, in the order of the state's table. Each takes the machine
-/// and one operand, and returns nonzero on failure.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum ServiceEntry {
-    /// Takes its number and operands from the state.
-    Any,
-    PrintInt,
-    PrintString,
-    PrintChar,
-}
-
+/// Where in a run native code takes over.
 #[derive(Clone, Copy, PartialEq, Debug)]
-#[repr(C)]
-pub struct Entry {
-    /// Where the region starts in the code.
-    pub offset: u32,
-    /// Its own number for this entry.
-    pub number: u32,
+pub enum Start {
+    Beginning,
+    /// Wherever the machine stands. This needs general code for every block.
+    Anywhere,
 }
-
-/// The code from `offset` up to the next line's comes from the instruction at `address`.
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub struct Line {
-    pub offset: u32,
-    pub address: u32,
-}
-
-/// How to find one's way in translated code.
-#[derive(Clone, PartialEq, Debug, Default)]
-pub struct Tables {
-    /// The first is the program's start.
-    pub entries: Vec<Entry>,
-    /// For each word of text, the entry that can resume there, or [`Tables::NO_ENTRY`].
-    pub resume: Vec<u32>,
-    /// The same, of general code alone.
-    pub general: Vec<u32>,
-    pub lines: Vec<Line>,
-    /// With a step limit, native code runs only while the budget is above this.
-    pub reserve: u64,
-}
-
-impl Tables {
-    pub const NO_ENTRY: u32 = u32::MAX;
-}
-
-codec_struct!(Entry: offset, number);
-codec_struct!(Line: offset, address);
-codec_struct!(Tables: entries, resume, general, lines, reserve);
 
 /// Translated code, ready to run.
 pub struct Native {
     code: *const u8,
     size: usize,
     tables: Tables,
-    _owner: Option<platform::Mapping>,
+    _owner: Option<Mapping>,
 }
+
+// SAFETY: the code never changes once it is loaded, and a mapping belongs to no thread.
+unsafe impl Send for Native {}
+// SAFETY: as for `Send`. All that a run changes is in its own machine.
+unsafe impl Sync for Native {}
 
 /// How a native run ended.
 pub(crate) enum Ended {
@@ -102,31 +43,41 @@ pub(crate) enum Ended {
 }
 
 /// Where a debugger finds the guest's registers.
-#[cfg_attr(mipsc_embedded, unsafe(export_name = "mipsc_registers"))]
-pub static REGISTERS: AtomicPtr<State> = AtomicPtr::new(std::ptr::null_mut());
+#[unsafe(export_name = "mipsc_registers")]
+static REGISTERS: AtomicPtr<State> = AtomicPtr::new(std::ptr::null_mut());
 
-type Region = unsafe extern "C" fn(*mut u8, u32) -> u64;
+native_convention!(type Region = fn(*mut u8, u32) -> u64);
+native_convention!(type Service = fn(&mut Machine, u32) -> u32);
 
+/// Runs a service for native code, and leaves any failure in the machine for the dispatcher.
 fn report(machine: &mut Machine, service: impl FnOnce(&mut Machine) -> Result<(), Stop>) -> u32 {
     let Err(stop) = service(machine) else { return 0 };
     machine.pending = Some(stop);
     1
 }
 
-extern "C" fn any_service(machine: &mut Machine, _: u32) -> u32 {
-    report(machine, |machine| machine.syscall())
+native_convention! {
+    fn any_service(machine: &mut Machine, _: u32) -> u32 {
+        report(machine, |machine| machine.syscall())
+    }
 }
 
-extern "C" fn print_int(machine: &mut Machine, value: u32) -> u32 {
-    report(machine, |machine| machine.print_int(value))
+native_convention! {
+    fn print_int(machine: &mut Machine, value: u32) -> u32 {
+        report(machine, |machine| machine.print_int(value))
+    }
 }
 
-extern "C" fn print_string(machine: &mut Machine, address: u32) -> u32 {
-    report(machine, |machine| machine.print_string(address))
+native_convention! {
+    fn print_string(machine: &mut Machine, address: u32) -> u32 {
+        report(machine, |machine| machine.print_string(address))
+    }
 }
 
-extern "C" fn print_char(machine: &mut Machine, value: u32) -> u32 {
-    report(machine, |machine| machine.print_char(value))
+native_convention! {
+    fn print_char(machine: &mut Machine, value: u32) -> u32 {
+        report(machine, |machine| machine.print_char(value))
+    }
 }
 
 /// Whether this is native code's way of meeting a store to writable text.
@@ -151,19 +102,33 @@ impl Native {
     ///
     /// # Safety
     /// `code` and `tables` must be mipsc's translation of the program that they are run with.
-    pub unsafe fn load(code: &[u8], tables: Tables) -> std::io::Result<Native> {
-        let mapping = platform::Mapping::executable(code)?;
+    pub unsafe fn load(code: &[u8], tables: Tables) -> io::Result<Native> {
+        let mapping = Mapping::executable(code)?;
         Ok(Native { code: mapping.start(), size: code.len(), tables, _owner: Some(mapping) })
     }
 
-    /// Runs a new machine to its end.
-    pub(crate) fn run(&self, machine: &mut Machine) -> Ended {
-        let (mut interpreter, mut entry) = (None, self.tables.entries.first().map(|_| 0));
-        let mut resume = &self.tables.resume[..];
+    /// Runs a machine to its end. The error is for a system that has no room for the code's stack.
+    pub(crate) fn run(&self, machine: &mut Machine, start: Start) -> io::Result<Ended> {
+        let services: [Service; 4] = [any_service, print_int, print_string, print_char];
+        let state = machine.memory.state_mut();
+        state.services = services.map(|service| service as usize);
+        (state.code, state.entries) = (self.code, self.tables.entries.as_ptr().cast());
+        REGISTERS.store(state, Ordering::Relaxed);
+        os::with_native_stack(|stack| self.run_on(stack, machine, start))
+    }
+
+    fn run_on(&self, stack: &mut NativeStack, machine: &mut Machine, start: Start) -> Ended {
+        machine.memory.state_mut().stack_floor = stack.floor();
+        let mut interpreter = None;
+        // With no entry, the interpreter steps until it comes to one.
+        let (mut resume, mut entry) = match start {
+            Start::Beginning => (&self.tables.resume[..], self.tables.entries.first().map(|_| 0)),
+            Start::Anywhere => (&self.tables.general[..], None),
+        };
         loop {
             let mut must_step = entry.is_none() || !self.has_budget(machine);
             if let (Some(entry), false) = (entry, must_step) {
-                let (exit, number) = match self.dispatch(machine, resume, entry) {
+                let (exit, number) = match self.dispatch(stack, machine, resume, entry) {
                     Ok(exit) => exit,
                     Err(unwound) => {
                         let stop = self.explain(machine, unwound);
@@ -192,7 +157,7 @@ impl Native {
             }
             if must_step {
                 let interpreter = interpreter.get_or_insert_with(|| Interpreter::new(machine));
-                let stepped = check_interruption().and_then(|()| interpreter.step(machine));
+                let stepped = os::check_interruption().and_then(|()| interpreter.step(machine));
                 if let Err(stop) = stepped {
                     return Ended::Exactly(stop);
                 }
@@ -210,14 +175,15 @@ impl Native {
     }
 
     /// Runs regions for as long as one leads to another.
-    fn dispatch(&self, machine: &mut Machine, resume: &[u32], mut entry: u32) -> Result<(Exit, u32), Unwound> {
+    fn dispatch(
+        &self,
+        stack: &mut NativeStack,
+        machine: &mut Machine,
+        resume: &[u32],
+        mut entry: u32,
+    ) -> Result<(Exit, u32), Unwound> {
         machine.is_native = true;
-        REGISTERS.store(machine.memory.state_mut(), Ordering::Relaxed);
-        let services: [extern "C" fn(&mut Machine, u32) -> u32; 4] = [any_service, print_int, print_string, print_char];
-        let (stack, state) = (machine.memory.host_stack(), machine.memory.state_mut());
-        state.services = services.map(|service| service as usize);
-        (state.code, state.entries, state.resume) = (self.code, self.tables.entries.as_ptr(), resume.as_ptr());
-        state.stack_floor = stack.start.addr() + SPARE_STACK;
+        machine.memory.state_mut().resume = resume.as_ptr();
         let (base, mut exit) = (machine.memory.base(), (Exit::Jump, 0));
         let body = || loop {
             machine.memory.state_mut().machine = (&raw mut *machine).cast();
@@ -240,8 +206,8 @@ impl Native {
                 _ => return,
             };
         };
-        // SAFETY: `body` holds only plain numbers and references, and nothing else uses that stack.
-        let result = unsafe { platform::call_guarded(self.code.addr()..self.code.addr() + self.size, stack.end, body) };
+        // SAFETY: `body` holds only plain numbers and references, which need no dropping.
+        let result = unsafe { stack.call(self.code.addr()..self.code.addr() + self.size, body) };
         machine.is_native = false;
         result.map(|()| exit)
     }

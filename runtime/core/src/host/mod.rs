@@ -1,0 +1,15 @@
+//! The one way to the outside world: input, output, files, the clock, entropy and address space.
+//!
+//! Whoever embeds this crate implements [`Host`]. A machine uses it through a [`JournalledHost`],
+//! which records each answer so that the run can be replayed.
+
+mod files;
+mod journal;
+mod journalled;
+mod output;
+mod system;
+
+pub use journal::Journal;
+pub use journalled::JournalledHost;
+pub use output::{Output, Sink};
+pub use system::{Host, OpenFile, OpenMode, Stream, standard_descriptor};

@@ -1,0 +1,21 @@
+//! The MIPS machine: its instructions, memory and services, an interpreter, and explanations of faults.
+//!
+//! This crate makes no system call, and so builds for any target. It reaches the world only through
+//! the [`host::Host`] trait. It is internal to mipsc, and its API may change in any release.
+
+pub mod dialect;
+mod exceptions;
+pub mod explain;
+pub mod host;
+pub mod interpret;
+pub mod isa;
+pub mod machine;
+pub mod memory;
+pub mod outcome;
+pub mod program;
+pub mod sanitize;
+pub mod service_state;
+pub mod services;
+pub mod snapshot;
+pub mod status;
+pub mod stop;

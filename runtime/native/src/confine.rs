@@ -1,0 +1,53 @@
+//! `--files`: which paths a program may open.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use mipsc_core::host::OpenMode;
+use mipsc_core::program::FileAccess;
+
+use crate::os::{self, Links};
+
+fn refused(why: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::PermissionDenied, why)
+}
+
+/// The path to open, if `access` allows `path`.
+///
+/// Links and `..` are resolved before the check. A guest cannot make links, so it cannot change
+/// the answer between the check and the open.
+fn allowed(access: &FileAccess, path: &Path) -> io::Result<(PathBuf, Links)> {
+    let folder = match access {
+        FileAccess::Anywhere => return Ok((path.to_owned(), Links::Follow)),
+        FileAccess::Nowhere => return Err(refused("`--files none` allows no files")),
+        FileAccess::Within(folder) => folder.canonicalize()?,
+    };
+    let path = std::path::absolute(path)?;
+    // A file yet to be made has no real path, but its folder has.
+    let real = path.canonicalize().or_else(|error| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => Ok(parent.canonicalize()?.join(name)),
+        _ => Err(error),
+    })?;
+    if !real.starts_with(folder) {
+        return Err(refused("it is outside the folder given to `--files`"));
+    }
+    // What is still a link here is a dangling one, which could create a file anywhere.
+    Ok((real, Links::Refuse))
+}
+
+/// Opens `path` if `access` allows it. For a pipe this waits for the other end, until a signal comes.
+pub(crate) fn open(access: &FileAccess, path: &Path, mode: OpenMode) -> io::Result<File> {
+    let (path, links) = allowed(access, path)?;
+    os::open_file(&path, mode, links)
+}
+
+/// Opens a regular file to read, if `access` allows it. A pipe or a terminal is refused, because it
+/// could keep the reader waiting for ever.
+pub fn open_regular(access: &FileAccess, path: &Path) -> io::Result<File> {
+    let (path, links) = allowed(access, path)?;
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    os::open_file(&path, OpenMode { read: true, ..OpenMode::default() }, links)
+}

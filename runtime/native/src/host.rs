@@ -1,0 +1,143 @@
+//! This computer as a machine's [`Host`].
+
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::rc::Rc;
+use std::time::{Duration, Instant, SystemTime};
+
+use bstr::ByteSlice;
+use mipsc_core::host::{Host, JournalledHost, OpenFile, OpenMode, Stream};
+use mipsc_core::memory::AddressSpace;
+use mipsc_core::program::{FileAccess, Settings};
+use mipsc_core::stop::Stop;
+
+use crate::confine;
+use crate::os::{self, Mapping, check_interruption};
+
+/// The most that one read takes from a pipe or a device.
+const LARGEST_PIECE: usize = 1 << 20;
+
+/// A host on this process's own streams.
+pub fn standard(settings: &Settings) -> JournalledHost {
+    JournalledHost::standard(Rc::new(System), settings)
+}
+
+/// A host that supplies `input` and keeps what is written.
+pub fn captured(settings: &Settings, input: Vec<u8>) -> JournalledHost {
+    JournalledHost::captured(Rc::new(System), settings, input)
+}
+
+/// A host that gives the answers in another run's journal, and has no effect on anything.
+pub fn replaying(settings: &Settings, record: Vec<u8>) -> JournalledHost {
+    JournalledHost::replaying(Rc::new(System), settings, record)
+}
+
+/// Makes a call that may wait. If a signal ends the wait, it tries again, unless the run has to stop.
+fn patiently<T>(mut call: impl FnMut() -> io::Result<T>) -> Result<io::Result<T>, Stop> {
+    loop {
+        match call() {
+            Err(error) if os::is_interrupted(&error) => check_interruption()?,
+            result => return Ok(result),
+        }
+    }
+}
+
+fn write_all(mut bytes: &[u8], mut write: impl FnMut(&[u8]) -> io::Result<usize>) -> Result<io::Result<()>, Stop> {
+    while !bytes.is_empty() {
+        match patiently(|| write(bytes))? {
+            Ok(0) => return Ok(Err(ErrorKind::WriteZero.into())),
+            Ok(count) => bytes = &bytes[count..],
+            Err(error) => return Ok(Err(error)),
+        }
+    }
+    Ok(Ok(()))
+}
+
+pub(crate) struct System;
+
+impl Host for System {
+    fn read_input(&self, bytes: &mut [u8]) -> Result<usize, Stop> {
+        Ok(patiently(|| os::read_input(bytes))?.unwrap_or(0))
+    }
+
+    /// Only a keyboard is ever not worth waiting for, so a run on a file or a pipe does not depend on timing.
+    fn input_is_ready(&self) -> bool {
+        !io::stdin().is_terminal() || os::key_is_ready()
+    }
+
+    fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
+        write_all(bytes, |bytes| os::write_stream(stream, bytes))?.map_err(|error| match error.kind() {
+            ErrorKind::BrokenPipe => Stop::PipeClosed,
+            _ => Stop::OutputFailed(error.to_string()),
+        })
+    }
+
+    fn is_terminal(&self, stream: Stream) -> bool {
+        match stream {
+            Stream::Output => io::stdout().is_terminal(),
+            Stream::Errors => io::stderr().is_terminal(),
+        }
+    }
+
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
+        let path = match access {
+            FileAccess::Within(folder) => folder.join(name.to_path_lossy()),
+            _ => name.to_path_lossy().into_owned(),
+        };
+        let Ok(file) = patiently(|| confine::open(access, &path, mode))? else { return Ok(None) };
+        let kind = file.metadata().map(|metadata| metadata.file_type()).ok();
+        if kind.is_some_and(|kind| kind.is_dir()) {
+            return Ok(None);
+        }
+        Ok(Some(Box::new(SystemFile { file, is_regular: kind.is_some_and(|kind| kind.is_file()) })))
+    }
+
+    fn clock(&self) -> i64 {
+        SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
+    }
+
+    fn entropy(&self) -> u64 {
+        RandomState::new().hash_one(Instant::now())
+    }
+
+    fn sleep(&self, milliseconds: u32) -> Result<(), Stop> {
+        let end = Instant::now() + Duration::from_millis(milliseconds.into());
+        while let Some(left) = end.checked_duration_since(Instant::now()) {
+            check_interruption()?;
+            std::thread::sleep(left.min(os::POLLING_INTERVAL));
+        }
+        Ok(())
+    }
+
+    fn check_interruption(&self) -> Result<(), Stop> {
+        check_interruption()
+    }
+
+    fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
+        Ok(Box::new(Mapping::reserve(size as usize)?))
+    }
+}
+
+struct SystemFile {
+    file: File,
+    is_regular: bool,
+}
+
+impl OpenFile for SystemFile {
+    /// A pipe or a terminal gives what it has ready, because its other end may be waiting for a reply.
+    fn read(&mut self, size: usize) -> Result<Option<Vec<u8>>, Stop> {
+        if self.is_regular {
+            let mut bytes = Vec::new();
+            return Ok((&self.file).take(size as u64).read_to_end(&mut bytes).ok().map(|_| bytes));
+        }
+        let mut bytes = vec![0; size.min(LARGEST_PIECE)];
+        let Ok(count) = patiently(|| self.file.read(&mut bytes))? else { return Ok(None) };
+        bytes.truncate(count);
+        Ok(Some(bytes))
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<bool, Stop> {
+        Ok(write_all(bytes, |bytes| self.file.write(bytes))?.is_ok())
+    }
+}

@@ -1,0 +1,70 @@
+//! Calls translated code on a stack of its own, with its traps caught.
+
+use std::io;
+use std::ops::Range;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::SeqCst;
+
+use mipsc_core::memory::AddressSpace;
+
+use super::cpu::{self, native_convention};
+use super::memory::Mapping;
+use super::system;
+use super::thread_state::{Landing, Position, THREAD, Unwound};
+
+/// The stack is private so that guest calls can nest deeply, whatever thread they run on.
+const STACK_SIZE: usize = 16 << 20;
+/// Translated code leaves this much of it for the services.
+const SPARE: usize = 1 << 20;
+/// A handler has a stack of its own, so that it can run however full the other one is.
+const HANDLER_STACK_SIZE: usize = 1 << 17;
+/// Inaccessible space below each stack, which turns an overflow into a trap.
+const GAP: usize = 1 << 16;
+
+pub struct NativeStack {
+    memory: Range<*mut u8>,
+}
+
+/// Does `work` with this thread set up to run translated code.
+pub fn with_native_stack<T>(work: impl FnOnce(&mut NativeStack) -> T) -> io::Result<T> {
+    let stack_offset = GAP + HANDLER_STACK_SIZE + GAP;
+    let mut mapping = Mapping::reserve(stack_offset + STACK_SIZE)?;
+    mapping.allow(GAP as u64, HANDLER_STACK_SIZE as u64, true)?;
+    mapping.allow(stack_offset as u64, STACK_SIZE as u64, true)?;
+    let at = |offset: usize| mapping.start().wrapping_add(offset);
+    // SAFETY: that memory is writable and has no other use, and `_catching` is dropped before the mapping.
+    let _catching = unsafe { system::catch_traps(at(GAP), HANDLER_STACK_SIZE) };
+    Ok(work(&mut NativeStack { memory: at(stack_offset)..at(stack_offset + STACK_SIZE) }))
+}
+
+impl NativeStack {
+    /// The lowest stack pointer at which translated code may still call itself.
+    pub fn floor(&self) -> usize {
+        self.memory.start.addr() + SPARE
+    }
+
+    /// Runs `body` on this stack, and abandons it if a trap or an interruption comes while the
+    /// processor is inside `code`.
+    ///
+    /// # Safety
+    /// Whenever `body` is calling into `code`, its frames must hold nothing that needs dropping.
+    pub unsafe fn call<F: FnMut()>(&mut self, code: Range<usize>, mut body: F) -> Result<(), Unwound> {
+        native_convention! {
+            fn call_body<F: FnMut()>(body: *mut u8) {
+                // SAFETY: `enter` passes on the pointer to `body` that it is given below.
+                unsafe { (*body.cast::<F>())() }
+            }
+        }
+        let mut landing = Landing { position: Position::default(), code, unwound: None };
+        let landing = &raw mut landing;
+        THREAD.with(|thread| thread.landing.store(landing, SeqCst));
+        // SAFETY: the stack is aligned, and unused while `self` is borrowed uniquely. The landing
+        // outlives the call, and our caller vouches for the frames that a handler would skip.
+        let unwound = unsafe {
+            cpu::enter((&raw mut body).cast(), call_body::<F>, &raw mut (*landing).position, self.memory.end);
+            (*landing).unwound
+        };
+        THREAD.with(|thread| thread.landing.store(null_mut(), SeqCst));
+        unwound.map_or(Ok(()), Err)
+    }
+}

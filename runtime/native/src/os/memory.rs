@@ -1,0 +1,63 @@
+//! Reserved address space, for guest memory, for code and for stacks.
+
+use std::io;
+
+use mipsc_core::memory::AddressSpace;
+
+use super::{Protection, system};
+
+/// Address space that starts inaccessible and zero, and takes memory only where it is touched.
+pub struct Mapping {
+    start: *mut u8,
+    size: usize,
+}
+
+impl Mapping {
+    pub fn reserve(size: usize) -> io::Result<Mapping> {
+        Ok(Mapping { start: system::reserve(size)?, size })
+    }
+
+    /// An executable copy of `code`.
+    pub fn executable(code: &[u8]) -> io::Result<Mapping> {
+        let size = code.len().max(1).next_multiple_of(system::page_size());
+        let mut mapping = Mapping::reserve(size)?;
+        mapping.protect(0, size, Protection::ReadWrite)?;
+        // SAFETY: the new mapping is writable, and at least as long as `code`.
+        unsafe { mapping.start.copy_from_nonoverlapping(code.as_ptr(), code.len()) };
+        mapping.protect(0, size, Protection::ReadExecute)?;
+        Ok(mapping)
+    }
+
+    fn protect(&mut self, offset: usize, size: usize, protection: Protection) -> io::Result<()> {
+        assert!(offset <= self.size && size <= self.size - offset);
+        // SAFETY: the range lies within this mapping, which is borrowed uniquely.
+        unsafe { system::protect(self.start.add(offset), size, protection) }
+    }
+}
+
+// SAFETY: the system aligns a reservation to its page, which is 4 to 64 KiB on every supported one.
+// Nothing but `allow` changes its protection, and only `drop` releases it.
+unsafe impl AddressSpace for Mapping {
+    fn start(&self) -> *mut u8 {
+        self.start
+    }
+
+    fn page_size(&self) -> u64 {
+        system::page_size() as u64
+    }
+
+    fn allow(&mut self, offset: u64, size: u64, is_writable: bool) -> io::Result<()> {
+        self.protect(offset as usize, size as usize, if is_writable { Protection::ReadWrite } else { Protection::Read })
+    }
+
+    fn prefer_large_pages(&self, offset: u64, size: u64) {
+        system::prefer_large_pages(self.start.wrapping_add(offset as usize), size as usize);
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this is the range that `reserve` gave, and its owner is going.
+        unsafe { system::release(self.start, self.size) };
+    }
+}

@@ -1,0 +1,41 @@
+//! All that depends on the operating system or the processor.
+//!
+//! Each system's folder supplies the same few items, and the files beside this one build on them.
+
+mod cpu;
+mod guard;
+mod interrupt;
+mod memory;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+mod system;
+mod thread_state;
+
+use std::time::Duration;
+
+pub(crate) use cpu::native_convention;
+pub(crate) use guard::{NativeStack, with_native_stack};
+pub use interrupt::{Deferral, check_interruption, is_terminating, wait_for_child, with_timeout};
+pub(crate) use memory::Mapping;
+pub use system::{LINK_ARGUMENTS, arguments_of_main, names_a_descriptor, prepare_process};
+pub(crate) use system::{is_interrupted, key_is_ready, open_file, read_input, write_stream};
+pub(crate) use thread_state::Unwound;
+
+/// How often a waiting thread looks whether it has been interrupted.
+pub(crate) const POLLING_INTERVAL: Duration = Duration::from_millis(10);
+
+/// The stack of each thread that compiles or runs programs. Only the part that is used takes memory.
+pub const THREAD_STACK_SIZE: usize = 16 << 20;
+
+/// What to do if the last part of a path is a symbolic link.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Links {
+    Follow,
+    Refuse,
+}
+
+#[derive(Clone, Copy)]
+enum Protection {
+    Read,
+    ReadWrite,
+    ReadExecute,
+}

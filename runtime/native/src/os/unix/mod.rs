@@ -1,0 +1,30 @@
+//! Linux and macOS.
+
+mod context;
+mod files;
+mod mapping;
+mod signals;
+
+use std::ffi::{CStr, c_char, c_int};
+
+pub use files::{is_interrupted, key_is_ready, names_a_descriptor, open_file, read_input, write_stream};
+pub(super) use mapping::{page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use signals::{Nudgeable, TerminationHandler, catch_traps, terminate};
+
+/// What `cc` needs to link the runtime, after the objects.
+pub const LINK_ARGUMENTS: &[&str] = &["-Wl,--as-needed,-z,noexecstack", "-pthread", "-ldl", "-lm"];
+
+/// Undoes what a parent can leave behind that would make a run go wrong. A process calls it once, at its start.
+pub fn prepare_process() {
+    files::reserve_standard_descriptors();
+    signals::reset_inherited();
+}
+
+/// The program's arguments, without its name.
+///
+/// # Safety
+/// `count` and `arguments` must be those of C's `main`.
+pub unsafe fn arguments_of_main(count: c_int, arguments: *const *const c_char) -> Vec<Vec<u8>> {
+    // SAFETY: C gives `main` that many pointers, each to a string that ends in a NUL.
+    (1..count as usize).map(|index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes().to_vec()).collect()
+}

@@ -1,0 +1,83 @@
+//! How `run` gets the best of both engines. The interpreter starts at once. If the program keeps
+//! running, it is compiled on another thread while the interpreter goes on, and native code takes over
+//! when it is ready.
+
+use mipsc_core::interpret::Interpreter;
+use mipsc_core::machine::{Launch, Machine};
+use mipsc_core::sanitize::{self, Scope};
+use mipsc_core::stop::Stop;
+
+use crate::background::Background;
+use crate::dispatch::{Native, Start};
+
+/// Interpreting this many instructions takes about as long as compiling a small program, and
+/// each word of text adds to that.
+const PATIENCE: u64 = 4_000_000;
+const PATIENCE_PER_WORD: u64 = 20_000;
+/// How many instructions the interpreter runs between looks at the compiler.
+const SLICE: u64 = 1 << 17;
+
+/// A translation in progress. It gives no code if compiling fails.
+pub type Compilation = Background<Option<Native>>;
+
+pub struct Tiers<'a> {
+    /// Starts compiling code that can begin as the argument says.
+    pub compile: &'a dyn Fn(Start) -> Result<Compilation, Stop>,
+    /// Whether the first instructions are checked for uninitialised values, as mipsy does.
+    pub checks_values: bool,
+    /// Changes engine after this many instructions, waiting for the code if need be. Tests use it
+    /// to make short programs change engine, and always at the same place.
+    pub switch_at: Option<u64>,
+}
+
+/// Native code begins the program again if the journal can repeat the run so far, because code
+/// that begins at the start can assume more and is faster.
+fn best_start(machine: &Machine) -> Start {
+    if machine.host.journal.record().is_some() { Start::Beginning } else { Start::Anywhere }
+}
+
+impl Tiers<'_> {
+    /// Interprets until the program stops, or until there is native code that can take over.
+    pub(crate) fn interpret(
+        &self,
+        interpreter: &mut Interpreter,
+        machine: &mut Machine,
+        launch: &Launch,
+    ) -> Result<(Native, Start), Stop> {
+        if self.checks_values {
+            sanitize::run(interpreter, machine, launch, Scope::Fatal(self.switch_at.unwrap_or(PATIENCE)))?;
+            interpreter.calls = None;
+        } else {
+            let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
+            interpreter.run(machine, self.switch_at.unwrap_or(patience))?;
+        }
+        while !machine.text_is_modified {
+            let wanted = best_start(machine);
+            let Some(native) = self.interpret_while_compiling(interpreter, machine, wanted)? else { break };
+            // The journal may have filled up meanwhile.
+            if wanted == best_start(machine) && !machine.text_is_modified {
+                machine.host.output.flush()?;
+                return Ok((native, wanted));
+            }
+        }
+        Err(interpreter.finish(machine))
+    }
+
+    fn interpret_while_compiling(
+        &self,
+        interpreter: &mut Interpreter,
+        machine: &mut Machine,
+        start: Start,
+    ) -> Result<Option<Native>, Stop> {
+        let Ok(compilation) = (self.compile)(start) else { return Ok(None) };
+        if self.switch_at.is_some() {
+            return compilation.wait();
+        }
+        loop {
+            interpreter.run(machine, SLICE)?;
+            if let Some(result) = compilation.poll() {
+                return Ok(result);
+            }
+        }
+    }
+}
