@@ -1,9 +1,10 @@
 //! Why a command or a library call failed. A fault of the running program is not among these.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use mipsc_core::explain::reason;
+use mipsc_core::program::printable;
 use mipsc_core::status;
 
 use mipsc_assemble::Diagnostic;
@@ -42,6 +43,11 @@ impl Error {
     }
 }
 
+/// A path as a message shows it.
+pub(crate) fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -49,8 +55,8 @@ impl fmt::Display for Error {
                 out.write_str(&diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<String>>().join("\n\n"))
             }
             Error::Usage(why) | Error::System(why) => write!(out, "error: {why}"),
-            Error::Unreadable(path, error) => write!(out, "error: cannot read {}: {}", path.display(), reason(error)),
-            Error::Unwritable(path, error) => write!(out, "error: cannot write {}: {}", path.display(), reason(error)),
+            Error::Unreadable(path, error) => write!(out, "error: cannot read {}: {}", shown(path), reason(error)),
+            Error::Unwritable(path, error) => write!(out, "error: cannot write {}: {}", shown(path), reason(error)),
             Error::NoLinker(why) => {
                 write!(out, "error: no linker: {why}; install a C compiler, or use `mipsc run`, which needs none")
             }

@@ -64,7 +64,9 @@ impl Location {
     }
 
     fn snippet(&self) -> Snippet<'_, annotate_snippets::Annotation<'_>> {
-        let snippet = Snippet::source(&self.source).path(&self.file).line_start(self.line as usize);
+        let snippet = Snippet::source(&self.source)
+            .path(mipsc_core::program::printable(&self.file))
+            .line_start(self.line as usize);
         snippet.annotation(AnnotationKind::Primary.span(self.marked.clone()))
     }
 }

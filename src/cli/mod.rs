@@ -17,8 +17,8 @@ use std::path::Path;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::error::Error;
-use crate::output;
+use crate::error::{Error, shown};
+use crate::{load, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -103,6 +103,25 @@ fn manual_page() -> std::io::Result<Vec<u8>> {
     Ok(page)
 }
 
+/// Reads the command line. If it names a program but no command, the error says which command was probably meant.
+fn parse(arguments: &[OsString]) -> Result<Command, Error> {
+    let error = match CommandLine::try_parse_from(arguments) {
+        Ok(parsed) => return Ok(parsed.command),
+        Err(error) => error,
+    };
+    let words = arguments.get(1..).unwrap_or_default();
+    let is_program = |word: &OsString| load::has_source_extension(Path::new(word)) || Path::new(word).is_file();
+    let lacks_command = words.first().is_some_and(|first| {
+        CommandLine::command().find_subcommand(first).is_none()
+            && (is_program(first) || first.as_encoded_bytes().starts_with(b"-") && words.iter().any(is_program))
+    });
+    if !(error.use_stderr() && lacks_command) {
+        error.exit();
+    }
+    let rest: Vec<String> = words.iter().map(|word| shown(Path::new(word))).collect();
+    Err(Error::Usage(format!("a command must come first; to run the program, use `mipsc run {}`", rest.join(" "))))
+}
+
 fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
     let called_as = arguments.first().and_then(|path| Path::new(path).file_stem());
     for (name, skipped) in [(called_as, 1), (arguments.get(1).map(OsString::as_os_str), 2)] {
@@ -116,7 +135,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
     {
         return command.run();
     }
-    match CommandLine::parse_from(arguments).command {
+    match parse(&arguments)? {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),

@@ -7,6 +7,7 @@ use std::io::IsTerminal;
 use clap::Args;
 use mipsc_assemble::Assembly;
 use mipsc_core::host::{Sink, Stream};
+use mipsc_core::program::printable;
 use mipsc_core::stop::Stop;
 use mipsc_native::host;
 use mipsc_native::os::Deferral;
@@ -73,7 +74,7 @@ fn text(report: &Report, assembly: &Assembly, is_weighted: bool) -> String {
     let tallies: BTreeMap<(&str, u32), Tally> =
         report.lines.iter().map(|line| ((line.file.as_str(), line.line), line.tally)).collect();
     for (file, name) in assembly.program.files.iter().enumerate() {
-        let _ = writeln!(text, "\n{heading}  {name}");
+        let _ = writeln!(text, "\n{heading}  {}", printable(name));
         for (source, number) in assembly.lines(file).zip(1..) {
             let counted = tallies.get(&(name.as_str(), number)).map(|tally| columns(*tally)).unwrap_or_default();
             let _ = writeln!(

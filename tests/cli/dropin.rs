@@ -1,6 +1,6 @@
 //! The simulators' command lines. The expected text is what MARS 4.5 and mipsy printed.
 
-use crate::support::Folder;
+use crate::support::{Folder, Ran, finish};
 
 const SAMPLE: &str = ".data\nx: .word 1,2,-3\n.asciiz \"hello\"\n.text\nmain: li $t0,-5\nla $t1,x\nl.s $f2,x\nli $v0,1\nsyscall\nli $v0,10\nsyscall\n";
 
@@ -109,4 +109,70 @@ fn mipsy_stops_at_uninitialised_values_until_a_run_is_long() {
     long.mipsc("mipsy --sanitize p.s", "").exits(1);
     // mipsy says nothing of conventions.
     assert_eq!(Folder::with("main: li $s0, 1\nli $v0, 0\njr $ra").mipsc("mipsy p.s", "").exits(0).err, "");
+}
+
+#[test]
+fn mars_leaves_the_end_of_a_range_out_of_a_dump() {
+    let folder = Folder::with(SAMPLE);
+    folder.mipsc("mars nc a dump 0x10010000-0x10010008 HexText d dump 0x400004-0x400008 HexText t p.s", "").prints("");
+    assert_eq!([folder.read("d"), folder.read("t")], ["00000001\n00000002\n", "3c011001\n"]);
+    folder.mipsc("mars nc a dump 0x10010000-0x10010000 HexText e p.s", "").shows("nothing to dump");
+}
+
+#[test]
+fn a_file_with_no_command_suggests_run() {
+    let folder = Folder::with(SAMPLE);
+    folder.mipsc("p.s", "").exits(2).says("`mipsc run p.s`");
+    folder.mipsc("--dialect mars p.s", "").exits(2).says("`mipsc run --dialect mars p.s`");
+    folder.mipsc("biuld p.s", "").exits(2).says("'build'");
+}
+
+const SEVEN: &str = "main: li $a0, 7\nli $v0, 1\nsyscall\nli $v0, 10\nsyscall\n";
+
+/// What is left of SPIM's standard output once a grader has taken out the banner, by how its lines begin.
+#[track_caller]
+fn after_banner(ran: Ran) -> String {
+    let mut lines = ran.out.split_inclusive('\n');
+    for start in ["SPIM Version", "Copyright", "All Rights", "See the file", "Loaded: "] {
+        assert!(lines.next().is_some_and(|line| line.starts_with(start)), "{ran:?}");
+    }
+    lines.collect()
+}
+
+#[test]
+fn spim_takes_the_forms_that_scripts_use() {
+    let folder = Folder::with(SEVEN);
+    for form in ["load", "-sstack 1000000 -f", "-sktext 100000 -skdata 100000 -lkdata 1000000 -stext 9000 -file"] {
+        let ran = folder.mipsc(&format!("spim {form} p.s"), "").shows("mipsc").shows("exceptions.s\n");
+        assert_eq!(after_banner(ran), "7");
+    }
+}
+
+#[test]
+fn spim_starts_with_a_stack_of_the_size_given() {
+    let folder = Folder::with(SEVEN.replace("li $a0, 7", "li $a0, 7\nsw $a0, -900000($sp)"));
+    assert_eq!(after_banner(folder.mipsc("spim -sstack 1000000 -f p.s", "")), "7");
+    assert_eq!(after_banner(folder.mipsc("spim -f p.s", "").says("stack overflow")), "");
+}
+
+#[test]
+fn spim_takes_its_handler_from_the_environment() {
+    let start = |digit: u32| format!("__start: li $a0, {digit}\nli $v0, 1\nsyscall\njal main");
+    let folder = Folder::with(SEVEN).and("five.s", start(5)).and("six.s", start(6));
+    let spim = |options: &[&str]| {
+        finish(folder.mipsc_command().env("SPIM_EXCEPTION_HANDLER", "five.s").arg("spim").args(options).arg("p.s"), "")
+    };
+    assert_eq!(after_banner(spim(&["-f"])), "57");
+    assert_eq!(after_banner(spim(&["-exception_file", "six.s", "-f"])), "67");
+}
+
+/// The start-up code runs six instructions, of which one reads and one branches. The final `syscall` is not counted.
+#[test]
+fn spim_keeps_statistics() {
+    let source = "main: li $t0, 3\nagain: sw $t0, -4($sp)\nlw $t0, -4($sp)\nlb $t1, -4($sp)\naddi $t0, $t0, -1\n\
+                  bgtz $t0, again\nli $v0, 10\nsyscall";
+    assert_eq!(
+        after_banner(Folder::with(source).mipsc("spim -keepstats -f p.s", "")),
+        "Stats -- #instructions : 23\n         #reads : 7  #writes 3  #branches 4  #other 9\n"
+    );
 }

@@ -156,3 +156,47 @@ fn a_malformed_suite_names_its_line_and_key() {
     folder.mipsc("test s.toml", "").exits(2);
     folder.mipsc("test s.toml gone.s", "").exits(66);
 }
+
+fn as_windows_saves(text: &str) -> [Vec<u8>; 3] {
+    let crlf = text.replace('\n', "\r\n");
+    let marked = format!("\u{feff}{crlf}");
+    [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into(), crlf.into()]
+}
+
+const ECHO_LINE: &str = ".data\nb: .space 9\n.text\nla $a0, b\nli $a1, 9\nli $v0, 8\nsyscall\nli $v0, 4\nsyscall\n";
+
+#[test]
+fn a_suite_grades_the_same_however_it_was_saved() {
+    let suite = "version = 1\n[[case]]\nname = \"a\"\ninput = \"\"\"\nhi\n\"\"\"\noutput = \"\"\"\nhi\n\"\"\"\n";
+    let programs = || Folder::with(ECHO_LINE).and("mute.s", "nop");
+    for (suite, line) in as_windows_saves(suite).into_iter().zip(as_windows_saves("hi\n")) {
+        let folder = programs().and("s.toml", suite).and("in/a.IN", &line).and("in/a.out", "hi\n");
+        let folder = folder.and("out/a.in", "hi\n").and("out/a.OUT", &line);
+        for suite in ["s.toml", "in", "out"] {
+            folder.mipsc(&format!("test {suite} p.s mute.s"), "").exits(1).shows("PASS  p.s").shows("FAIL  mute.s");
+        }
+    }
+}
+
+#[test]
+fn a_carriage_return_that_is_meant_still_counts() {
+    let second_byte = ".data\nb: .space 4\n.text\nli $a0, 0\nla $a1, b\nli $a2, 4\nli $v0, 14\nsyscall\n\
+                       lb $a0, b+1\nli $v0, 1\nsyscall";
+    Folder::with(second_byte).and("s/a.in", "x\r\n").and("s/a.out", "13").mipsc("test s p.s", "").exits(0);
+    let suite = "version = 1\n[[case]]\nname = \"a\"\ninput = \"hi\\n\"\noutput = \"hi\\r\\n\"\n";
+    Folder::with(ECHO_LINE).and("s.toml", suite).mipsc("test s.toml p.s", "").exits(1);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_name_cannot_forge_a_line_of_a_report() {
+    let name = "x\nPASS  \x1b[2Jy.s";
+    for source in ["lw $t0, 4", "nonsense"] {
+        let folder = Folder::new().and(name, source).and("s/a\rPASS.out", "other");
+        for command in [&["test", "s"][..], &["run"], &["profile"], &["mars"], &["check"]] {
+            let ran = crate::support::finish(folder.mipsc_command().args(command).arg(name), "");
+            let text = ran.out + &ran.err;
+            assert!(!text.contains("\nPASS") && !text.contains(['\x1b', '\r']), "{command:?}: {text}");
+        }
+    }
+}

@@ -153,6 +153,16 @@ pub struct Program {
     pub symbols: Vec<Symbol>,
 }
 
+/// A name from outside, such as a file's, on one line. Whatever could steer a terminal or start a line is escaped.
+pub fn printable(name: &str) -> String {
+    let is_layout = |character| matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let show = |character: char| match character.is_control() || is_layout(character) {
+        true => character.escape_default().to_string(),
+        false => character.to_string(),
+    };
+    name.chars().map(show).collect()
+}
+
 impl Program {
     pub fn rules(&self) -> Rules {
         if self.faithful { Rules::faithful(self.simulator) } else { Rules::detected(self.simulator) }
@@ -186,7 +196,7 @@ impl Program {
     /// `FILE:LINE`
     pub fn describe(&self, place: &Place) -> String {
         match place.file {
-            Some(file) => format!("{}:{}", self.files[file as usize], place.line),
+            Some(file) => format!("{}:{}", printable(&self.files[file as usize]), place.line),
             None => "the start-up code".to_owned(),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use mipsc_core::program::printable;
+
 use crate::tools::grade::{Report, Submission};
 
 /// Text as XML's content or attribute. What XML cannot hold at all is replaced.
@@ -15,7 +17,7 @@ fn escaped(text: &str) -> String {
 }
 
 fn indented(text: &str) -> String {
-    text.lines().map(|line| format!("      {line}\n")).collect()
+    text.lines().map(|line| format!("      {}\n", printable(&line.replace('\t', " ")))).collect()
 }
 
 pub fn text(report: &Report) -> String {
@@ -28,13 +30,14 @@ pub fn text(report: &Report) -> String {
         };
         let _ = writeln!(
             text,
-            "{}  {name}: {passed} of {} cases{score}",
+            "{}  {}: {passed} of {} cases{score}",
             if *failed == 0 { "PASS" } else { "FAIL" },
+            printable(name),
             cases.len()
         );
         text.extend(error.as_deref().map(indented));
         for case in cases.iter().filter(|case| !case.passed && error.is_none()) {
-            let _ = write!(text, "    {}:\n{}", case.name, indented(&case.failures.join("\n")));
+            let _ = write!(text, "    {}:\n{}", printable(&case.name), indented(&case.failures.join("\n")));
         }
     }
     let passed = report.submissions.iter().filter(|submission| submission.failed == 0).count();

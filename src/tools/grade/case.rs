@@ -156,7 +156,13 @@ fn state_differences(machine: &Machine, case: &Case) -> Result<Vec<String>, Stri
     Ok(failures)
 }
 
-fn failures(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> Result<Vec<String>, String> {
+fn failures(
+    suite: &Suite,
+    case: &Case,
+    input: &[u8],
+    assembly: &Assembly,
+    folder: &Path,
+) -> Result<Vec<String>, String> {
     let program = &assembly.program;
     let call = case.call.as_ref().map(|routine| call(program, case, routine)).transpose()?;
     let launch = Launch {
@@ -166,7 +172,7 @@ fn failures(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> R
     };
     let host = host::captured(
         &Settings { files: FileAccess::Within(folder.to_owned()), ..program.settings.clone() },
-        case.input.clone(),
+        input.to_vec(),
     );
     let result = run::within_timeout(program, || match launch.call {
         Some(_) => run::run(program, &launch, host, Engine::Interpreter),
@@ -198,7 +204,9 @@ fn failures(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> R
     if matches!(outcome.stop, Stop::Exit(_)) {
         failures.extend(state_differences(machine, case)?);
     }
-    failures.extend(case.output.as_ref().and_then(|expected| output_difference(expected, &output, suite.matching)));
+    let differs = |expected: &Vec<u8>| output_difference(expected, &output, suite.matching);
+    let unmet = case.output.as_ref().filter(|text| text.as_saved.as_ref().is_none_or(|saved| differs(saved).is_some()));
+    failures.extend(unmet.and_then(|text| differs(&text.plain)));
     Ok(failures)
 }
 
@@ -213,8 +221,13 @@ pub fn run(suite: &Suite, case: &Case, assembly: &Assembly, scratch: &Path) -> V
             .try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))
             .map(|()| folder)
     };
-    let folder = prepare().map_err(|error| Error::Unwritable(scratch.to_owned(), error).to_string());
-    let failures =
-        folder.and_then(|folder| failures(suite, case, assembly, folder.path())).unwrap_or_else(|why| vec![why]);
+    let attempt = |input: &[u8]| {
+        let folder = prepare().map_err(|error| Error::Unwritable(scratch.to_owned(), error).to_string());
+        folder.and_then(|folder| failures(suite, case, input, assembly, folder.path())).unwrap_or_else(|why| vec![why])
+    };
+    let mut failures = attempt(&case.input.plain);
+    if !failures.is_empty() && case.input.as_saved.as_ref().is_some_and(|saved| attempt(saved).is_empty()) {
+        failures.clear();
+    }
     Verdict { failures, micros: started.elapsed().as_micros() as u64 }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use mipsc_assemble::Dialect;
 
-use super::suite::{Case, Matching, Suite, limited, read};
-use crate::error::Error;
+use super::suite::{Case, Matching, Suite, Text, limited};
+use crate::error::{Error, shown};
 use crate::load;
 
 const INPUT_EXTENSIONS: [&str; 3] = ["in", "stdin", "input"];
@@ -22,12 +22,12 @@ pub fn read_suite(folder: &Path) -> Result<Suite, Error> {
     let [inputs, outputs]: [std::collections::HashMap<_, &PathBuf>; 2] =
         [by_stem(&INPUT_EXTENSIONS[..]), by_stem(&OUTPUT_EXTENSIONS[..])];
     if let Some(lone) = with(&INPUT_EXTENSIONS).find(|path| !outputs.contains_key(&path.file_stem())) {
-        return Err(Error::Usage(format!("{} has no expected output beside it", lone.display())));
+        return Err(Error::Usage(format!("{} has no expected output beside it", shown(lone))));
     }
     for path in with(&OUTPUT_EXTENSIONS) {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let input = inputs.get(&path.file_stem()).map_or(Ok(Vec::new()), |input| read(input))?;
-        cases.push(Case { name, input, output: Some(read(path)?), points: 1.0, ..Case::default() });
+        let input = inputs.get(&path.file_stem()).map_or(Ok(Text::default()), |input| Text::read(input))?;
+        cases.push(Case { name, input, output: Some(Text::read(path)?), points: 1.0, ..Case::default() });
     }
     Ok(Suite {
         options: limited(Dialect::Auto),

@@ -14,7 +14,7 @@ use mipsc_core::program::FileAccess;
 use mipsc_native::os;
 
 use super::workers;
-use crate::error::Error;
+use crate::error::{Error, shown};
 use crate::files::Scratch;
 use crate::load;
 use case::Verdict;
@@ -24,7 +24,7 @@ use suite::Suite;
 /// Reads a TOML file or a folder.
 pub fn read_suite(path: &Path) -> Result<Suite, Error> {
     let suite = if path.is_dir() { folder_suite::read_suite(path) } else { toml_suite::read_suite(path) }?;
-    if suite.cases.is_empty() { Err(Error::Usage(format!("{} has no cases", path.display()))) } else { Ok(suite) }
+    if suite.cases.is_empty() { Err(Error::Usage(format!("{} has no cases", shown(path)))) } else { Ok(suite) }
 }
 
 /// A submission's source files, and the folder that it may include from.
@@ -36,7 +36,7 @@ fn sources(submission: &Path) -> Result<(Vec<PathBuf>, PathBuf), Error> {
     // A link could make the suite's own files, or another student's, part of the submission.
     files.retain(|file| !file.is_symlink());
     if files.is_empty() {
-        return Err(Error::Usage(format!("{} holds no .s or .asm files", submission.display())));
+        return Err(Error::Usage(format!("{} holds no .s or .asm files", shown(submission))));
     }
     Ok((files, submission.to_owned()))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use mipsc_core::isa::Reg;
 use serde::Deserialize;
 
-use crate::error::Error;
+use crate::error::{Error, shown};
 use mipsc_assemble::{Dialect, Options};
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -51,11 +51,20 @@ pub struct Values {
     pub memory: BTreeMap<String, Contents>,
 }
 
+/// A case's input or its expected output.
+#[derive(Default)]
+pub struct Text {
+    pub plain: Vec<u8>,
+    /// The bytes of the file, if they differ. A byte order mark or CRLF is usually an editor's doing, but may be what
+    /// the case is about, so a submission passes with either reading.
+    pub as_saved: Option<Vec<u8>>,
+}
+
 #[derive(Default)]
 pub struct Case {
     pub name: String,
-    pub input: Vec<u8>,
-    pub output: Option<Vec<u8>>,
+    pub input: Text,
+    pub output: Option<Text>,
     pub status: u8,
     pub arguments: Vec<String>,
     pub seed: u64,
@@ -83,9 +92,25 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
         ..=LARGEST_FILE => Ok(bytes),
         _ => Err(Error::Usage(format!(
             "{} is past the limit of {} MiB for a suite's files",
-            path.display(),
+            shown(path),
             LARGEST_FILE >> 20
         ))),
+    }
+}
+
+/// The text of a file in UTF-8 with plain line ends, unless the file is not text.
+pub fn plain_text(bytes: &[u8]) -> Option<String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then(|| text.replace("\r\n", "\n"))
+}
+
+impl Text {
+    pub fn read(path: &Path) -> Result<Text, Error> {
+        let saved = read(path)?;
+        Ok(match plain_text(&saved).map(String::into_bytes).filter(|plain| *plain != saved) {
+            Some(plain) => Text { plain, as_saved: Some(saved) },
+            None => Text { plain: saved, as_saved: None },
+        })
     }
 }
 

@@ -8,8 +8,8 @@ use mipsc_core::isa::Reg;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Value, Values, limited, read};
-use crate::error::Error;
+use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Text, Value, Values, limited, plain_text, read};
+use crate::error::{Error, shown};
 use crate::units::{parse_memory_size, parse_size, seconds};
 use mipsc_assemble::Dialect;
 
@@ -80,7 +80,7 @@ impl Reader<'_> {
     fn error(&self, span: Range<usize>, message: impl std::fmt::Display) -> Error {
         let number = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
         let line: String = self.text.lines().nth(number).unwrap_or("").chars().take(200).collect();
-        Error::Usage(format!("{}:{}: {message}\n{:>6} | {line}", self.path.display(), number + 1, number + 1))
+        Error::Usage(format!("{}:{}: {message}\n{:>6} | {line}", shown(self.path), number + 1, number + 1))
     }
 
     fn parse<T: for<'a> Deserialize<'a>>(&self) -> Result<T, Error> {
@@ -93,7 +93,7 @@ impl Reader<'_> {
         if path.is_file() {
             Ok(path)
         } else {
-            Err(self.error(name.span(), format!("`{key}`: there is no file {}", path.display())))
+            Err(self.error(name.span(), format!("`{key}`: there is no file {}", shown(&path))))
         }
     }
 
@@ -102,13 +102,13 @@ impl Reader<'_> {
         key: &str,
         text: Option<String>,
         file: Option<Spanned<PathBuf>>,
-    ) -> Result<Option<Vec<u8>>, Error> {
+    ) -> Result<Option<Text>, Error> {
         match (text, file) {
             (Some(_), Some(file)) => {
                 Err(self.error(file.span(), format!("`{key}` and `{key}_file` cannot both be given")))
             }
-            (_, Some(file)) => read(&self.file(&format!("{key}_file"), &file)?).map(Some),
-            (text, None) => Ok(text.map(String::into_bytes)),
+            (_, Some(file)) => Text::read(&self.file(&format!("{key}_file"), &file)?).map(Some),
+            (text, None) => Ok(text.map(|text| Text { plain: text.into_bytes(), as_saved: None })),
         }
     }
 
@@ -220,7 +220,7 @@ impl Reader<'_> {
 }
 
 pub fn read_suite(path: &Path) -> Result<Suite, Error> {
-    let text = String::from_utf8(read(path)?)
-        .map_err(|_| Error::Usage(format!("{} is not UTF-8, as TOML must be", path.display())))?;
-    Reader { path, text: text.trim_start_matches('\u{feff}') }.suite()
+    let text = plain_text(&read(path)?)
+        .ok_or_else(|| Error::Usage(format!("{} is not UTF-8, as TOML must be", shown(path))))?;
+    Reader { path, text: &text }.suite()
 }

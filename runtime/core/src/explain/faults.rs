@@ -1,7 +1,7 @@
 //! Each fault in a student's terms, and a tip for its usual mistake.
 
 use super::instruction_at;
-use crate::isa::{Alu, Invalid, Op, Reg};
+use crate::isa::{Alu, Invalid, Op, Reg, Source};
 use crate::machine::Machine;
 use crate::outcome::Outcome;
 use crate::stop::{Access, Fault, Trap};
@@ -84,6 +84,17 @@ pub(super) fn cause(fault: &Fault, outcome: &Outcome) -> String {
     }
 }
 
+/// Whether the address of the faulting access was formed, just before it, by adding two registers.
+fn is_indexed(machine: &Machine) -> bool {
+    let Some(address) = instruction_at(machine, machine.pc).and_then(Op::address) else { return false };
+    let mut earlier = (1..=8).map_while(|back| instruction_at(machine, machine.pc.wrapping_sub(4 * back)));
+    matches!(
+        earlier.find(|op| op.usage().writes.contains(address.base)),
+        Some(Op::Alu { op: Alu::Add | Alu::AddTrapping, left, right: Source::Reg(right), .. })
+            if left != Reg::ZERO && right != Reg::ZERO
+    )
+}
+
 pub(super) fn tip(fault: &Fault, outcome: &Outcome) -> Option<String> {
     let machine = &outcome.machine;
     let op = instruction_at(machine, machine.pc);
@@ -105,6 +116,7 @@ pub(super) fn tip(fault: &Fault, outcome: &Outcome) -> Option<String> {
                 Some(symbol) => {
                     format!("`{}` is not aligned: put `.align {}` before it", symbol.name, alignment.ilog2())
                 }
+                None if !is_indexed(machine) => return None,
                 None => format!("an array index must be multiplied by the size of an element, here {alignment}"),
             });
         }

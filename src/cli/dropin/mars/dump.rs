@@ -79,9 +79,10 @@ impl Dump {
     pub fn write(&self, machine: &Machine) -> Result<bool, Error> {
         let program = machine.program;
         let range = match self.segment.as_str() {
-            ".text" => program.layout.text.start as u32..=u32::MAX,
-            ".data" => program.layout.data_start..=u32::MAX,
-            range => address_range(range).unwrap_or(0..=0),
+            ".text" => program.layout.text.start as u32..u32::MAX,
+            ".data" => program.layout.data_start..u32::MAX,
+            // MARS shows the last word of a range on the screen, but leaves it out of a dump.
+            range => address_range(range).map_or(0..0, |range| *range.start()..*range.end()),
         };
         let page = |address: u32| address / PAGE as u32;
         let initialised = program
@@ -90,7 +91,7 @@ impl Dump {
             .flat_map(|chunk| page(chunk.address)..page(chunk.address + chunk.bytes.len() as u32 + PAGE as u32 - 1));
         let written: std::collections::HashSet<u32> =
             machine.memory.used_pages().iter().map(|(address, _)| page(*address)).chain(initialised).collect();
-        let is_text = program.index_of(*range.start()).is_some();
+        let is_text = program.index_of(range.start).is_some();
         let is_there = |address: &u32| {
             if is_text { program.index_of(*address).is_some() } else { written.contains(&page(*address)) }
         };

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use mipsc_core::explain;
 use mipsc_core::isa::Reg;
 use mipsc_core::machine::{Launch, Machine};
+use mipsc_core::program::printable;
 use mipsc_core::stop::{Limit, Stop};
 use mipsc_native::host;
 use mipsc_native::process::{self, tell};
@@ -112,7 +113,7 @@ impl Invocation {
         diagnostics.iter().try_for_each(|diagnostic| {
             let place = diagnostic
                 .location()
-                .map(|(file, line, column)| format!(" in {file} line {line} column {column}"))
+                .map(|(file, line, column)| format!(" in {} line {line} column {column}", printable(file)))
                 .unwrap_or_default();
             self.say(&format!(
                 "{}{place}: {}\n",
@@ -156,9 +157,9 @@ impl Invocation {
             }
             Stop::Fault(_) => {
                 let (pc, why) = (outcome.machine.pc, explain::headline(&outcome).unwrap_or_default());
-                let place = program
-                    .place_of(pc)
-                    .and_then(|place| Some(format!(" in {} line {}", program.files[place.file? as usize], place.line)));
+                let place = program.place_of(pc).and_then(|place| {
+                    Some(format!(" in {} line {}", printable(&program.files[place.file? as usize]), place.line))
+                });
                 self.say(&format!(
                     "Error{}: Runtime exception at {pc:#010x}: {why}\n{TERMINATED}",
                     place.unwrap_or_default()
