@@ -1,4 +1,4 @@
-//! Builds the runtime that mipsc carries and links into every executable.
+//! Builds the runtime that mipsc carries, in two forms: an archive for a linker, and the runner, which needs none.
 //!
 //! Cargo cannot hand one package another's archive. So this script writes a small project around
 //! `mipsc-native`, and builds it with a cargo of its own.
@@ -47,6 +47,10 @@ edition = "2024"
 path = {linked}
 crate-type = ["staticlib"]
 
+[[bin]]
+name = "runner"
+path = {runner}
+
 [dependencies]
 mipsc-native.path = {native}
 
@@ -55,17 +59,18 @@ mipsc-core.path = {core}
 
 [profile.release]
 panic = "abort"
-strip = "debuginfo"
+strip = true
 {speed}
 "#,
         linked = quoted(&native.join("embedded/linked.rs")),
+        runner = quoted(&native.join("embedded/runner.rs")),
         native = quoted(native),
         core = quoted(core),
     )
 }
 
 /// Builds the project in `folder`, and gives the folder that holds its products.
-fn build_runtime(folder: &Path) -> io::Result<PathBuf> {
+fn build_runtime(folder: &Path, is_static: bool) -> io::Result<PathBuf> {
     let [native, core] = ["DEP_MIPSC_NATIVE_FOLDER", "DEP_MIPSC_NATIVE_CORE"].map(|name| PathBuf::from(variable(name)));
     let lock = Path::new(&variable("CARGO_MANIFEST_DIR")).join("Cargo.lock");
     for input in [&native, &core] {
@@ -82,7 +87,10 @@ fn build_runtime(folder: &Path) -> io::Result<PathBuf> {
     cargo.env("CARGO_TARGET_DIR", &products).env("CARGO_BUILD_BUILD_DIR", &products);
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER");
     let remaps = [(&native, "native"), (&core, "core")];
-    let flags = remaps.map(|(folder, name)| format!("--remap-path-prefix={}=runtime/{name}", folder.display()));
+    let mut flags =
+        remaps.map(|(folder, name)| format!("--remap-path-prefix={}=runtime/{name}", folder.display())).to_vec();
+    flags.extend(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    flags.extend(is_static.then(|| "-Ctarget-feature=+crt-static".to_owned()));
     run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
     Ok(products.join(target).join("release"))
 }
@@ -98,34 +106,53 @@ fn condense(archive: &Path, folder: &Path) -> io::Result<()> {
     run(tools.get_archiver().args(["rcs", "runtime.a", "runtime.o"]).current_dir(folder))
 }
 
-/// Loading shared libraries and relocating Cranelift's tables would take a third of a short run, so
-/// mipsc is linked statically where the archives exist. A package cannot ask rustc for that; instead,
-/// a script stands in for each shared library that rustc names.
-fn link_for_quick_start(folder: &Path) -> io::Result<()> {
+/// Whether the C library can be linked statically. Some Linux distributions leave its archives out.
+fn has_static_c_library() -> bool {
     let compiler = cc::Build::new().get_compiler();
-    let is_installed = |archive: &str| {
+    ["libc.a", "libm.a", "libgcc_eh.a"].into_iter().all(|archive| {
         let found = Command::new(compiler.path()).arg(format!("-print-file-name={archive}")).output();
         found.is_ok_and(|found| found.stdout.starts_with(b"/"))
-    };
-    println!("cargo::rustc-link-arg-bins=-no-pie");
-    if ["libc.a", "libm.a", "libgcc_eh.a"].into_iter().all(is_installed) {
-        for library in ["libc.so", "libm.so", "libgcc_s.so"] {
-            fs::write(folder.join(library), "GROUP(-l:libm.a -l:libc.a -l:libgcc_eh.a -l:libgcc.a)")?;
-        }
-        println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
-        println!("cargo::rustc-link-arg-bins=-static");
+    })
+}
+
+/// Loading shared libraries and relocating Cranelift's tables would take a third of a short run, so
+/// mipsc is linked statically. A package cannot ask rustc for that; instead, a script stands in for
+/// each shared library that rustc names.
+fn link_statically(folder: &Path) -> io::Result<()> {
+    for library in ["libc.so", "libm.so", "libgcc_s.so"] {
+        fs::write(folder.join(library), "GROUP(-l:libm.a -l:libc.a -l:libgcc_eh.a -l:libgcc.a)")?;
+    }
+    for argument in ["-no-pie", "-static", &format!("-L{}", folder.display())] {
+        println!("cargo::rustc-link-arg-bins={argument}");
     }
     Ok(())
 }
 
 fn main() -> io::Result<()> {
     let folder = PathBuf::from(variable("OUT_DIR"));
+    let (archive, runner) = (folder.join("runtime.a"), folder.join("runner"));
     // Documentation needs no runtime, and docs.rs would not let a second cargo reach the registry.
     println!("cargo::rerun-if-env-changed=DOCS_RS");
     if env::var_os("DOCS_RS").is_some() {
-        return fs::write(folder.join("runtime.a"), []);
+        println!("cargo::rustc-env=MIPSC_RUNNER_IS_STATIC=false");
+        return fs::write(archive, []).and_then(|()| fs::write(runner, []));
     }
-    let archive = build_runtime(&folder)?.join("libmipsc_runtime.a");
-    link_for_quick_start(&folder)?;
-    condense(&archive, &folder)
+
+    let (system, environment) = (variable("CARGO_CFG_TARGET_OS"), variable("CARGO_CFG_TARGET_ENV"));
+    let uses_glibc = system == "linux" && environment == "gnu";
+    let is_static = if uses_glibc { has_static_c_library() } else { system != "macos" };
+    println!("cargo::rustc-env=MIPSC_RUNNER_IS_STATIC={is_static}");
+    if uses_glibc && is_static && !variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        link_statically(&folder)?;
+    }
+    if system == "windows" {
+        // The assembler and Cranelift recurse, and expect the main thread to have the 8 MiB that Unix gives it.
+        let stack = if environment == "msvc" { "/STACK:8388608" } else { "-Wl,--stack,8388608" };
+        println!("cargo::rustc-link-arg-bins={stack}");
+    }
+
+    let products = build_runtime(&folder, is_static)?;
+    fs::copy(products.join(if system == "windows" { "runner.exe" } else { "runner" }), runner)?;
+    let library = products.join(if environment == "msvc" { "mipsc_runtime.lib" } else { "libmipsc_runtime.a" });
+    if system == "linux" { condense(&library, &folder) } else { fs::copy(library, archive).map(|_| ()) }
 }

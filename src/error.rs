@@ -58,7 +58,10 @@ impl fmt::Display for Error {
             Error::Unreadable(path, error) => write!(out, "error: cannot read {}: {}", shown(path), reason(error)),
             Error::Unwritable(path, error) => write!(out, "error: cannot write {}: {}", shown(path), reason(error)),
             Error::NoLinker(why) => {
-                write!(out, "error: no linker: {why}; install a C compiler, or use `mipsc run`, which needs none")
+                write!(
+                    out,
+                    "error: no linker: {why}; install a C compiler, or use `--linker none` or `mipsc run`, which need none"
+                )
             }
             Error::Internal(why) => write!(out, "error: this is a bug in mipsc, not in your program: {why}"),
         }

@@ -41,7 +41,12 @@ impl Scratch {
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
         let path = self.path().join(name);
-        fs::write(&path, bytes).map(|()| path).map_err(|error| Error::Unwritable(self.purpose.clone(), error))
+        fs::write(&path, bytes).map(|()| path).map_err(|error| self.unwritable(error))
+    }
+
+    /// The error for a file in this folder that could not be written.
+    pub fn unwritable(&self, error: io::Error) -> Error {
+        Error::Unwritable(self.purpose.clone(), error)
     }
 }
 

@@ -9,12 +9,16 @@ use super::format::Format;
 use crate::error::Error;
 use crate::output::{self, grouped};
 use crate::tools::bench::{Report, bench};
+use crate::translate::link::Linker;
 
 #[derive(Args)]
 pub struct Arguments {
     /// How to report
     #[arg(long, default_value = "text")]
     format: Format,
+    /// What joins the program to the runtime
+    #[arg(long, default_value = "auto")]
+    linker: Linker,
     #[command(flatten)]
     program: ProgramArguments,
     #[command(flatten)]
@@ -43,7 +47,7 @@ impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let assembly = self.program.assemble()?;
         let launch = launch(&self.launch.arguments, &assembly)?;
-        let report = match bench(&assembly, &launch, host::standard(&assembly.program.settings))? {
+        let report = match bench(&assembly, &launch, self.linker, host::standard(&assembly.program.settings))? {
             Ok(report) => report,
             Err(stopped) => return Ok(process::conclude(&Ok(stopped))),
         };

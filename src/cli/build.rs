@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::translate::codegen::{self, Cpu, Request, Text};
 use crate::translate::flow;
 use crate::translate::ir::Mode;
-use crate::translate::link::{self, Linkage};
+use crate::translate::link::{self, Linkage, Linker};
 use crate::{files, output};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -48,6 +48,9 @@ pub struct Arguments {
     /// Need no shared libraries
     #[arg(long = "static")]
     is_static: bool,
+    /// What joins the program to the runtime
+    #[arg(long, default_value = "auto")]
+    linker: Linker,
     #[command(flatten)]
     program: ProgramArguments,
 }
@@ -89,11 +92,14 @@ impl Arguments {
         };
         let bytes = match self.emit {
             Emit::Exe => {
-                let path = self.output.clone().unwrap_or_else(|| self.default_output(""));
+                let path = self
+                    .output
+                    .as_deref()
+                    .map_or_else(|| self.default_output(std::env::consts::EXE_SUFFIX), link::executable_name);
                 return link::build(
                     &assembly,
                     &request,
-                    if self.is_static { Linkage::Static } else { Linkage::Dynamic },
+                    Linkage { linker: self.linker, is_static: self.is_static },
                     &path,
                 )
                 .map(|()| 0);

@@ -10,12 +10,16 @@ use crate::error::Error;
 use crate::output::{self, grouped};
 use crate::tools::verify::{Verdict, verify};
 use crate::translate::codegen::Cpu;
+use crate::translate::link::Linker;
 
 #[derive(Args)]
 pub struct Arguments {
     /// The processor to build for
     #[arg(long, default_value = "baseline")]
     cpu: Cpu,
+    /// What joins the program to the runtime
+    #[arg(long, default_value = "auto")]
+    linker: Linker,
     #[command(flatten)]
     program: ProgramArguments,
     #[command(flatten)]
@@ -28,6 +32,7 @@ impl Arguments {
         let (report, status) = match verify(
             &assembly,
             self.cpu,
+            self.linker,
             arguments,
             &launch(arguments, &assembly)?,
             Stdio::inherit(),

@@ -16,7 +16,7 @@ use super::report;
 use crate::error::Error;
 use crate::files::Scratch;
 use crate::translate::codegen::{self, Cpu, Request};
-use crate::translate::link::{self, Linkage};
+use crate::translate::link::{self, Linkage, Linker};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -44,13 +44,14 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 pub fn bench<'p>(
     assembly: &'p Assembly,
     launch: &Launch,
+    linker: Linker,
     mut host: JournalledHost,
 ) -> Result<Result<Report, Outcome<'p>>, Error> {
-    let program = &assembly.program;
+    let (program, linkage) = (&assembly.program, Linkage { linker, is_static: false });
     let (translation, translate_seconds) = timed(|| codegen::translate(assembly, &Request::new(Cpu::Baseline)));
     let translation = translation?;
     let (linked, link_seconds) =
-        timed(|| link::link(&codegen::object_file(&translation, program)?, Linkage::Dynamic, &Scratch::new()?));
+        timed(|| link::link(&codegen::object_file(&translation, program)?, linkage, &Scratch::new()?));
     let native = linked.and_then(|_| translation.load())?;
 
     // One real run takes the input and has the effects. The timed runs replay it, and so never wait.

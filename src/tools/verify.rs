@@ -21,7 +21,7 @@ use super::compare::{Observed, first_difference};
 use crate::error::Error;
 use crate::files::Scratch;
 use crate::translate::codegen::{self, Cpu, Request};
-use crate::translate::link::{self, Linkage};
+use crate::translate::link::{self, Linkage, Linker};
 use mipsc_assemble::Assembly;
 
 /// The result of a comparison.
@@ -64,6 +64,7 @@ fn observe(
 fn build_and_observe(
     assembly: &Assembly,
     cpu: Cpu,
+    linker: Linker,
     arguments: &[OsString],
     seed: Option<u64>,
     input: Stdio,
@@ -71,7 +72,7 @@ fn build_and_observe(
     let program = &assembly.program;
     let object = codegen::object_file(&codegen::translate(assembly, &Request::new(cpu))?, program)?;
     let folder = Scratch::new()?;
-    let executable = link::link(&object, Linkage::Dynamic, &folder)?;
+    let executable = link::link(&object, Linkage { linker, is_static: false }, &folder)?;
     observe(&executable, arguments, seed, input).map_err(|error| {
         let mut message = format!("cannot run the executable: {}", reason(&error));
         if error.kind() == std::io::ErrorKind::PermissionDenied {
@@ -86,11 +87,12 @@ fn build_and_observe(
 pub fn verify(
     assembly: &Assembly,
     cpu: Cpu,
+    linker: Linker,
     arguments: &[OsString],
     launch: &Launch,
     input: Stdio,
 ) -> Result<Verdict, Error> {
-    match build_and_observe(assembly, cpu, arguments, launch.seed, input)? {
+    match build_and_observe(assembly, cpu, linker, arguments, launch.seed, input)? {
         Ok(native) => compare(&assembly.program, launch, native),
         Err(verdict) => Ok(verdict),
     }
@@ -140,7 +142,8 @@ mod tests {
         ] {
             let (right, wrong, launch) = (assemble("xori", rest), assemble("ori", rest), Launch::default());
             let verdict = |built: &Assembly| {
-                let native = build_and_observe(built, Cpu::Baseline, &[], None, Stdio::null()).unwrap().unwrap();
+                let native =
+                    build_and_observe(built, Cpu::Baseline, Linker::Auto, &[], None, Stdio::null()).unwrap().unwrap();
                 compare(&right.program, &launch, native).unwrap()
             };
             assert!(matches!(verdict(&right), Verdict::Same { .. }));

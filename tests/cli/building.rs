@@ -43,12 +43,21 @@ fn failures_have_their_statuses_and_leave_files_alone() {
         folder.mipsc(&format!("build {arguments}"), "").exits(2).says("is a source file");
     }
     folder.mipsc("build p.s --frobnicate", "").exits(2);
-    finish(folder.command(MIPSC).args(["build", "p.s", "-o", "out"]).env("PATH", ""), "").exits(69).says("no linker");
+    finish(folder.command(MIPSC).args(["build", "p.s", "-o", "out", "--linker", "cc"]).env("PATH", ""), "")
+        .exits(69)
+        .says("no linker");
     finish(folder.command(MIPSC).args(["build", "p.s", "-o", "out"]).env("MIPSC_CC", "false"), "")
         .exits(71)
         .says("linker failed");
     assert_eq!((folder.read("out"), folder.read("p.s")), ("old".to_owned(), HELLO.to_owned()));
     assert_eq!(folder.names("."), ["bad.s", "binary.s", "empty.s", "out", "p.s", "plain"]);
+}
+
+#[test]
+fn without_a_c_compiler_the_runner_stands_in() {
+    let folder = Folder::with(HELLO);
+    finish(folder.command(MIPSC).args(["build", "p.s"]).env("PATH", ""), "").exits(0);
+    finish(folder.built("p").env_clear(), "").exits(0).prints("42");
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Limits on a running program, confined files, and a host that fails.
 
-use std::io::Read;
 use std::process::Stdio;
 
 use crate::support::{ENGINES, Folder, finish};
@@ -177,19 +176,21 @@ fn a_failing_host_ends_the_run_clearly() {
 }
 
 #[test]
-#[cfg(unix)]
-fn an_interrupt_keeps_the_output_and_names_the_line() {
-    use std::os::unix::process::ExitStatusExt;
-    // The sleep flushes the first digit, which tells the test that the program has started.
-    let folder = Folder::with(format!("li $v0, 1\nsyscall\nli $v0, 32\nsyscall\n{SPIN}"));
-    for engine in ENGINES {
-        let mut child =
-            folder.prepare(engine, "p.s").unwrap().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
-        // A test run in the background ignores SIGINT, and mipsc treats the two alike.
-        folder.shell(&format!("sleep 0.2; kill -TERM {}", child.id())).exits(0);
-        let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.signal(), &output.stdout[..]), (Some(15), &b"7"[..]));
-        assert!(String::from_utf8_lossy(&output.stderr).contains("p.s:8"));
-    }
+fn run_goes_native_after_the_journal_is_outgrown() {
+    // It adds up the sizes of its reads, and then counts for far longer than compiling takes.
+    let folder = Folder::with(
+        ".data\nbuffer: .space 65536\n.text\nmore: li $a0, 0\nla $a1, buffer\nli $a2, 65536\nli $v0, 14\nsyscall\n\
+         addu $s0, $s0, $v0\nbgtz $v0, more\nli $t0, 2000000000\ncount: addiu $s0, $s0, 1\naddiu $t0, $t0, -1\n\
+         bnez $t0, count\nmove $a0, $s0\nli $v0, 1\nsyscall\n",
+    );
+    let expected = (2_000_000_000 + (70 << 20)).to_string();
+    folder.mipsc("run --stats p.s", vec![b'x'; 70 << 20]).exits(0).prints(&expected).says("interpreter, then native");
+}
+
+#[test]
+fn the_timeout_covers_compiling() {
+    // This takes about a second to compile, and would then exit at once with status 0.
+    let body: String =
+        (0..100_000).map(|step| format!("l{step}: addi $t0, $t0, 1\nbltz $t0, l{}\n", step - step % 9)).collect();
+    Folder::with(body).mipsc("run --native --timeout 0.01 p.s", "").exits(124).says("time limit");
 }

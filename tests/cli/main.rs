@@ -12,8 +12,13 @@ mod far_calls;
 mod gcc_oracle;
 mod grading;
 mod limits;
+mod portable;
 #[cfg(unix)]
 mod readme;
 mod reports;
 mod shipped;
+#[cfg(unix)]
+mod signals;
+#[cfg(unix)]
+mod streams;
 mod support;

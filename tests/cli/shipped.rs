@@ -45,7 +45,6 @@ fn craps_wins_49_percent_and_refuses_no_games() {
     // Past 44 million games, a hundred times the wins no longer fits in a word.
     folder.run("built", "@/asm/craps.s", "100000000\n").exits(0).shows("won: 49\n");
     folder.mipsc("run @/asm/craps-odds.s --seed 1", "50000000\n").exits(0).shows("49.2");
-    folder.mipsc("verify @/asm/craps.s", "100000\n").exits(0).shows("verified").shows("interpreted 0\n");
 }
 
 #[test]

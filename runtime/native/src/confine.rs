@@ -21,16 +21,20 @@ fn allowed(access: &FileAccess, path: &Path) -> io::Result<(PathBuf, Links)> {
     let folder = match access {
         FileAccess::Anywhere => return Ok((path.to_owned(), Links::Follow)),
         FileAccess::Nowhere => return Err(refused("`--files none` allows no files")),
-        FileAccess::Within(folder) => folder.canonicalize()?,
+        FileAccess::Within(folder) => folder,
     };
+    let outside = || refused("it is outside the folder given to `--files`");
     let path = std::path::absolute(path)?;
+    if os::is_unsafe_to_resolve(&path, &std::path::absolute(folder)?) {
+        return Err(outside());
+    }
     // A file yet to be made has no real path, but its folder has.
     let real = path.canonicalize().or_else(|error| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => Ok(parent.canonicalize()?.join(name)),
         _ => Err(error),
     })?;
-    if !real.starts_with(folder) {
-        return Err(refused("it is outside the folder given to `--files`"));
+    if !real.starts_with(folder.canonicalize()?) {
+        return Err(outside());
     }
     // What is still a link here is a dangling one, which could create a file anywhere.
     Ok((real, Links::Refuse))

@@ -1,5 +1,6 @@
 //! The life of a built executable, from its `main` to its exit status.
 
+use mipsc_core::explain::reason;
 use mipsc_core::machine::Launch;
 use mipsc_core::program::Program;
 use mipsc_core::snapshot::{self, Snapshot};
@@ -9,6 +10,13 @@ use crate::dispatch::Native;
 use crate::process::{self, tell};
 use crate::run::{self, Engine};
 use crate::{host, image, os};
+
+const DAMAGED: &str = "this executable is damaged";
+
+fn cannot_start(why: &str) -> u8 {
+    tell(&format!("error: {why}\n"));
+    status::SYSTEM
+}
 
 fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
     let launch = match process::environment_seed() {
@@ -40,10 +48,26 @@ fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
 /// `code` must be executable, and mipsc must have written it and `body` together.
 pub unsafe fn run_linked(arguments: Vec<Vec<u8>>, code: &'static [u8], body: &[u8]) -> u8 {
     os::prepare_process();
-    let Some((program, tables)) = image::decode(body) else {
-        tell("error: this executable is damaged\n");
-        return status::SYSTEM;
-    };
+    let Some((program, tables)) = image::decode(body) else { return cannot_start(DAMAGED) };
     // SAFETY: this function's caller promises the same.
     run(&program, &unsafe { Native::linked(code, tables) }, arguments)
+}
+
+/// Runs the program that is attached to this copy of the runner.
+///
+/// # Safety
+/// If this executable has a payload, the mipsc that supplied the runner must have attached it.
+pub unsafe fn run_attached(arguments: Vec<Vec<u8>>) -> u8 {
+    os::prepare_process();
+    let payload = match os::payload::find() {
+        Ok(payload) => payload.unwrap_or_default(),
+        Err(error) => return cannot_start(&format!("this executable cannot read its own file: {}", reason(&error))),
+    };
+    let parts = image::split(&payload).and_then(|(body, code)| Some((image::decode(body)?, code)));
+    let Some(((program, tables), code)) = parts else { return cannot_start(DAMAGED) };
+    // SAFETY: mipsc made the code and the tables together, for this program.
+    match unsafe { Native::load(code, tables) } {
+        Ok(native) => run(&program, &native, arguments),
+        Err(error) => cannot_start(&format!("cannot make executable memory: {}", reason(&error))),
+    }
 }

@@ -19,6 +19,25 @@ pub fn encode(code_size: usize, program: &Program, tables: &Tables) -> Vec<u8> {
     [&(code_size as u64).to_le_bytes()[..], &(body.len() as u64).to_le_bytes(), &body].concat()
 }
 
+/// What is attached to the runner: the image, and then the code. Both are cut from longer stretches of an object file.
+pub fn payload(from_image: &[u8], from_code: &[u8]) -> Option<Vec<u8>> {
+    let (header, _) = read_header(from_image)?;
+    let image = from_image.get(..size_of::<Header>() + header.body_size as usize)?;
+    Some([image, from_code.get(..header.code_size as usize)?].concat())
+}
+
+/// The body and the code of a payload.
+pub(crate) fn split(payload: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (header, rest) = read_header(payload)?;
+    rest.split_at_checked(header.body_size as usize).filter(|(_, code)| code.len() as u64 == header.code_size)
+}
+
+fn read_header(bytes: &[u8]) -> Option<(Header, &[u8])> {
+    let (code_size, rest) = bytes.split_first_chunk()?;
+    let (body_size, rest) = rest.split_first_chunk()?;
+    Some((Header { code_size: u64::from_le_bytes(*code_size), body_size: u64::from_le_bytes(*body_size) }, rest))
+}
+
 pub(crate) fn decode(body: &[u8]) -> Option<(Program, Tables)> {
     postcard::from_bytes(body).ok()
 }

@@ -9,7 +9,7 @@ use mipsc_core::memory::AddressSpace;
 
 use super::cpu::{self, native_convention};
 use super::memory::Mapping;
-use super::system;
+use super::system::{self, StackBounds};
 use super::thread_state::{Landing, Position, THREAD, Unwound};
 
 /// The stack is private so that guest calls can nest deeply, whatever thread they run on.
@@ -48,20 +48,26 @@ impl NativeStack {
     ///
     /// # Safety
     /// Whenever `body` is calling into `code`, its frames must hold nothing that needs dropping.
-    pub unsafe fn call<F: FnMut()>(&mut self, code: Range<usize>, mut body: F) -> Result<(), Unwound> {
+    pub unsafe fn call<F: FnMut()>(&mut self, code: Range<usize>, body: F) -> Result<(), Unwound> {
         native_convention! {
-            fn call_body<F: FnMut()>(body: *mut u8) {
-                // SAFETY: `enter` passes on the pointer to `body` that it is given below.
-                unsafe { (*body.cast::<F>())() }
+            fn call_body<F: FnMut()>(argument: *mut u8) {
+                // SAFETY: `enter` passes on the pointer that it is given below, and has switched to that stack.
+                unsafe {
+                    let (bounds, body) = &mut *argument.cast::<(StackBounds, F)>();
+                    bounds.install();
+                    body();
+                }
             }
         }
+        let (own_stack, mut argument) = (StackBounds::current(), (StackBounds::of(&self.memory), body));
         let mut landing = Landing { position: Position::default(), code, unwound: None };
         let landing = &raw mut landing;
         THREAD.with(|thread| thread.landing.store(landing, SeqCst));
         // SAFETY: the stack is aligned, and unused while `self` is borrowed uniquely. The landing
         // outlives the call, and our caller vouches for the frames that a handler would skip.
         let unwound = unsafe {
-            cpu::enter((&raw mut body).cast(), call_body::<F>, &raw mut (*landing).position, self.memory.end);
+            cpu::enter((&raw mut argument).cast(), call_body::<F>, &raw mut (*landing).position, self.memory.end);
+            own_stack.install();
             (*landing).unwound
         };
         THREAD.with(|thread| thread.landing.store(null_mut(), SeqCst));

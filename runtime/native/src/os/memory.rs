@@ -4,7 +4,7 @@ use std::io;
 
 use mipsc_core::memory::AddressSpace;
 
-use super::{Protection, system};
+use super::system;
 
 /// Address space that starts inaccessible and zero, and takes memory only where it is touched.
 pub struct Mapping {
@@ -14,24 +14,15 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn reserve(size: usize) -> io::Result<Mapping> {
-        Ok(Mapping { start: system::reserve(size)?, size })
+        Ok(Mapping { start: system::reserve(size, false)?, size })
     }
 
     /// An executable copy of `code`.
     pub fn executable(code: &[u8]) -> io::Result<Mapping> {
         let size = code.len().max(1).next_multiple_of(system::page_size());
-        let mut mapping = Mapping::reserve(size)?;
-        mapping.protect(0, size, Protection::ReadWrite)?;
-        // SAFETY: the new mapping is writable, and at least as long as `code`.
-        unsafe { mapping.start.copy_from_nonoverlapping(code.as_ptr(), code.len()) };
-        mapping.protect(0, size, Protection::ReadExecute)?;
-        Ok(mapping)
-    }
-
-    fn protect(&mut self, offset: usize, size: usize, protection: Protection) -> io::Result<()> {
-        assert!(offset <= self.size && size <= self.size - offset);
-        // SAFETY: the range lies within this mapping, which is borrowed uniquely.
-        unsafe { system::protect(self.start.add(offset), size, protection) }
+        let mapping = Mapping { start: system::reserve(size, true)?, size };
+        // SAFETY: the reservation is new, and at least as long as `code`.
+        unsafe { system::load_code(mapping.start, size, code) }.map(|()| mapping)
     }
 }
 
@@ -47,7 +38,10 @@ unsafe impl AddressSpace for Mapping {
     }
 
     fn allow(&mut self, offset: u64, size: u64, is_writable: bool) -> io::Result<()> {
-        self.protect(offset as usize, size as usize, if is_writable { Protection::ReadWrite } else { Protection::Read })
+        let (offset, size) = (offset as usize, size as usize);
+        assert!(offset <= self.size && size <= self.size - offset);
+        // SAFETY: the range lies within this mapping, which is borrowed uniquely.
+        unsafe { system::protect(self.start.add(offset), size, is_writable) }
     }
 
     fn prefer_large_pages(&self, offset: u64, size: u64) {

@@ -6,7 +6,9 @@ mod cpu;
 mod guard;
 mod interrupt;
 mod memory;
+pub mod payload;
 #[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
 mod thread_state;
 
@@ -16,8 +18,8 @@ pub(crate) use cpu::native_convention;
 pub(crate) use guard::{NativeStack, with_native_stack};
 pub use interrupt::{Deferral, check_interruption, is_terminating, wait_for_child, with_timeout};
 pub(crate) use memory::Mapping;
-pub use system::{LINK_ARGUMENTS, arguments_of_main, names_a_descriptor, prepare_process};
-pub(crate) use system::{is_interrupted, key_is_ready, open_file, read_input, write_stream};
+pub use system::{arguments_of_main, create_executable, names_a_descriptor, prepare_process};
+pub(crate) use system::{is_interrupted, is_unsafe_to_resolve, key_is_ready, open_file, read_input, write_stream};
 pub(crate) use thread_state::Unwound;
 
 /// How often a waiting thread looks whether it has been interrupted.
@@ -31,11 +33,4 @@ pub const THREAD_STACK_SIZE: usize = 16 << 20;
 pub(crate) enum Links {
     Follow,
     Refuse,
-}
-
-#[derive(Clone, Copy)]
-enum Protection {
-    Read,
-    ReadWrite,
-    ReadExecute,
 }

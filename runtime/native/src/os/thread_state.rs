@@ -61,6 +61,7 @@ pub struct ThreadState {
 
 thread_local! {
     /// It is constant and has no destructor, so a signal handler can safely reach it.
+    #[allow(clippy::missing_const_for_thread_local, reason = "on MinGW, the lint overlooks the `const`")]
     pub static THREAD: ThreadState =
         const { ThreadState { landing: AtomicPtr::new(null_mut()), has_timed_out: AtomicBool::new(false) } };
 }

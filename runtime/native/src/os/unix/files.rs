@@ -1,10 +1,11 @@
 //! Files and the standard streams, unbuffered, with waits that a signal can end.
 
 use std::ffi::{CString, c_int, c_short, c_uint};
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use mipsc_core::host::{OpenMode, Stream};
@@ -35,6 +36,15 @@ pub fn open_file(path: &Path, mode: OpenMode, links: Links) -> io::Result<File> 
         // SAFETY: the descriptor is new, so nothing else owns it.
         descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
     }
+}
+
+pub fn create_executable(path: &Path) -> io::Result<File> {
+    OpenOptions::new().write(true).create_new(true).mode(0o777).open(path)
+}
+
+/// Looking a path up has no effect on Unix, wherever it leads.
+pub fn is_unsafe_to_resolve(_path: &Path, _folder: &Path) -> bool {
+    false
 }
 
 /// Whether a path stands for a descriptor that is already open, so that it cannot be replaced by renaming.

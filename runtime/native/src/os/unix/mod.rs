@@ -7,12 +7,12 @@ mod signals;
 
 use std::ffi::{CStr, c_char, c_int};
 
-pub use files::{is_interrupted, key_is_ready, names_a_descriptor, open_file, read_input, write_stream};
-pub(super) use mapping::{page_size, prefer_large_pages, protect, release, reserve};
-pub(super) use signals::{Nudgeable, TerminationHandler, catch_traps, terminate};
-
-/// What `cc` needs to link the runtime, after the objects.
-pub const LINK_ARGUMENTS: &[&str] = &["-Wl,--as-needed,-z,noexecstack", "-pthread", "-ldl", "-lm"];
+pub use files::{
+    create_executable, is_interrupted, is_unsafe_to_resolve, key_is_ready, names_a_descriptor, open_file, read_input,
+    write_stream,
+};
+pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use signals::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
 
 /// Undoes what a parent can leave behind that would make a run go wrong. A process calls it once, at its start.
 pub fn prepare_process() {

@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::io;
 use std::mem::zeroed;
+use std::ops::Range;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Once, OnceLock};
@@ -95,13 +96,12 @@ extern "C" fn on_nudge(_: c_int, _: *mut siginfo_t, context: *mut c_void) {
     }
 }
 
-extern "C" fn on_termination(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+extern "C" fn on_termination(signal: c_int, _: *mut siginfo_t, _: *mut c_void) {
     // The system sends the timer's signal to the main thread if it can, so a run there needs no watchdog.
     if TERMINATION.compare_exchange(0, signal, SeqCst, SeqCst).is_ok() {
         replace_action(NUDGE, &handled_by(on_nudge));
         repeat_nudges(POLLING_INTERVAL.subsec_micros());
     }
-    on_nudge(signal, info, context);
 }
 
 /// Starts the process's timer, or stops it for an interval of 0.
@@ -138,6 +138,24 @@ impl Drop for CatchingTraps {
         // SAFETY: this is the stack that the thread had before, or the record that it had none.
         unsafe { libc::sigaltstack(&self.earlier_stack, null_mut()) };
     }
+}
+
+/// Unix does not need to be told which stack a thread is on, as Windows does.
+#[derive(Clone, Copy)]
+pub struct StackBounds;
+
+impl StackBounds {
+    pub fn of(_: &Range<*mut u8>) -> StackBounds {
+        StackBounds
+    }
+
+    pub fn current() -> StackBounds {
+        StackBounds
+    }
+
+    /// # Safety
+    /// Nothing is required here.
+    pub unsafe fn install(self) {}
 }
 
 /// A thread that another can nudge. Its id is kept as a number, which can be sent between threads.
