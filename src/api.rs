@@ -9,8 +9,8 @@ use mipsc_native::run::{self, Engine};
 
 use crate::error::Error;
 use crate::load;
-use crate::translate::codegen::{Cpu, Request};
 use crate::translate::link::{self, Linkage};
+use crate::translate::{Cpu, Request};
 use mipsc_assemble::{Assembly, Diagnostic, Dialect, Source};
 
 /// How to assemble a program, and the limits that it runs under. By default the dialect is

@@ -27,6 +27,8 @@
 
 mod api;
 mod cli;
+#[cfg(test)]
+mod differential;
 mod error;
 mod files;
 mod load;

@@ -6,6 +6,7 @@
 mod chart;
 mod measure;
 mod scale;
+mod shapes;
 mod tools;
 mod workloads;
 

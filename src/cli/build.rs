@@ -9,10 +9,8 @@ use mipsc_core::program::Program;
 
 use super::arguments::ProgramArguments;
 use crate::error::Error;
-use crate::translate::codegen::{self, Cpu, Request, Text};
-use crate::translate::flow;
-use crate::translate::ir::Mode;
 use crate::translate::link::{self, Linkage, Linker};
+use crate::translate::{self, Cpu, Mode, Request, Text};
 use crate::{files, output};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -21,6 +19,10 @@ enum Emit {
     Exe,
     /// The object file, without the runtime
     Obj,
+    /// The runtime, as an archive: `cc program.o runtime.a` makes the executable
+    Runtime,
+    /// mipsc's own IR once it is optimised, with the MIPS lines
+    Ir,
     /// Cranelift's IR, with the MIPS lines
     Clif,
     /// The host's assembly
@@ -87,7 +89,7 @@ impl Arguments {
         let assembly = self.program.assemble()?;
         let request = Request { mode: if self.debug { Mode::Debug } else { Mode::Fast }, ..Request::new(self.cpu) };
         let as_text = |text| {
-            codegen::translate(&assembly, &Request { text: Some(text), ..request })
+            translate::translate(&assembly, &Request { text: Some(text), ..request })
                 .map(|translation| translation.text.into_bytes())
         };
         let bytes = match self.emit {
@@ -104,13 +106,20 @@ impl Arguments {
                 )
                 .map(|()| 0);
             }
-            Emit::Obj => codegen::object_file(&codegen::translate(&assembly, &request)?, &assembly.program)?,
+            Emit::Obj => translate::object_file(&translate::translate(&assembly, &request)?, &assembly.program)?,
+            Emit::Runtime => link::RUNTIME.to_vec(),
+            Emit::Ir => as_text(Text::Ir)?,
             Emit::Clif => as_text(Text::Clif)?,
             Emit::Asm => as_text(Text::Assembly)?,
-            Emit::Blocks => flow::describe(&assembly).into_bytes(),
+            Emit::Blocks => as_text(Text::Blocks)?,
             Emit::Listing => listing(&assembly.program).into_bytes(),
         };
-        match self.output.clone().or_else(|| (self.emit == Emit::Obj).then(|| self.default_output(".o"))) {
+        let default_output = match self.emit {
+            Emit::Obj => Some(self.default_output(".o")),
+            Emit::Runtime => Some("runtime.a".into()),
+            _ => None,
+        };
+        match self.output.clone().or(default_output) {
             Some(path) if path != Path::new("-") => {
                 files::protect_sources(&path, &assembly.program.files)?;
                 files::replace(&path, &bytes)?;

@@ -9,7 +9,7 @@ use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
 use crate::output::{self, grouped};
 use crate::tools::verify::{Verdict, verify};
-use crate::translate::codegen::Cpu;
+use crate::translate::Cpu;
 use crate::translate::link::Linker;
 
 #[derive(Args)]

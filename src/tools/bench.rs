@@ -15,8 +15,8 @@ use serde::Serialize;
 use super::report;
 use crate::error::Error;
 use crate::files::Scratch;
-use crate::translate::codegen::{self, Cpu, Request};
 use crate::translate::link::{self, Linkage, Linker};
+use crate::translate::{self, Cpu, Request};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -48,10 +48,10 @@ pub fn bench<'p>(
     mut host: JournalledHost,
 ) -> Result<Result<Report, Outcome<'p>>, Error> {
     let (program, linkage) = (&assembly.program, Linkage { linker, is_static: false });
-    let (translation, translate_seconds) = timed(|| codegen::translate(assembly, &Request::new(Cpu::Baseline)));
+    let (translation, translate_seconds) = timed(|| translate::translate(assembly, &Request::new(Cpu::Baseline)));
     let translation = translation?;
     let (linked, link_seconds) =
-        timed(|| link::link(&codegen::object_file(&translation, program)?, linkage, &Scratch::new()?));
+        timed(|| link::link(&translate::object_file(&translation, program)?, linkage, &Scratch::new()?));
     let native = linked.and_then(|_| translation.load())?;
 
     // One real run takes the input and has the effects. The timed runs replay it, and so never wait.

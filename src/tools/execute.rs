@@ -13,17 +13,17 @@ use mipsc_native::run::{self, Engine};
 use mipsc_native::tiers::Tiers;
 
 use crate::error::Error;
-use crate::translate::codegen::{self, Cpu, Request};
+use crate::translate::{self, Cpu, Request};
 
 /// Native code in memory, for this machine.
 pub fn compile(assembly: &Assembly) -> Result<Native, Error> {
-    codegen::translate(assembly, &Request::new(Cpu::Native))?.load()
+    translate::translate(assembly, &Request::new(Cpu::Native))?.load()
 }
 
 fn compile_unless_cancelled(assembly: &Assembly, start: Start, cancelled: &AtomicBool) -> Result<Native, Error> {
     let request =
         Request { resumes: start == Start::Anywhere, cancelled: Some(cancelled), ..Request::new(Cpu::Native) };
-    codegen::translate(assembly, &request)?.load()
+    translate::translate(assembly, &request)?.load()
 }
 
 /// Compiles and then runs. If the timeout or Ctrl-C comes first, the run ends at its first instruction.

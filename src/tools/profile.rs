@@ -12,9 +12,9 @@ use serde::Serialize;
 
 use super::report;
 use crate::error::Error;
-use crate::translate::codegen::{self, Cpu, Request};
+use crate::translate::Mode;
 use crate::translate::flow::Blocks;
-use crate::translate::ir::Mode;
+use crate::translate::{self, Cpu, Request};
 
 pub const CLASSES: [&str; 5] = ["divide", "multiply", "jump", "memory", "other"];
 
@@ -32,7 +32,7 @@ pub struct Profile<'p> {
 
 /// Runs the program natively, and counts.
 pub fn profile<'p>(assembly: &'p Assembly, launch: &Launch, host: JournalledHost) -> Result<Profile<'p>, Error> {
-    let translation = codegen::translate(assembly, &Request { mode: Mode::Profile, ..Request::new(Cpu::Native) })?;
+    let translation = translate::translate(assembly, &Request { mode: Mode::Profile, ..Request::new(Cpu::Native) })?;
     let native = translation.load()?;
     let program = &assembly.program;
     let outcome = run::within_timeout(program, || run::run(program, launch, host, Engine::Profiling(&native)))?;

@@ -20,8 +20,8 @@ use mipsc_native::{host, os};
 use super::compare::{Observed, first_difference};
 use crate::error::Error;
 use crate::files::Scratch;
-use crate::translate::codegen::{self, Cpu, Request};
 use crate::translate::link::{self, Linkage, Linker};
+use crate::translate::{self, Cpu, Request};
 use mipsc_assemble::Assembly;
 
 /// The result of a comparison.
@@ -70,7 +70,7 @@ fn build_and_observe(
     input: Stdio,
 ) -> Result<Result<Observed, Verdict>, Error> {
     let program = &assembly.program;
-    let object = codegen::object_file(&codegen::translate(assembly, &Request::new(cpu))?, program)?;
+    let object = translate::object_file(&translate::translate(assembly, &Request::new(cpu))?, program)?;
     let folder = Scratch::new()?;
     let executable = link::link(&object, Linkage { linker, is_static: false }, &folder)?;
     observe(&executable, arguments, seed, input).map_err(|error| {

@@ -1,11 +1,118 @@
-//! The translator: an assembled program to native code.
+//! The translator: an assembled program to native code. docs/architecture.md follows a loop through it.
+//!
+//! ```text
+//! Program ─ flow ─▶ graph, in regions ─ lift ─▶ IR ─ optimise ─▶ IR ─ codegen ─▶ code ─ link ─▶ executable
+//! ```
+//!
+//! A program is translated up to twice. *Specialised* code runs from its start, and rests on guesses: where
+//! jumps go, and that `$sp` stays on the stack. *General* code guesses nothing and can be entered at any block,
+//! so it takes over when a guess proves wrong.
 
-pub mod codegen;
-#[cfg(test)]
-mod differential;
+mod analysis;
+mod codegen;
 pub mod flow;
 pub mod ir;
+mod lift;
 pub mod link;
 mod optimise;
-pub mod planted;
-mod request;
+pub mod request;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use mipsc_assemble::Assembly;
+use mipsc_core::isa::RegSet;
+use rayon::prelude::*;
+
+pub use codegen::{Translation, object_file};
+pub use ir::Mode;
+pub use request::{Cpu, Request, Text};
+
+use crate::error::Error;
+use codegen::Compiled;
+use flow::{Blocks, Graph, Region, Routines};
+use ir::Target;
+
+/// A panic here or in Cranelift becomes an error, after which `run` can still interpret.
+pub fn translate(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
+    catch_unwind(AssertUnwindSafe(|| translate_program(assembly, request)))
+        .unwrap_or_else(|_| Err(Error::Internal("the translator failed".to_owned())))
+}
+
+fn translate_program(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
+    let (program, mut blocks) = (&assembly.program, Blocks::new(assembly));
+    flow::guess_targets(&mut blocks, assembly);
+    let (routines, target) = (Routines::new(&blocks), Target::new(assembly, request.mode).on(request.triple));
+    let mut translation = Translation::new(program, routines.starts(), request)?;
+    // Without an instruction to start at, or with the sanitizer, the interpreter does everything.
+    if blocks.at(program.entry).is_none() || program.settings.sanitize {
+        return Ok(translation);
+    }
+    let mut needs_general = true;
+    if request.mode != Mode::Debug {
+        let mut graph = Graph::specialised(&routines);
+        request.after_graph_step("cloning", &mut graph)?;
+        flow::rotate(&mut graph, &routines);
+        request.after_graph_step("rotation", &mut graph)?;
+        needs_general = translate_graph(graph, &routines, &target, request, &mut translation)?;
+    }
+    if (needs_general || request.resumes) && request.text != Some(Text::Blocks) {
+        translate_graph(
+            Graph::general(&routines),
+            &routines,
+            &target.without_assumptions(),
+            request,
+            &mut translation,
+        )?;
+    }
+    Ok(translation)
+}
+
+/// Adds a graph's code to the translation, and says whether that code may need general code to take over.
+fn translate_graph(
+    mut graph: Graph,
+    routines: &Routines,
+    target: &Target,
+    request: &Request,
+    translation: &mut Translation,
+) -> Result<bool, Error> {
+    let regions = flow::partition(&mut graph, routines, request.region_words);
+    request.after_graph_step("regions", &mut graph)?;
+    let (graph, blocks) = (&graph, routines.blocks);
+    if request.text == Some(Text::Blocks) {
+        translation.text += &flow::describe(blocks, graph, &regions);
+        return Ok(false);
+    }
+    let needed = if target.is_optimistic {
+        flow::needed_outside(graph, blocks, &regions)
+    } else {
+        vec![RegSet::ALL; regions.len()]
+    };
+    let (entry_numbers, reserve) = (&translation.number_entries(&regions), translation.tables.reserve);
+    let compiled = in_parallel(&regions, |number, region| {
+        request.check_cancellation()?;
+        let needed_outside = needed[number];
+        let mut function =
+            lift::lift(&lift::Scope { target, blocks, graph, region, entry_numbers, reserve, needed_outside });
+        request.after_pass("lift", &mut function)?;
+        optimise::optimise(&mut function, target, request, graph.is_general)?;
+        translation.compile(&function, target, request)
+    })?;
+    regions.iter().zip(&compiled).for_each(|(region, compiled)| translation.append(blocks, graph, region, compiled));
+    Ok(compiled.iter().any(|compiled| compiled.may_need_general_code))
+}
+
+/// Compiles regions on all processors. No thread outlives the call.
+fn in_parallel(
+    regions: &[Region],
+    compile: impl Fn(usize, &Region) -> Result<Compiled, Error> + Sync,
+) -> Result<Vec<Compiled>, Error> {
+    let numbered = |(number, region)| compile(number, region);
+    let in_order = || regions.iter().enumerate().map(numbered).collect();
+    if regions.len() < 2 {
+        return in_order();
+    }
+    let on_pool = |pool: &rayon::ThreadPool| {
+        pool.install(|| regions.par_iter().enumerate().with_max_len(1).map(numbered).collect())
+    };
+    rayon::ThreadPoolBuilder::new().build_scoped(|thread| thread.run(), on_pool).unwrap_or_else(|_| in_order())
+}

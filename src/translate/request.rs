@@ -2,9 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::flow::REGION_WORDS;
-use super::ir::Mode;
+use target_lexicon::Triple;
+
+use super::flow::{Graph, REGION_WORDS};
+use super::ir::{self, Function, Mode};
 use crate::error::Error;
+
+static HOST: Triple = Triple::host();
 
 #[derive(Clone, Copy, PartialEq, Debug, Default, clap::ValueEnum)]
 pub enum Cpu {
@@ -18,12 +22,23 @@ pub enum Cpu {
 /// A readable form of the translation.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Text {
+    Blocks,
+    Ir,
     Clif,
     Assembly,
 }
 
+/// Is shown the work after each step, with the name of that step. Regions may be shown on several threads at
+/// once, but each stays on one.
+pub trait Observer: Sync {
+    fn graph(&self, step: &'static str, graph: &mut Graph);
+    fn function(&self, step: &'static str, function: &mut Function);
+}
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
+    /// The machine and the system to compile for, which decide the instructions and the object's format.
+    pub triple: &'a Triple,
     pub cpu: Cpu,
     pub mode: Mode,
     pub text: Option<Text>,
@@ -34,11 +49,24 @@ pub struct Request<'a> {
     pub resumes: bool,
     /// Once another thread sets this, the translation soon ends with an error.
     pub cancelled: Option<&'a AtomicBool>,
+    /// Whether to run our verifier after each pass, and Cranelift's too.
+    pub verifies: bool,
+    pub observer: Option<&'a dyn Observer>,
 }
 
 impl Request<'_> {
     pub fn new(cpu: Cpu) -> Self {
-        Request { cpu, mode: Mode::Fast, text: None, region_words: REGION_WORDS, resumes: false, cancelled: None }
+        Request {
+            triple: &HOST,
+            cpu,
+            mode: Mode::Fast,
+            text: None,
+            region_words: REGION_WORDS,
+            resumes: false,
+            cancelled: None,
+            verifies: false,
+            observer: None,
+        }
     }
 
     pub(super) fn check_cancellation(&self) -> Result<(), Error> {
@@ -46,5 +74,19 @@ impl Request<'_> {
             Some(flag) if flag.load(Ordering::Relaxed) => Err(Error::Internal("translation was cancelled".to_owned())),
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn after_graph_step(&self, step: &'static str, graph: &mut Graph) -> Result<(), Error> {
+        self.observer.inspect(|observer| observer.graph(step, graph));
+        self.check_cancellation()
+    }
+
+    pub(super) fn after_pass(&self, pass: &'static str, function: &mut Function) -> Result<(), Error> {
+        if self.verifies {
+            ir::verify(function)
+                .map_err(|complaint| Error::Internal(format!("after {pass}: {complaint}\n{}", function.text(None))))?;
+        }
+        self.observer.inspect(|observer| observer.function(pass, function));
+        self.check_cancellation()
     }
 }

@@ -5,6 +5,7 @@ mod bad_input;
 mod building;
 mod compatibility;
 #[cfg(target_os = "linux")]
+mod constants;
 mod debugging;
 mod dropin;
 mod far_calls;
@@ -16,6 +17,7 @@ mod portable;
 #[cfg(unix)]
 mod readme;
 mod reports;
+mod shapes;
 mod shipped;
 #[cfg(unix)]
 mod signals;

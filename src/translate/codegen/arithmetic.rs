@@ -1,6 +1,5 @@
-//! Pure operations in Cranelift's IR. They use only what every x86-64 has, so none needs a library call.
+//! Pure operations in Cranelift's IR. None needs a library call on any host, even the plainest x86-64.
 
-use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
 use mipsc_core::dialect::Library;
@@ -56,11 +55,11 @@ impl Emitter<'_> {
             }
             Inst::Binary(Binary::FloatCompare(test), left, right) if let Some(condition) = float_condition(test) => {
                 let (left, right) = (self.value(left), self.value(right));
-                self.cursor.ins().fcmp(condition.complement(), left, right)
+                self.builder.ins().fcmp(condition.complement(), left, right)
             }
             _ => {
                 let word = self.value(value);
-                self.cursor.ins().icmp_imm_u(IntCC::Equal, word, 0)
+                self.builder.ins().icmp_imm_u(IntCC::Equal, word, 0)
             }
         }
     }
@@ -68,11 +67,11 @@ impl Emitter<'_> {
     fn compare(&mut self, op: Binary, left: Value, right: Value) -> clif::Value {
         let (left, right) = (self.value(left), self.value(right));
         match op {
-            Binary::Compare(comparison) => self.cursor.ins().icmp(integer_condition(comparison), left, right),
+            Binary::Compare(comparison) => self.builder.ins().icmp(integer_condition(comparison), left, right),
             Binary::FloatCompare(test) if let Some(condition) = float_condition(test) => {
-                self.cursor.ins().fcmp(condition, left, right)
+                self.builder.ins().fcmp(condition, left, right)
             }
-            _ => self.cursor.ins().iconst(types::I8, 0),
+            _ => self.builder.ins().iconst(types::I8, 0),
         }
     }
 
@@ -83,7 +82,7 @@ impl Emitter<'_> {
             return result;
         }
         let (left, right) = (self.value(first), self.value(second));
-        let builder = self.cursor.ins();
+        let builder = self.builder.ins();
         match op {
             Binary::Add => builder.iadd(left, right),
             Binary::Sub => builder.isub(left, right),
@@ -92,12 +91,12 @@ impl Emitter<'_> {
             Binary::MulHigh { signed } => {
                 let [left, right] = [left, right].map(|side| {
                     if signed {
-                        self.cursor.ins().sextend(types::I64, side)
+                        self.builder.ins().sextend(types::I64, side)
                     } else {
-                        self.cursor.ins().uextend(types::I64, side)
+                        self.builder.ins().uextend(types::I64, side)
                     }
                 });
-                let product = self.cursor.ins().imul(left, right);
+                let product = self.builder.ins().imul(left, right);
                 self.word_at(product, 32)
             }
             Binary::Div { signed: true } => builder.sdiv(left, right),
@@ -111,12 +110,12 @@ impl Emitter<'_> {
             Binary::RotateRight => builder.rotr(left, right),
             Binary::Compare(_) | Binary::FloatCompare(_) => {
                 let truth = self.compare(op, first, second);
-                self.cursor.ins().uextend(types::I32, truth)
+                self.builder.ins().uextend(types::I32, truth)
             }
             Binary::Pair => {
                 let (low, high) = (self.widened(first), self.widened(second));
-                let high = self.cursor.ins().ishl_imm_u(high, 32);
-                self.cursor.ins().bor(low, high)
+                let high = self.builder.ins().ishl_imm_u(high, 32);
+                self.builder.ins().bor(low, high)
             }
             Binary::Float(FloatBinary::Add) => builder.fadd(left, right),
             Binary::Float(FloatBinary::Sub) => builder.fsub(left, right),
@@ -132,47 +131,47 @@ impl Emitter<'_> {
         let shift = 31 + size.next_power_of_two().ilog2();
         let shifted_left = |this: &mut Self, power: u64| {
             let word = this.value(operand);
-            (this.cursor.ins().ishl_imm_u(word, i64::from(power.ilog2())), word)
+            (this.builder.ins().ishl_imm_u(word, i64::from(power.ilog2())), word)
         };
         Some(match op {
             _ if constant < 2 => return None,
             Binary::Mul if constant.is_power_of_two() => shifted_left(self, constant).0,
             Binary::Mul if matches!(constant, 3 | 5 | 9) => {
                 let (shifted, word) = shifted_left(self, constant - 1);
-                self.cursor.ins().iadd(word, shifted)
+                self.builder.ins().iadd(word, shifted)
             }
             Binary::Mul if (constant + 1).is_power_of_two() && constant < 1 << 31 => {
                 let (shifted, word) = shifted_left(self, constant + 1);
-                self.cursor.ins().isub(shifted, word)
+                self.builder.ins().isub(shifted, word)
             }
             Binary::DivPositive | Binary::Div { signed: false } if constant.is_power_of_two() => {
                 let word = self.value(operand);
-                self.cursor.ins().ushr_imm_u(word, i64::from(constant.ilog2()))
+                self.builder.ins().ushr_imm_u(word, i64::from(constant.ilog2()))
             }
             Binary::DivPositive => {
                 let dividend = self.widened(operand);
-                let product = self.cursor.ins().imul_imm_u(dividend, (1u64 << shift).div_ceil(size) as i64);
+                let product = self.builder.ins().imul_imm_u(dividend, (1u64 << shift).div_ceil(size) as i64);
                 self.word_at(product, shift)
             }
             Binary::Div { signed: false } => {
                 let (dividend, multiplier) = (self.widened(operand), self.constant(Type::I64, u64::MAX / constant + 1));
-                let quotient = self.cursor.ins().umulhi(dividend, multiplier);
-                self.cursor.ins().ireduce(types::I32, quotient)
+                let quotient = self.builder.ins().umulhi(dividend, multiplier);
+                self.builder.ins().ireduce(types::I32, quotient)
             }
             Binary::Div { signed: true } => {
                 let word = self.value(operand);
                 if size == 1 {
-                    return Some(self.cursor.ins().ineg(word));
+                    return Some(self.builder.ins().ineg(word));
                 }
-                let dividend = self.cursor.ins().sextend(types::I64, word);
-                let product = self.cursor.ins().imul_imm_u(dividend, ((1u64 << shift) / size + 1) as i64);
-                let floor = self.cursor.ins().sshr_imm_u(product, i64::from(shift));
+                let dividend = self.builder.ins().sextend(types::I64, word);
+                let product = self.builder.ins().imul_imm_u(dividend, ((1u64 << shift) / size + 1) as i64);
+                let floor = self.builder.ins().sshr_imm_u(product, i64::from(shift));
                 let (floor, sign) =
-                    (self.cursor.ins().ireduce(types::I32, floor), self.cursor.ins().sshr_imm_u(word, 31));
+                    (self.builder.ins().ireduce(types::I32, floor), self.builder.ins().sshr_imm_u(word, 31));
                 if constant as i32 > 0 {
-                    self.cursor.ins().isub(floor, sign)
+                    self.builder.ins().isub(floor, sign)
                 } else {
-                    self.cursor.ins().isub(sign, floor)
+                    self.builder.ins().isub(sign, floor)
                 }
             }
             _ => return None,
@@ -181,36 +180,37 @@ impl Emitter<'_> {
 
     /// The 32 bits of a long value that start at `position`.
     fn word_at(&mut self, long: clif::Value, position: u32) -> clif::Value {
-        let shifted = self.cursor.ins().ushr_imm_u(long, i64::from(position));
-        self.cursor.ins().ireduce(types::I32, shifted)
+        let shifted = self.builder.ins().ushr_imm_u(long, i64::from(position));
+        self.builder.ins().ireduce(types::I32, shifted)
     }
 
     /// Steps a stream once inline. The loop for a rejected draw is cold, and apart from the hot path.
     fn advance(&mut self, state: clif::Value, limit: clif::Value) -> clif::Value {
-        let (retry, done) = (self.new_block(), self.new_block());
-        let [rejected, accepted] =
-            [retry, done].map(|block| self.cursor.func.dfg.append_block_param(block, types::I64));
-        for (from, next) in [(state, retry), (rejected, done)] {
-            let product = self.cursor.ins().imul_imm_u(from, random::MULTIPLIER as i64);
-            let stepped = self.cursor.ins().iadd_imm_u(product, random::INCREMENT as i64);
+        let (retry, done) = (self.builder.create_block(), self.builder.create_block());
+        let current = self.local(state);
+        for next in [retry, done] {
+            let from = self.builder.use_var(current);
+            let product = self.builder.ins().imul_imm_u(from, random::MULTIPLIER as i64);
+            let stepped = self.builder.ins().iadd_imm_u(product, random::INCREMENT as i64);
+            self.builder.def_var(current, stepped);
             let bits = self.word_at(stepped, 17);
-            let draw = self.cursor.ins().band_imm_u(bits, i64::from(i32::MAX));
-            let is_fair = self.cursor.ins().icmp(IntCC::UnsignedLessThan, draw, limit);
-            self.cursor.ins().brif(is_fair, done, &[stepped.into()], retry, &[stepped.into()]);
-            self.begin(next);
+            let draw = self.builder.ins().band_imm_u(bits, i64::from(i32::MAX));
+            let is_fair = self.builder.ins().icmp(IntCC::UnsignedLessThan, draw, limit);
+            self.builder.ins().brif(is_fair, done, &[], retry, &[]);
+            self.builder.switch_to_block(next);
         }
-        self.cursor.func.layout.set_cold(retry);
-        accepted
+        self.builder.set_cold_block(retry);
+        self.builder.use_var(current)
     }
 
     pub fn unary(&mut self, op: Unary, operand: Value, ty: Type) -> clif::Value {
         let (source, from, to) = (self.value(operand), self.function[operand].ty, clif_type(ty));
-        let builder = self.cursor.ins();
+        let builder = self.builder.ins();
         match op {
             Unary::LeadingZeros => builder.clz(source),
             Unary::SignExtend(width) => {
                 let narrow = builder.ireduce(if width == Width::Byte { types::I8 } else { types::I16 }, source);
-                self.cursor.ins().sextend(to, narrow)
+                self.builder.ins().sextend(to, narrow)
             }
             Unary::Low => builder.ireduce(to, source),
             Unary::High => self.word_at(source, 32),
@@ -229,36 +229,38 @@ impl Emitter<'_> {
         }
     }
 
-    /// A branch that is never taken costs less than a select, which the host has not got for floats.
+    /// Replaces any NaN by the dialect's. x86-64 has no select for floats, and a branch that is never taken is cheap.
     fn canonical(&mut self, value: clif::Value, ty: Type) -> clif::Value {
-        let (replace, done, (single, double)) = (self.new_block(), self.new_block(), self.target.rules.nan());
-        let is_nan = self.cursor.ins().fcmp(FloatCC::Unordered, value, value);
-        if self.cursor.current_block().is_some_and(|block| self.cursor.func.layout.is_cold(block)) {
-            self.cursor.func.layout.set_cold(done);
+        let (replace, done, (single, double)) =
+            (self.builder.create_block(), self.builder.create_block(), self.target.rules.nan());
+        let is_nan = self.builder.ins().fcmp(FloatCC::Unordered, value, value);
+        if self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block)) {
+            self.builder.set_cold_block(done);
         }
-        self.cursor.ins().brif(is_nan, replace, &[], done, &[value.into()]);
-        self.begin(replace);
-        self.cursor.func.layout.set_cold(replace);
+        let result = self.local(value);
+        self.builder.ins().brif(is_nan, replace, &[], done, &[]);
+        self.begin_cold(replace);
         let nan = self.constant(ty, if ty == Type::F32 { single.into() } else { double });
-        self.cursor.ins().jump(done, &[nan.into()]);
-        self.begin(done);
-        self.cursor.func.dfg.append_block_param(done, clif_type(ty))
+        self.builder.def_var(result, nan);
+        self.builder.ins().jump(done, &[]);
+        self.builder.switch_to_block(done);
+        self.builder.use_var(result)
     }
 
     fn compare_with(&mut self, condition: FloatCC, value: clif::Value, constant: f64) -> clif::Value {
-        let constant = self.cursor.ins().f64const(constant);
-        self.cursor.ins().fcmp(condition, value, constant)
+        let constant = self.builder.ins().f64const(constant);
+        self.builder.ins().fcmp(condition, value, constant)
     }
 
     /// Truncates, and then steps up or down by what was cut off.
     fn round(&mut self, rounding: Rounding, value: clif::Value) -> clif::Value {
         let library = self.target.rules.library;
         if (library, rounding) == (Library::Java, Rounding::Convert) {
-            return self.cursor.ins().fcvt_to_sint_sat(types::I32, value);
+            return self.builder.ins().fcvt_to_sint_sat(types::I32, value);
         }
-        let mut whole = self.cursor.ins().fcvt_to_sint_sat(types::I64, value);
-        let back = self.cursor.ins().fcvt_from_sint(types::F64, whole);
-        let (fraction, parity) = (self.cursor.ins().fsub(value, back), self.cursor.ins().band_imm_u(whole, 1));
+        let mut whole = self.builder.ins().fcvt_to_sint_sat(types::I64, value);
+        let back = self.builder.ins().fcvt_from_sint(types::F64, whole);
+        let (fraction, parity) = (self.builder.ins().fsub(value, back), self.builder.ins().band_imm_u(whole, 1));
         for (sign, beyond, direction) in
             [(1, FloatCC::GreaterThan, Rounding::Ceiling), (-1, FloatCC::LessThan, Rounding::Floor)]
         {
@@ -267,27 +269,27 @@ impl Emitter<'_> {
                 Rounding::Nearest => {
                     let (is_past, is_tie) =
                         (self.compare_with(beyond, fraction, half), self.compare_with(FloatCC::Equal, fraction, half));
-                    let is_odd = self.cursor.ins().ireduce(types::I8, parity);
+                    let is_odd = self.builder.ins().ireduce(types::I8, parity);
                     let breaks_tie =
-                        if library == Library::Java { self.cursor.ins().band(is_tie, is_odd) } else { is_tie };
-                    self.cursor.ins().bor(is_past, breaks_tie)
+                        if library == Library::Java { self.builder.ins().band(is_tie, is_odd) } else { is_tie };
+                    self.builder.ins().bor(is_past, breaks_tie)
                 }
                 _ if rounding == direction => self.compare_with(beyond, fraction, 0.0),
                 _ => continue,
             };
-            let stepped = self.cursor.ins().iadd_imm_s(whole, i64::from(sign));
-            whole = self.cursor.ins().select(steps, stepped, whole);
+            let stepped = self.builder.ins().iadd_imm_s(whole, i64::from(sign));
+            whole = self.builder.ins().select(steps, stepped, whole);
         }
         // Java tests the value before it is rounded, and C the result.
-        let rounded = self.cursor.ins().fcvt_from_sint(types::F64, whole);
+        let rounded = self.builder.ins().fcvt_from_sint(types::F64, whole);
         let (tested, otherwise) = if library == Library::Java { (value, i32::MAX) } else { (rounded, i32::MIN) };
         let above = self.compare_with(FloatCC::GreaterThanOrEqual, tested, i32::MIN.into());
         let below = self.compare_with(FloatCC::LessThanOrEqual, tested, i32::MAX.into());
-        let is_number = self.cursor.ins().fcmp(FloatCC::Ordered, value, value);
-        let is_between = self.cursor.ins().band(above, below);
-        let fits = self.cursor.ins().band(is_between, is_number);
+        let is_number = self.builder.ins().fcmp(FloatCC::Ordered, value, value);
+        let is_between = self.builder.ins().band(above, below);
+        let fits = self.builder.ins().band(is_between, is_number);
         let (word, otherwise) =
-            (self.cursor.ins().ireduce(types::I32, whole), self.constant(Type::I32, otherwise as u64));
-        self.cursor.ins().select(fits, word, otherwise)
+            (self.builder.ins().ireduce(types::I32, whole), self.constant(Type::I32, otherwise as u64));
+        self.builder.ins().select(fits, word, otherwise)
     }
 }

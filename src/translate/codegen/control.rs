@@ -1,7 +1,8 @@
 //! Guards, branches and exits in Cranelift's IR.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, JumpTableData, MemFlagsData, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData, MemFlagsData, types};
+use cranelift_frontend::Switch;
 use mipsc_core::memory::PAGE;
 use mipsc_core::memory::PAGE_TABLE_OFFSET;
 use mipsc_native::contract::Exit;
@@ -20,7 +21,7 @@ type Case = (u32, clif::Block);
 impl Emitter<'_> {
     pub fn compare_word(&mut self, condition: IntCC, value: clif::Value, constant: u32) -> clif::Value {
         let constant = self.constant(Type::I32, constant.into());
-        self.cursor.ins().icmp(condition, value, constant)
+        self.builder.ins().icmp(condition, value, constant)
     }
 
     /// A value, and whether the check passes when it is nonzero or when it is zero.
@@ -29,7 +30,7 @@ impl Emitter<'_> {
             Check::NonZero(value) => (self.truth(value), true),
             Check::NoOverflow { subtracts, left, right, result } => {
                 let (left, right) = (self.value(left), self.value(right));
-                let builder = self.cursor.ins();
+                let builder = self.builder.ins();
                 let (sum, overflows) =
                     if subtracts { builder.ssub_overflow(left, right) } else { builder.sadd_overflow(left, right) };
                 self.last_checked = Some((result, sum));
@@ -37,16 +38,16 @@ impl Emitter<'_> {
             }
             Check::Aligned(address, alignment) => {
                 let address = self.value(address);
-                (self.cursor.ins().band_imm_u(address, i64::from(alignment - 1)), false)
+                (self.builder.ins().band_imm_u(address, i64::from(alignment - 1)), false)
             }
             Check::Mapped(address, needed) => {
                 let address = self.value(address);
-                let page = self.cursor.ins().ushr_imm_u(address, i64::from(PAGE.ilog2()));
-                let page = self.cursor.ins().uextend(types::I64, page);
-                let entry = self.cursor.ins().iadd(self.base, page);
+                let page = self.builder.ins().ushr_imm_u(address, i64::from(PAGE.ilog2()));
+                let page = self.builder.ins().uextend(types::I64, page);
+                let entry = self.builder.ins().iadd(self.base, page);
                 let permissions =
-                    self.cursor.ins().uload8(types::I32, MemFlagsData::trusted(), entry, PAGE_TABLE_OFFSET);
-                (self.cursor.ins().band_imm_u(permissions, i64::from(needed)), true)
+                    self.builder.ins().uload8(types::I32, MemFlagsData::trusted(), entry, PAGE_TABLE_OFFSET);
+                (self.builder.ins().band_imm_u(permissions, i64::from(needed)), true)
             }
             Check::Within(value, low, high) => {
                 let value = self.value(value);
@@ -55,7 +56,7 @@ impl Emitter<'_> {
                     (_, i32::MAX) => self.compare_word(IntCC::SignedGreaterThanOrEqual, value, low),
                     _ => {
                         let low_bound = self.constant(Type::I32, low.into());
-                        let distance = self.cursor.ins().isub(value, low_bound);
+                        let distance = self.builder.ins().isub(value, low_bound);
                         self.compare_word(IntCC::UnsignedLessThanOrEqual, distance, high.wrapping_sub(low))
                     }
                 };
@@ -73,19 +74,20 @@ impl Emitter<'_> {
         let (test, passes_if_nonzero) = self.test(check);
         let (exit, number) = match failure {
             Failure::Leave(exit, number) => (exit, number),
+            Failure::Stop => (Exit::Service, address),
             Failure::Restart => (Exit::Restart, address),
             Failure::Trap => {
                 if passes_if_nonzero {
-                    self.cursor.ins().trapz(test, CHECK_FAILED)
+                    self.builder.ins().trapz(test, CHECK_FAILED)
                 } else {
-                    self.cursor.ins().trapnz(test, CHECK_FAILED)
+                    self.builder.ins().trapnz(test, CHECK_FAILED)
                 };
                 return self.start_position(address);
             }
         };
-        let (passed, failed) = (self.new_block(), self.new_block());
+        let (passed, failed) = (self.builder.create_block(), self.builder.create_block());
         let (nonzero, zero) = if passes_if_nonzero { (passed, failed) } else { (failed, passed) };
-        self.cursor.ins().brif(test, nonzero, &[], zero, &[]);
+        self.builder.ins().brif(test, nonzero, &[], zero, &[]);
         self.start_position(address);
         self.begin_cold(failed);
         for &(register, value) in self.function.flushes.get(&guard).into_iter().flatten() {
@@ -93,47 +95,55 @@ impl Emitter<'_> {
         }
         let number = self.constant(Type::I64, number.into());
         self.leave(exit, number);
-        self.begin(passed);
+        self.builder.switch_to_block(passed);
     }
 
     pub fn leave(&mut self, exit: Exit, number: clif::Value) {
-        let result = self.cursor.ins().bor_imm_u(number, (exit as i64) << 32);
-        self.cursor.ins().return_(&[result]);
+        let result = self.builder.ins().bor_imm_u(number, (exit as i64) << 32);
+        self.builder.ins().return_(&[result]);
     }
 
     pub fn end(&mut self, id: BlockId) {
         match &self.function.blocks[id].end {
             End::Goto(next, arguments) => {
-                let arguments: Vec<BlockArg> = arguments.iter().map(|&argument| self.passed(argument).into()).collect();
-                self.cursor.ins().jump(self.blocks[*next], &arguments);
+                for (&parameter, &argument) in self.function.blocks[*next].parameters.iter().zip(arguments) {
+                    self.pass(parameter, argument);
+                }
+                self.builder.ins().jump(self.blocks[*next], &[]);
             }
             // Cranelift puts a branch's second target next, so that one should stay in the loop.
-            &End::Branch(condition, yes, no) if self.loop_depths[yes] > self.loop_depths[no] => {
+            &End::Branch(condition, yes, no) if self.loops.depth(yes) > self.loops.depth(no) => {
                 let opposite = self.falsehood(condition);
-                self.cursor.ins().brif(opposite, self.blocks[no], &[], self.blocks[yes], &[]);
+                self.builder.ins().brif(opposite, self.blocks[no], &[], self.blocks[yes], &[]);
             }
             &End::Branch(condition, yes, no) => {
                 let condition = self.truth(condition);
-                self.cursor.ins().brif(condition, self.blocks[yes], &[], self.blocks[no], &[]);
+                self.builder.ins().brif(condition, self.blocks[yes], &[], self.blocks[no], &[]);
             }
             End::Switch(value, cases, default) => {
                 let (value, default) = (self.value(*value), self.blocks[*default]);
-                self.cursor.func.layout.set_cold(default);
+                if !cases.is_empty() {
+                    self.builder.set_cold_block(default);
+                }
                 self.switch(value, cases.iter().map(|&(case, block)| (case, self.blocks[block])).collect(), default);
             }
             &End::Leave(exit, number) => {
                 let number = self.widened(number);
                 self.leave(exit, number);
             }
-            End::Unreachable => drop(self.cursor.ins().trap(CHECK_FAILED)),
+            End::Restart => {
+                let number = self.constant(Type::I64, self.function.blocks[id].address.into());
+                self.leave(Exit::Restart, number);
+            }
+            End::Unreachable => drop(self.builder.ins().trap(CHECK_FAILED)),
         }
     }
 
     /// Goes to `target` if the test holds, and otherwise goes on in a new block.
     pub fn branch_off(&mut self, test: clif::Value, target: clif::Block) {
-        let rest = self.new_block();
-        self.cursor.ins().brif(test, target, &[], rest, &[]);
-        self.begin(rest);
+        let rest = self.builder.create_block();
+        self.builder.ins().brif(test, target, &[], rest, &[]);
+        self.builder.switch_to_block(rest);
     }
 
     fn switch(&mut self, value: clif::Value, mut cases: Vec<Case>, default: clif::Block) {
@@ -142,7 +152,7 @@ impl Emitter<'_> {
                 let is_case = self.compare_word(IntCC::Equal, value, case);
                 self.branch_off(is_case, block);
             }
-            self.cursor.ins().jump(default, &[]);
+            self.builder.ins().jump(default, &[]);
             return;
         }
         cases.sort_by_key(|case| case.0);
@@ -150,23 +160,20 @@ impl Emitter<'_> {
         let shift = if cases.iter().all(|case| case.0 % 4 == 0) { 2 } else { 0 };
         let size = (last - first >> shift) as usize + 1;
         if size > SPARSEST_TABLE * cases.len() {
-            let (upper, higher) = (cases.split_off(cases.len() / 2), self.new_block());
-            let is_higher = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, value, upper[0].0);
-            self.branch_off(is_higher, higher);
-            self.switch(value, cases, default);
-            self.begin(higher);
-            return self.switch(value, upper, default);
+            let mut search = Switch::new();
+            cases.into_iter().for_each(|(case, block)| search.set_entry(case.into(), block));
+            return search.emit(&mut self.builder, value, default);
         }
         let mut table = vec![default; size];
         cases.into_iter().for_each(|(case, block)| table[(case - first >> shift) as usize] = block);
         let first = self.constant(Type::I32, first.into());
-        let distance = self.cursor.ins().isub(value, first);
+        let distance = self.builder.ins().isub(value, first);
         // Rotating takes an unaligned address out of the table's range.
-        let index = self.cursor.ins().rotr_imm_u(distance, i64::from(shift));
-        let dfg = &mut self.cursor.func.dfg;
+        let index = self.builder.ins().rotr_imm_u(distance, i64::from(shift));
+        let dfg = &mut self.builder.func.dfg;
         let calls: Vec<_> = table.into_iter().map(|block| dfg.block_call(block, &[])).collect();
         let table = JumpTableData::new(dfg.block_call(default, &[]), &calls);
-        let table = self.cursor.func.create_jump_table(table);
-        self.cursor.ins().br_table(index, table);
+        let table = self.builder.create_jump_table(table);
+        self.builder.ins().br_table(index, table);
     }
 }

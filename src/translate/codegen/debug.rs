@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::error::Error;
 
+use cranelift_object::object::write::{self, Object, StandardSegment, SymbolId};
+use cranelift_object::object::{BinaryFormat, RelocationEncoding, RelocationFlags, RelocationKind, SectionKind};
 use gimli::write::{
     Address, AttributeValue, DwarfUnit, EndianVec, Expression, LineProgram, LineString, RelocateWriter, Relocation,
     RelocationTarget, Sections,
@@ -10,16 +12,20 @@ use gimli::write::{
 use gimli::{Encoding, Format, LittleEndian};
 use mipsc_core::isa::Reg;
 use mipsc_core::program::Program;
-use object::write::{Object, SymbolId};
-use object::{RelocationEncoding, RelocationFlags, RelocationKind, SectionKind, SymbolKind, SymbolScope};
 
-use super::Translation;
-use super::object::{Stretch, add_symbol};
+use super::translation::Translation;
 
 const ENCODING: Encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
 // The symbols that addresses are given from.
 const CODE: usize = 0;
 const REGISTERS: usize = 1;
+
+/// A stretch of code that all comes from one routine.
+pub(super) struct Stretch {
+    pub name: String,
+    pub start: u64,
+    pub end: u64,
+}
 
 #[derive(Clone)]
 struct Section {
@@ -130,43 +136,50 @@ fn unit(translation: &Translation, stretches: &[Stretch], program: &Program) -> 
     dwarf
 }
 
+/// Adds the debugging sections, given the symbols for the code and for the pointer to the registers.
 pub(super) fn describe(
     object: &mut Object,
-    code: SymbolId,
+    symbols: [SymbolId; 2],
     translation: &Translation,
     stretches: &[Stretch],
     program: &Program,
 ) -> Result<(), Box<dyn Error>> {
     let mut sections = Sections::new(Section { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
     unit(translation, stretches, program).write(&mut sections)?;
-    let symbols = [code, add_symbol(object, "mipsc_registers", None, SymbolKind::Data, SymbolScope::Linkage, (0, 0))];
+    let format = object.format();
     let mut ids = HashMap::new();
     sections.for_each(|kind, section| {
         if !section.bytes.slice().is_empty() {
-            let id = *ids.entry(kind).or_insert(object.add_section(Vec::new(), kind.name().into(), SectionKind::Debug));
+            let name = if format == BinaryFormat::MachO { kind.name().replace('.', "__") } else { kind.name().into() };
+            let segment = object.segment_name(StandardSegment::Debug).to_vec();
+            let id = *ids.entry(kind).or_insert(object.add_section(segment, name.into(), SectionKind::Debug));
             object.append_section_data(id, section.bytes.slice(), 1);
         }
         Ok::<(), Box<dyn Error>>(())
     })?;
     sections.for_each(|kind, section| {
         section.relocations.iter().try_for_each(|relocation| {
-            let symbol = match relocation.target {
-                RelocationTarget::Symbol(number) => symbols[number],
-                RelocationTarget::Section(other) => object.section_symbol(ids[&other]),
+            // Each format has its own way for one debugging section to refer to another.
+            let (symbol, how) = match (relocation.target, format) {
+                (RelocationTarget::Symbol(number), _) => (symbols[number], RelocationKind::Absolute),
+                (RelocationTarget::Section(_), BinaryFormat::MachO) => {
+                    let (data, size) = (object.section_mut(ids[&kind]).data_mut(), usize::from(relocation.size));
+                    data[relocation.offset..][..size].copy_from_slice(&relocation.addend.to_le_bytes()[..size]);
+                    return Ok(());
+                }
+                (RelocationTarget::Section(other), BinaryFormat::Coff) => {
+                    (object.section_symbol(ids[&other]), RelocationKind::SectionOffset)
+                }
+                (RelocationTarget::Section(other), _) => (object.section_symbol(ids[&other]), RelocationKind::Absolute),
             };
             let flags = RelocationFlags::Generic {
-                kind: RelocationKind::Absolute,
+                kind: how,
                 encoding: RelocationEncoding::Generic,
                 size: 8 * relocation.size,
             };
             Ok(object.add_relocation(
                 ids[&kind],
-                object::write::Relocation {
-                    offset: relocation.offset as u64,
-                    symbol,
-                    addend: relocation.addend,
-                    flags,
-                },
+                write::Relocation { offset: relocation.offset as u64, symbol, addend: relocation.addend, flags },
             )?)
         })
     })

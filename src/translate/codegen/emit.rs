@@ -1,26 +1,33 @@
-//! A [`Function`] to Cranelift's IR: its blocks, the state, guest memory and services.
+//! A [`Function`] to Cranelift's IR: its blocks, the registers' homes, guest memory and services.
+//!
+//! Guest words are 32 bits and host addresses are 64. A word that indexes memory is *widened* once, where
+//! it is defined, rather than at each use.
 
 use std::mem::offset_of;
 
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, types};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::isa::{CallConv, TargetIsa};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use mipsc_core::isa::{Reg, Width};
 use mipsc_core::memory::{STATE_OFFSET, State};
 use mipsc_native::contract::ServiceEntry;
 
 use super::origins::Origins;
-use crate::translate::ir::{AddressParts, Function, Inst, Order, Proven, Target, Type, Value};
+use crate::translate::analysis::{Loops, Order};
+use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Target, Type, Value};
 
 pub(super) struct Emitter<'a> {
     pub function: &'a Function,
     pub target: &'a Target<'a>,
-    pub cursor: FuncCursor<'a>,
+    pub builder: FunctionBuilder<'a>,
     pub blocks: Vec<clif::Block>,
-    pub loop_depths: Vec<u32>,
+    pub loops: Loops,
+    /// Each parameter of a block is a variable, which the builder turns into a parameter of its own.
+    variables: Vec<Option<Variable>>,
+    is_widened: Vec<bool>,
     pub values: Vec<Option<clif::Value>>,
-    /// Addresses and arguments are kept widened, which saves a move at each use.
+    /// The same values as 64 bits, for those that are widened.
     wide: Vec<Option<clif::Value>>,
     /// The host address of guest address 0.
     pub base: clif::Value,
@@ -41,73 +48,71 @@ pub(super) fn clif_type(ty: Type) -> clif::Type {
     }
 }
 
-fn signature(convention: CallConv, result: clif::Type) -> Signature {
+/// The runtime and the code call one another by the System V convention on every system, Windows included.
+fn signature(result: clif::Type) -> Signature {
     Signature {
         params: [types::I64, types::I32].map(AbiParam::new).into(),
         returns: vec![AbiParam::new(result)],
-        call_conv: convention,
+        call_conv: CallConv::SystemV,
     }
 }
 
-pub fn emit(function: &Function, target: &Target, convention: CallConv) -> (clif::Function, Origins) {
-    let order = Order::new(function);
-    let mut output = clif::Function::with_name_signature(Default::default(), signature(convention, types::I64));
-    let start = output.dfg.make_block();
-    let (mut blocks, values) = (vec![start; function.blocks.len()], vec![None; function.values.len()]);
-    order.blocks[1..].iter().for_each(|&id| blocks[id] = output.dfg.make_block());
-    let [base, entry_number] = [types::I64, types::I32].map(|ty| output.dfg.append_block_param(start, ty));
-    let service_signature = output.import_signature(signature(convention, types::I32));
-    let region_signature = output.import_signature(signature(convention, types::I64));
-    let cursor = FuncCursor::new(&mut output);
+/// A region takes the base and the number of an entry, and returns an exit above a number.
+pub fn region_signature() -> Signature {
+    signature(types::I64)
+}
+
+pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa) -> (clif::Function, Origins) {
+    let (order, count) = (function.order(), function.values.len());
+    let mut output = clif::Function::with_name_signature(Default::default(), region_signature());
+    let mut context = FunctionBuilderContext::new();
+    let mut builder = FunctionBuilder::new(&mut output, &mut context);
+    let start = builder.create_block();
+    let mut blocks = vec![start; function.blocks.len()];
+    order.blocks[1..].iter().for_each(|&id| blocks[id] = builder.create_block());
+    builder.append_block_params_for_function_params(start);
     let mut emitter = Emitter {
         function,
         target,
-        cursor,
         blocks,
-        loop_depths: order.loop_depths(),
-        wide: values.clone(),
-        values,
+        loops: order.loops(),
+        variables: vec![None; count],
+        is_widened: widened_values(function, target, &order),
+        wide: vec![None; count],
+        values: vec![None; count],
         last_checked: None,
-        base,
-        entry_number,
-        service_signature,
-        region_signature,
+        base: builder.block_params(start)[0],
+        entry_number: builder.block_params(start)[1],
+        service_signature: builder.import_signature(signature(types::I32)),
+        region_signature: builder.import_signature(region_signature()),
         origins: Origins::default(),
+        builder,
     };
-    let is_widened = widened_values(function, target, &order);
     emitter.locate(function.blocks[0].address);
-    for &id in &order.blocks {
-        emitter.begin(emitter.blocks[id]);
-        emitter.last_checked = None;
-        function.blocks[id].parameters.iter().for_each(|&parameter| emitter.receive(emitter.blocks[id], parameter));
-        for &value in &function.blocks[id].insts {
-            emitter.locate(function[value].address);
-            if is_widened[value.index()] {
-                emitter.define_wide(value);
-            } else {
-                emitter.values[value.index()] = emitter.instruction(value);
-            }
-        }
-        emitter.locate(function.blocks[id].address);
-        emitter.end(id);
-    }
-    let origins = emitter.origins;
+    order.blocks.iter().for_each(|&id| emitter.block(id));
+    let Emitter { mut builder, origins, .. } = emitter;
+    builder.seal_all_blocks();
+    builder.finalize(isa.frontend_config());
     (output, origins)
 }
 
-/// Which words are used as addresses, or passed between blocks.
+/// Which words index memory, or are passed on to a parameter that does.
 fn widened_values(function: &Function, target: &Target, order: &Order) -> Vec<bool> {
-    let mut is_widened = vec![false; function.values.len()];
-    for block in order.blocks.iter().map(|&block| &function.blocks[block]) {
-        let indices = block.insts.iter().filter_map(|&value| match function[value].inst {
-            Inst::Load { address, proven, .. } | Inst::Store { address, proven, .. } => {
-                target.address_parts(function, address, proven).index
-            }
-            _ => None,
-        });
-        indices
-            .chain(block.end.arguments().iter().copied())
-            .for_each(|value| is_widened[value.index()] = function[value].ty == Type::I32);
+    let (mut is_widened, mut sources) = (vec![false; function.values.len()], vec![Vec::new(); function.values.len()]);
+    for end in order.blocks.iter().map(|&block| &function.blocks[block].end) {
+        let End::Goto(next, arguments) = end else { continue };
+        function.blocks[*next].parameters.iter().zip(arguments).for_each(|(to, &from)| sources[to.index()].push(from));
+    }
+    let index = |value| match function[value].inst {
+        Inst::Load { address, proven, .. } | Inst::Store { address, proven, .. } => {
+            target.address_parts(function, address, proven).index
+        }
+        _ => None,
+    };
+    let mut pending: Vec<Value> = function.insts_of(&order.blocks).filter_map(index).collect();
+    while let Some(value) = pending.pop() {
+        is_widened[value.index()] = true;
+        pending.append(&mut sources[value.index()]);
     }
     is_widened
 }
@@ -121,6 +126,35 @@ fn home(register: Reg) -> i32 {
 }
 
 impl Emitter<'_> {
+    fn block(&mut self, id: BlockId) {
+        let (function, block) = (self.function, &self.function.blocks[id]);
+        self.builder.switch_to_block(self.blocks[id]);
+        if block.is_cold && id != 0 {
+            self.builder.set_cold_block(self.blocks[id]);
+        }
+        self.last_checked = None;
+        // All the variables are read before any instruction is added, as the builder needs.
+        let variables: Vec<Variable> = block.parameters.iter().map(|&parameter| self.variable(parameter)).collect();
+        let received: Vec<clif::Value> = variables.into_iter().map(|variable| self.builder.use_var(variable)).collect();
+        for (&parameter, received) in block.parameters.iter().zip(received) {
+            if self.is_widened[parameter.index()] {
+                self.keep_wide(parameter, received);
+            } else {
+                self.values[parameter.index()] = Some(received);
+            }
+        }
+        for &value in &block.insts {
+            self.locate(function[value].address);
+            if self.is_widened[value.index()] {
+                self.define_wide(value);
+            } else {
+                self.values[value.index()] = self.instruction(value);
+            }
+        }
+        self.locate(block.address);
+        self.end(id);
+    }
+
     fn locate(&mut self, address: u32) {
         if self.origins.addresses.last() != Some(&address) {
             self.start_position(address);
@@ -128,29 +162,20 @@ impl Emitter<'_> {
     }
 
     pub fn start_position(&mut self, address: u32) {
-        self.cursor.set_srcloc(self.origins.add(address));
-    }
-
-    pub fn new_block(&mut self) -> clif::Block {
-        self.cursor.func.dfg.make_block()
-    }
-
-    pub fn begin(&mut self, block: clif::Block) {
-        self.cursor.func.layout.append_block(block);
-        self.cursor.goto_bottom(block);
+        self.builder.set_srcloc(self.origins.add(address));
     }
 
     pub fn begin_cold(&mut self, block: clif::Block) {
-        self.begin(block);
-        self.cursor.func.layout.set_cold(block);
+        self.builder.switch_to_block(block);
+        self.builder.set_cold_block(block);
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> clif::Value {
         match ty {
-            Type::I32 => self.cursor.ins().iconst(types::I32, i64::from(bits as u32)),
-            Type::I64 => self.cursor.ins().iconst(types::I64, bits as i64),
-            Type::F32 => self.cursor.ins().f32const(Ieee32::with_bits(bits as u32)),
-            Type::F64 => self.cursor.ins().f64const(Ieee64::with_bits(bits)),
+            Type::I32 => self.builder.ins().iconst(types::I32, i64::from(bits as u32)),
+            Type::I64 => self.builder.ins().iconst(types::I64, bits as i64),
+            Type::F32 => self.builder.ins().f32const(Ieee32::with_bits(bits as u32)),
+            Type::F64 => self.builder.ins().f64const(Ieee64::with_bits(bits)),
         }
     }
 
@@ -171,24 +196,27 @@ impl Emitter<'_> {
         }
         self.wide[value.index()].unwrap_or_else(|| {
             let word = self.value(value);
-            self.cursor.ins().uextend(types::I64, word)
+            self.builder.ins().uextend(types::I64, word)
         })
     }
 
-    /// A value as an argument of a block.
-    pub fn passed(&mut self, value: Value) -> clif::Value {
-        if self.function[value].ty == Type::I32 { self.widened(value) } else { self.value(value) }
+    fn variable(&mut self, parameter: Value) -> Variable {
+        let ty = if self.is_widened[parameter.index()] { types::I64 } else { clif_type(self.function[parameter].ty) };
+        *self.variables[parameter.index()].get_or_insert_with(|| self.builder.declare_var(ty))
     }
 
-    fn receive(&mut self, block: clif::Block, parameter: Value) {
-        let ty = self.function[parameter].ty;
-        let received =
-            self.cursor.func.dfg.append_block_param(block, if ty == Type::I32 { types::I64 } else { clif_type(ty) });
-        if ty == Type::I32 {
-            self.keep_wide(parameter, received)
-        } else {
-            self.values[parameter.index()] = Some(received)
-        }
+    /// Gives a parameter its value for the jump that follows.
+    pub fn pass(&mut self, parameter: Value, argument: Value) {
+        let passed = if self.is_widened[parameter.index()] { self.widened(argument) } else { self.value(argument) };
+        let variable = self.variable(parameter);
+        self.builder.def_var(variable, passed);
+    }
+
+    /// A variable for a loop or a choice within the code of one instruction, with its first value.
+    pub fn local(&mut self, first: clif::Value) -> Variable {
+        let variable = self.builder.declare_var(self.builder.func.dfg.value_type(first));
+        self.builder.def_var(variable, first);
+        variable
     }
 
     fn define_wide(&mut self, word: Value) {
@@ -203,16 +231,16 @@ impl Emitter<'_> {
 
     fn keep_wide(&mut self, word: Value, wide: clif::Value) {
         self.wide[word.index()] = Some(wide);
-        self.values[word.index()] = Some(self.cursor.ins().ireduce(types::I32, wide));
+        self.values[word.index()] = Some(self.builder.ins().ireduce(types::I32, wide));
     }
 
     pub fn store_register(&mut self, register: Reg, value: Value) {
         let value = self.value(value);
-        self.cursor.ins().store(MemFlagsData::trusted(), value, self.base, home(register));
+        self.builder.ins().store(MemFlagsData::trusted(), value, self.base, home(register));
     }
 
     pub fn load_state(&mut self, offset: usize) -> clif::Value {
-        self.cursor.ins().load(types::I64, MemFlagsData::trusted(), self.base, state_offset(offset))
+        self.builder.ins().load(types::I64, MemFlagsData::trusted(), self.base, state_offset(offset))
     }
 
     /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
@@ -224,13 +252,13 @@ impl Emitter<'_> {
         let AddressParts { index, scale, offset } = self.target.address_parts(self.function, address, proven);
         let Some(index) = index else { return (flags, self.base, offset) };
         let index = self.widened(index);
-        let scaled = if scale == 0 { index } else { self.cursor.ins().ishl_imm_u(index, i64::from(scale)) };
-        (flags, self.cursor.ins().iadd(self.base, scaled), offset)
+        let scaled = if scale == 0 { index } else { self.builder.ins().ishl_imm_u(index, i64::from(scale)) };
+        (flags, self.builder.ins().iadd(self.base, scaled), offset)
     }
 
     fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
         let (flags, pointer, offset) = self.place(address, proven);
-        let builder = self.cursor.ins();
+        let builder = self.builder.ins();
         match (width, signed) {
             (Width::Byte, true) => builder.sload8(ty, flags, pointer, offset),
             (Width::Byte, false) => builder.uload8(ty, flags, pointer, offset),
@@ -249,29 +277,29 @@ impl Emitter<'_> {
             Width::Word | Width::Double => return self.value(value),
         };
         if let Some(bits) = self.function.bits(value) {
-            return self.cursor.ins().iconst(ty, (bits % (1 << ty.bits())) as i64);
+            return self.builder.ins().iconst(ty, (bits % (1 << ty.bits())) as i64);
         }
         let word = self.value(value);
-        self.cursor.ins().ireduce(ty, word)
+        self.builder.ins().ireduce(ty, word)
     }
 
     fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
         let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(address, proven));
-        self.cursor.ins().store(flags, value, pointer, offset);
+        self.builder.ins().store(flags, value, pointer, offset);
     }
 
     fn call_service(&mut self, entry: ServiceEntry, operand: Value) -> clif::Value {
         let callee = self.load_state(offset_of!(State, services) + size_of::<usize>() * entry as usize);
         let arguments = [self.load_state(offset_of!(State, machine)), self.value(operand)];
-        let call = self.cursor.ins().call_indirect(self.service_signature, callee, &arguments);
-        self.cursor.func.dfg.first_result(call)
+        let call = self.builder.ins().call_indirect(self.service_signature, callee, &arguments);
+        self.builder.inst_results(call)[0]
     }
 
     fn count_block(&mut self, word: u32) {
         let (counts, offset) = (self.load_state(offset_of!(State, block_counts)), 8 * word as i32);
-        let count = self.cursor.ins().load(types::I64, MemFlagsData::trusted(), counts, offset);
-        let count = self.cursor.ins().iadd_imm_s(count, 1);
-        self.cursor.ins().store(MemFlagsData::trusted(), count, counts, offset);
+        let count = self.builder.ins().load(types::I64, MemFlagsData::trusted(), counts, offset);
+        let count = self.builder.ins().iadd_imm_s(count, 1);
+        self.builder.ins().store(MemFlagsData::trusted(), count, counts, offset);
     }
 
     fn instruction(&mut self, value: Value) -> Option<clif::Value> {
@@ -285,10 +313,15 @@ impl Emitter<'_> {
             Inst::Unary(op, source) => return Some(self.unary(op, source, ty)),
             Inst::Select(condition, yes, no) => {
                 let (condition, yes, no) = (self.truth(condition), self.value(yes), self.value(no));
-                return Some(self.cursor.ins().select(condition, yes, no));
+                return Some(self.builder.ins().select(condition, yes, no));
             }
             Inst::Get(register) => {
-                return Some(self.cursor.ins().load(clif_type(ty), MemFlagsData::trusted(), self.base, home(register)));
+                return Some(self.builder.ins().load(
+                    clif_type(ty),
+                    MemFlagsData::trusted(),
+                    self.base,
+                    home(register),
+                ));
             }
             Inst::Load { width, signed, address, proven } => {
                 return Some(self.load(width, signed, address, proven, clif_type(ty)));

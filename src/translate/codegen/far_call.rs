@@ -1,7 +1,7 @@
 //! A call from one region to another on the host's stack, where the processor predicts its return.
 //!
-//! It does the dispatcher's work in line. All of the guest's state is stored by then, so whenever it
-//! cannot go on, it returns as the callee did, and so on up to the dispatcher.
+//! The code looks its target up in the runtime's tables, as the dispatcher would. The guest's registers are in
+//! their homes by then, so if anything unusual happens it can simply return, and so can its callers in turn.
 
 use std::mem::offset_of;
 
@@ -17,9 +17,9 @@ impl Emitter<'_> {
     /// The address of an element of one of the state's tables.
     fn element<T>(&mut self, table: usize, index: clif::Value) -> clif::Value {
         const { assert!(size_of::<T>().is_power_of_two()) };
-        let (start, index) = (self.load_state(table), self.cursor.ins().uextend(types::I64, index));
-        let offset = self.cursor.ins().ishl_imm_u(index, i64::from(size_of::<T>().ilog2()));
-        self.cursor.ins().iadd(start, offset)
+        let (start, index) = (self.load_state(table), self.builder.ins().uextend(types::I64, index));
+        let offset = self.builder.ins().ishl_imm_u(index, i64::from(size_of::<T>().ilog2()));
+        self.builder.ins().iadd(start, offset)
     }
 
     /// The entry at a guest address. Without one, it goes to `refused`.
@@ -29,15 +29,15 @@ impl Emitter<'_> {
             Some(word) => self.constant(Type::I32, word as u64),
             None => {
                 let (address, first) = (self.value(target), self.constant(Type::I32, program.text[0].address.into()));
-                let distance = self.cursor.ins().isub(address, first);
-                let word = self.cursor.ins().rotr_imm_u(distance, 2);
+                let distance = self.builder.ins().isub(address, first);
+                let word = self.builder.ins().rotr_imm_u(distance, 2);
                 let is_outside = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, word, self.target.unbroken_words);
                 self.branch_off(is_outside, refused);
                 word
             }
         };
         let place = self.element::<u32>(offset_of!(State, resume), word);
-        let entry = self.cursor.ins().load(types::I32, MemFlagsData::trusted(), place, 0);
+        let entry = self.builder.ins().load(types::I32, MemFlagsData::trusted(), place, 0);
         let is_missing = self.compare_word(IntCC::Equal, entry, Tables::NO_ENTRY);
         self.branch_off(is_missing, refused);
         entry
@@ -45,42 +45,44 @@ impl Emitter<'_> {
 
     fn call_entry(&mut self, entry: clif::Value) -> clif::Value {
         let (place, flags) = (self.element::<Entry>(offset_of!(State, entries), entry), MemFlagsData::trusted());
-        let offset = self.cursor.ins().uload32(flags, place, offset_of!(Entry, offset) as i32);
-        let number = self.cursor.ins().load(types::I32, flags, place, offset_of!(Entry, number) as i32);
+        let offset = self.builder.ins().uload32(flags, place, offset_of!(Entry, offset) as i32);
+        let number = self.builder.ins().load(types::I32, flags, place, offset_of!(Entry, number) as i32);
         let code = self.load_state(offset_of!(State, code));
-        let region = self.cursor.ins().iadd(code, offset);
-        let call = self.cursor.ins().call_indirect(self.region_signature, region, &[self.base, number]);
-        self.cursor.func.dfg.first_result(call)
+        let region = self.builder.ins().iadd(code, offset);
+        let call = self.builder.ins().call_indirect(self.region_signature, region, &[self.base, number]);
+        self.builder.inst_results(call)[0]
     }
 
     pub fn far_call(&mut self, target: Value, resumes_at: u32) {
-        let [refused, calling, strayed, passing_on, returned] = [(); 5].map(|()| self.new_block());
+        let [refused, calling, strayed, passing_on, returned] = [(); 5].map(|()| self.builder.create_block());
         let (pointer, floor) =
-            (self.cursor.ins().get_stack_pointer(types::I64), self.load_state(offset_of!(State, stack_floor)));
-        let is_too_deep = self.cursor.ins().icmp(IntCC::UnsignedLessThanOrEqual, pointer, floor);
+            (self.builder.ins().get_stack_pointer(types::I64), self.load_state(offset_of!(State, stack_floor)));
+        let is_too_deep = self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, pointer, floor);
         self.branch_off(is_too_deep, refused);
         let first = self.find_entry(target, refused);
-        self.cursor.ins().jump(calling, &[first.into()]);
+        let wanted = self.local(first);
+        self.builder.ins().jump(calling, &[]);
 
-        self.begin(calling);
-        let entry = self.cursor.func.dfg.append_block_param(calling, types::I32);
+        self.builder.switch_to_block(calling);
+        let entry = self.builder.use_var(wanted);
         let result = self.call_entry(entry);
         let expected = self.constant(Type::I64, (Exit::Jump as u64) << 32 | u64::from(resumes_at));
-        let is_expected = self.cursor.ins().icmp(IntCC::Equal, result, expected);
-        self.cursor.ins().brif(is_expected, returned, &[], strayed, &[]);
+        let is_expected = self.builder.ins().icmp(IntCC::Equal, result, expected);
+        self.builder.ins().brif(is_expected, returned, &[], strayed, &[]);
 
         // A routine that is split between regions goes on in the next of them.
         self.begin_cold(strayed);
-        let (exit, next) = (self.cursor.ins().ushr_imm_u(result, 32), self.cursor.ins().ireduce(types::I32, result));
+        let (exit, next) = (self.builder.ins().ushr_imm_u(result, 32), self.builder.ins().ireduce(types::I32, result));
         let enter = self.constant(Type::I64, Exit::Enter as u64);
-        let goes_on = self.cursor.ins().icmp(IntCC::Equal, exit, enter);
-        self.cursor.ins().brif(goes_on, calling, &[next.into()], passing_on, &[]);
+        let goes_on = self.builder.ins().icmp(IntCC::Equal, exit, enter);
+        self.builder.def_var(wanted, next);
+        self.builder.ins().brif(goes_on, calling, &[], passing_on, &[]);
         self.begin_cold(passing_on);
-        self.cursor.ins().return_(&[result]);
+        self.builder.ins().return_(&[result]);
 
         self.begin_cold(refused);
         let address = self.widened(target);
         self.leave(Exit::Jump, address);
-        self.begin(returned);
+        self.builder.switch_to_block(returned);
     }
 }

@@ -1,18 +1,16 @@
-//! The object file: the code, the program's image, and symbols for profilers.
+//! The object file, in the target's format: the code, the program's image, and symbols for profilers.
 
+use cranelift_module::{DataDescription, Linkage, Module};
+use cranelift_object::object::write::{Symbol, SymbolSection};
+use cranelift_object::object::{SymbolFlags, SymbolKind, SymbolScope};
+use cranelift_object::{ObjectBuilder, ObjectModule};
 use mipsc_core::program::Program;
-use object::write::{Object, SectionId, StandardSection, Symbol, SymbolId, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, SymbolFlags, SymbolKind, SymbolScope};
+use mipsc_native::image;
 
-use super::{ALIGNMENT, Translation, debug, internal};
+use super::debug::{self, Stretch};
+use super::emit::region_signature;
+use super::translation::{ALIGNMENT, Translation, internal};
 use crate::error::Error;
-
-/// A stretch of code that all comes from one routine.
-pub(super) struct Stretch {
-    pub name: String,
-    pub start: u64,
-    pub end: u64,
-}
 
 fn stretches(translation: &Translation, program: &Program) -> Vec<Stretch> {
     let routine = |address: u32| {
@@ -32,41 +30,39 @@ fn stretches(translation: &Translation, program: &Program) -> Vec<Stretch> {
     stretches
 }
 
-pub(super) fn add_symbol(
-    object: &mut Object,
-    name: &str,
-    section: Option<SectionId>,
-    kind: SymbolKind,
-    scope: SymbolScope,
-    range: (u64, u64),
-) -> SymbolId {
-    let section = section.map_or(SymbolSection::Undefined, SymbolSection::Section);
-    object.add_symbol(Symbol {
-        name: name.into(),
-        value: range.0,
-        size: range.1 - range.0,
-        kind,
-        scope,
-        weak: false,
-        section,
-        flags: SymbolFlags::None,
-    })
-}
-
-/// The runtime's `main` looks for the symbols `mipsc_code` and `mipsc_image`.
+/// The runtime's `main` looks for the symbols `mipsc_code` and `mipsc_image`, and defines `mipsc_registers`.
 pub fn object_file(translation: &Translation, program: &Program) -> Result<Vec<u8>, Error> {
-    let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
-    let (text, data) = (object.section_id(StandardSection::Text), object.section_id(StandardSection::ReadOnlyData));
-    object.append_section_data(text, &translation.code, ALIGNMENT as u64);
-    let image = mipsc_native::image::encode(translation.code.len(), program, &translation.tables);
-    object.append_section_data(data, &image, 8);
-    let code = add_symbol(&mut object, "mipsc_code", Some(text), SymbolKind::Label, SymbolScope::Linkage, (0, 0));
-    add_symbol(&mut object, "mipsc_image", Some(data), SymbolKind::Data, SymbolScope::Linkage, (0, image.len() as u64));
-    let stretches = stretches(translation, program);
+    let builder = ObjectBuilder::new(translation.isa.clone(), "program", cranelift_module::default_libcall_names());
+    let mut module = ObjectModule::new(builder.map_err(internal)?);
+    let code = module.declare_function("mipsc_code", Linkage::Hidden, &region_signature()).map_err(internal)?;
+    module.define_function_bytes(code, ALIGNMENT as u64, &translation.code, &[]).map_err(internal)?;
+    let data = module.declare_data("mipsc_image", Linkage::Hidden, false, false).map_err(internal)?;
+    let mut contents = DataDescription::new();
+    contents.define(image::encode(translation.code.len(), program, &translation.tables).into());
+    contents.set_align(8);
+    module.define_data(data, &contents).map_err(internal)?;
+    let registers = module.declare_data("mipsc_registers", Linkage::Import, true, false).map_err(internal)?;
+
+    // Routines are not host functions: each is scattered through the regions, and each piece gets a symbol.
+    let mut product = module.finish();
+    let (code, registers) = (product.function_symbol(code), product.data_symbol(registers));
+    let (object, stretches) = (&mut product.object, stretches(translation, program));
+    // Without a size, the symbol for the whole does not hide those for its parts.
+    let whole = object.symbol_mut(code);
+    whole.size = 0;
+    let (section, first): (SymbolSection, u64) = (whole.section, whole.value);
     for Stretch { name, start, end } in &stretches {
-        add_symbol(&mut object, name, Some(text), SymbolKind::Text, SymbolScope::Compilation, (*start, *end));
+        object.add_symbol(Symbol {
+            name: name.as_str().into(),
+            value: first + start,
+            size: end - start,
+            kind: SymbolKind::Text,
+            scope: SymbolScope::Compilation,
+            weak: false,
+            section,
+            flags: SymbolFlags::None,
+        });
     }
-    debug::describe(&mut object, code, translation, &stretches, program).map_err(internal)?;
-    object.add_section(Vec::new(), b".note.GNU-stack".into(), object::SectionKind::Other);
-    object.write().map_err(internal)
+    debug::describe(object, [code, registers], translation, &stretches, program).map_err(internal)?;
+    product.emit().map_err(internal)
 }

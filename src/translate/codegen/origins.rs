@@ -6,7 +6,8 @@ use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{SourceLoc, TrapCode};
 use mipsc_native::contract::Line;
 
-/// The trap codes that tell accesses apart, each being an access's number modulo this, plus 1.
+/// Cranelift may merge a load into a later instruction, and then only the load's trap code says where it came
+/// from. So accesses take turns at this many codes.
 const ACCESS_CODES: usize = 240;
 
 pub const CHECK_FAILED: TrapCode = TrapCode::unwrap_user(ACCESS_CODES as u8 + 1);
@@ -15,7 +16,7 @@ fn access_code(number: usize) -> TrapCode {
     TrapCode::unwrap_user((number % ACCESS_CODES) as u8 + 1)
 }
 
-/// A `SourceLoc` is a position in `addresses`.
+/// The source locations that Cranelift is given are positions in `addresses`.
 #[derive(Default)]
 pub struct Origins {
     pub addresses: Vec<u32>,

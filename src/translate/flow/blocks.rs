@@ -1,6 +1,7 @@
-//! Basic blocks.
+//! Basic blocks: runs of instructions that are entered only at the first and left only after the last.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use mipsc_core::isa::{self, Alu, Op, Reg, RegSet, Source, Usage};
 use mipsc_core::program::Program;
@@ -10,6 +11,9 @@ use mipsc_assemble::Assembly;
 
 /// Straight code is cut at this length, so that any routine can be split into regions.
 const LONGEST_BLOCK: usize = 200;
+
+/// Holds the address that a `jr` goes to, from the `jr` to the [`Ending::Table`] that looks it up.
+pub const JUMP_TARGET: Reg = Reg::DISCARD;
 
 /// How control leaves a block.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -22,12 +26,18 @@ pub enum Ending {
     Call {
         target: u32,
     },
+    /// `jalr`.
     IndirectCall,
+    /// `jr`.
     Indirect(Reg),
+    /// A block with no instructions that chooses a target for several `jr`s. In threaded code each of N
+    /// handlers may jump to any other, and this makes 2N edges of what would be N².
+    Table,
     /// The program exits, or the last instruction is one for the interpreter.
     Out,
 }
 
+#[derive(Clone)]
 pub struct Block {
     pub address: u32,
     /// Positions in the program's text, not counting a delay slot.
@@ -41,11 +51,26 @@ pub struct Block {
     pub next: u32,
     /// What it reads before writing, and what it writes.
     pub usage: Usage,
-    /// How many backward branches span it.
-    pub loop_depth: u32,
+    /// For a jump or a call through a register: where it probably goes, likeliest first.
+    pub targets: Arc<[u32]>,
+    /// Whether it may well go to some other routine whose address the program takes.
+    pub is_open: bool,
+    /// Whether it may be a routine's return.
+    pub may_return: bool,
+    /// The [`Ending::Table`] that holds its targets, if it shares them.
+    pub table: Option<usize>,
 }
 
 impl Block {
+    /// The addresses that it may call.
+    pub fn callees(&self) -> &[u32] {
+        match &self.ending {
+            Ending::Call { target } => std::slice::from_ref(target),
+            Ending::IndirectCall => &self.targets,
+            _ => &[],
+        }
+    }
+
     pub fn size(&self) -> usize {
         self.words.len() + usize::from(self.has_slot)
     }
@@ -57,12 +82,14 @@ pub struct Blocks<'a> {
     pub all: Vec<Block>,
     /// The text addresses that the program takes as values.
     pub taken: Vec<u32>,
+    /// Those of them that are not only the cases of a jump table, and so may be called through a pointer.
+    pub callable: Vec<u32>,
     /// For each word, the block that starts there.
     starting: Vec<Option<u32>>,
 }
 
 /// The number of the service at the end of `ops`, if they set it to a constant.
-fn service_number(ops: &[Op]) -> Option<u32> {
+pub(super) fn service_number(ops: &[Op]) -> Option<u32> {
     match *ops.iter().rev().find(|op| op.usage().writes.contains(Reg::V0))? {
         Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, left: Reg::ZERO, right: Source::Imm(number), .. } => {
             Some(number)
@@ -92,7 +119,8 @@ impl<'a> Blocks<'a> {
         let ops: Vec<Op> = program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
         let taken: Vec<u32> =
             assembly.taken_addresses.iter().copied().filter(|&address| program.index_of(address).is_some()).collect();
-        let mut blocks = Blocks { program, starting: vec![None; ops.len()], ops, all: Vec::new(), taken };
+        let mut blocks =
+            Blocks { program, starting: vec![None; ops.len()], ops, all: Vec::new(), taken, callable: Vec::new() };
         let leaders = blocks.leaders();
         for start in (0..leaders.len()).filter(|&index| leaders[index]) {
             let end = (start + 1..leaders.len())
@@ -101,7 +129,6 @@ impl<'a> Blocks<'a> {
             blocks.starting[start] = Some(blocks.all.len() as u32);
             blocks.all.push(blocks.block(start..end));
         }
-        blocks.measure_loops();
         blocks
     }
 
@@ -110,6 +137,18 @@ impl<'a> Blocks<'a> {
         Some(self.starting[self.program.index_of(address)?]? as usize)
     }
 
+    /// A block's operations, with its delay slot.
+    pub fn ops_of(&self, block: &Block) -> &[Op] {
+        &self.ops[block.words.start..][..block.size()]
+    }
+
+    /// Whether a block ends with a call that is made only if a condition holds, such as `bgezal`.
+    pub fn calls_conditionally(&self, block: &Block) -> bool {
+        matches!(block.ending, Ending::Call { .. })
+            && matches!(self.ops[block.words.end - 1], Op::Branch { condition, .. } if !condition.is_always())
+    }
+
+    /// Whether the next word of text lies directly after this one.
     fn is_followed(&self, index: usize) -> bool {
         let text = &self.program.text;
         text.get(index + 1).is_some_and(|next| next.address == text[index].address + 4)
@@ -122,6 +161,7 @@ impl<'a> Blocks<'a> {
             || !self.is_followed(index)
     }
 
+    /// For each word of text, whether a block starts there.
     fn leaders(&self) -> Vec<bool> {
         let program = self.program;
         let mut leaders: Vec<bool> =
@@ -132,7 +172,7 @@ impl<'a> Blocks<'a> {
             if let Op::Branch { target, .. } = op {
                 addresses.push(*target);
             }
-            // Specialised code leaves here if `$sp` goes astray.
+            // If this takes `$sp` off the stack, general code has to take over here.
             let is_step =
                 matches!(op, Op::Alu { op: Alu::Add | Alu::AddTrapping, left: Reg::SP, right: Source::Imm(_), .. });
             if !is_step && op.usage().writes.contains(Reg::SP) {
@@ -146,7 +186,7 @@ impl<'a> Blocks<'a> {
         leaders
     }
 
-    /// Whether a jump and its delay slot are too odd to translate.
+    /// Whether a jump and its delay slot are of a rare kind that is left to the interpreter.
     fn has_odd_slot(&self, index: usize) -> bool {
         let is_odd_jump = match self.ops[index] {
             Op::Branch { likely, link, condition, .. } => likely || (link != Reg::ZERO && !condition.is_always()),
@@ -171,7 +211,7 @@ impl<'a> Blocks<'a> {
                 Usage { reads: all.reads | (usage.reads - all.writes), writes: all.writes | usage.writes }
             });
         let next = text[last].address.wrapping_add(if has_slot { 8 } else { 4 });
-        // `la $ra, back` and a jump, with `back` just after it.
+        // Some programs call by `la $ra, back` and a plain jump, with `back` just after it.
         let links_by_hand = self.taken.binary_search(&next).is_ok() && sets_return_address(&self.ops[words.clone()]);
         let ending = match self.ops[last] {
             _ if is_stepped => Ending::Out,
@@ -185,27 +225,18 @@ impl<'a> Blocks<'a> {
             Op::Syscall if matches!(service, Some(services::EXIT | services::EXIT_WITH_STATUS)) => Ending::Out,
             _ => Ending::Branch { target: None, may_fall: true },
         };
-        Block { address: text[words.start].address, words, has_slot, is_stepped, ending, next, usage, loop_depth: 0 }
-    }
-
-    /// People and compilers write loops as backward branches, so the text tells the depth well enough.
-    fn measure_loops(&mut self) {
-        let mut last_branch_to = vec![None; self.all.len()];
-        for (id, block) in self.all.iter().enumerate() {
-            if let Ending::Branch { target: Some(target), .. } = block.ending
-                && let Some(header) = self.at(target).filter(|&header| header <= id)
-            {
-                last_branch_to[header] = Some(id);
-            }
-        }
-        let (mut closing, mut depth) = (vec![0; self.all.len()], 0);
-        for (id, block) in self.all.iter_mut().enumerate() {
-            if let Some(last) = last_branch_to[id] {
-                closing[last] += 1;
-                depth += 1;
-            }
-            block.loop_depth = depth;
-            depth -= closing[id];
+        Block {
+            address: text[words.start].address,
+            words,
+            has_slot,
+            is_stepped,
+            ending,
+            next,
+            usage,
+            targets: Arc::default(),
+            is_open: false,
+            may_return: matches!(ending, Ending::Indirect(_)),
+            table: None,
         }
     }
 }

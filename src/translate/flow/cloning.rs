@@ -1,34 +1,27 @@
-//! Which calls get their own copy of the routine that they call.
+//! Which calls get their own copy of the routine that they call. Other compilers call this inlining.
 //!
 //! In a copy the return has one place to go, so its check folds away, and the routine is optimised
 //! with its caller's constants and stack slots.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Ending, Routines};
+use super::blocks::Ending;
+use super::routines::{Routines, successors};
 
-/// The largest routine to copy, with all that it calls, by the heat of the call.
+/// The largest routine to copy, in words and with all that it calls, by the heat of the call.
 const LARGEST: [usize; 3] = [32, 160, 320];
 /// A routine with one caller is moved rather than copied, so it may be much larger.
-const LARGEST_MOVED: usize = 1200;
+const LARGEST_MOVED: usize = 1500;
 const LARGEST_RECURSIVE: usize = 120;
-const MOST_INDIRECT_COPIES: usize = 6;
+/// A call through a pointer may have several targets, most of which never run.
+const LARGEST_INDIRECT: usize = 40;
 const DEEPEST_CALL: usize = 24;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Copy {
-    /// The routine and all that it calls.
-    Whole,
-    /// One level of a routine that calls itself. Its early returns become direct; its own calls
-    /// return to the original.
-    OneLevel,
-}
 
 pub(super) struct Cloning<'a> {
     routines: &'a Routines<'a>,
-    /// Sizes are divided by 2 to this power, and cold calls get no copies unless it is 0.
+    /// How sparing to be. Above 0, calls outside loops get no copies, and each further step halves the limits.
     thrift: u32,
-    /// The words of a routine with its copies, or `None` if it is too large or makes a real call.
+    /// The words of a routine with its copies, or `None` if it is too large or makes a call that is not copied.
     whole_sizes: FxHashMap<usize, Option<usize>>,
 }
 
@@ -42,11 +35,12 @@ impl<'a> Cloning<'a> {
         let (mut body, mut seen, mut size) = (vec![entry], FxHashSet::from_iter([entry]), 0);
         for position in 0.. {
             let Some(&id) = body.get(position) else { break };
-            size += self.routines.blocks.all[id].size() + self.routines.table_of(id).len();
-            if size > most {
+            let block = &self.routines.blocks.all[id];
+            size += block.size() + block.targets.len();
+            if size > most || block.is_open {
                 return None;
             }
-            body.extend(self.routines.successors(id).filter(|&next| seen.insert(next)));
+            body.extend(successors(self.routines.blocks, id).filter(|&next| seen.insert(next)));
         }
         Some((body, size))
     }
@@ -55,41 +49,41 @@ impl<'a> Cloning<'a> {
         if let Some(&known) = self.whole_sizes.get(&entry) {
             return known;
         }
-        // While it is being measured, a call back to it counts as a real one.
+        // If the routine turns out to call itself, that call finds this answer.
         self.whole_sizes.insert(entry, None);
-        let routines = self.routines;
+        let blocks = self.routines.blocks;
         let (body, mut size) = self.body(entry, LARGEST_MOVED).filter(|_| depth < DEEPEST_CALL)?;
         for site in body {
-            for &callee in routines.callees(site) {
-                size += self.copy_size(site, routines.blocks.at(callee)?, depth + 1)?;
+            for &callee in blocks.all[site].callees() {
+                size += self.copy_size(site, blocks.at(callee)?, depth + 1)?;
             }
         }
         self.whole_sizes.insert(entry, Some(size));
         Some(size)
     }
 
+    /// The size of the copy that a call gets of a routine and all that it calls, if it gets one.
     fn copy_size(&mut self, site: usize, callee: usize, depth: usize) -> Option<usize> {
         let routines = self.routines;
-        let (heat, owner) = (routines.heat_of(site) as usize, routines.owner[callee]);
-        let is_direct = routines.blocks.all[site].ending != Ending::IndirectCall;
+        let (heat, block) = (routines.heat_of(site) as usize, &routines.blocks.all[site]);
         let largest = match () {
-            () if !is_direct && routines.callable.len() > MOST_INDIRECT_COPIES => return None,
-            () if is_direct && routines.callers[owner].len() == 1 && !routines.is_callable[owner] => LARGEST_MOVED,
+            () if routines.callers[routines.owner[callee]].len() == 1 && !block.is_open => LARGEST_MOVED,
             () if heat == 0 && self.thrift > 0 => return None,
+            () if block.callees().len() > 1 => LARGEST_INDIRECT >> self.thrift.saturating_sub(1),
             () => LARGEST[heat.min(LARGEST.len() - 1)] >> self.thrift.saturating_sub(1),
         };
         self.whole_size(callee, depth).filter(|&size| size <= largest)
     }
 
     /// Whether the call that ends `site` gets a copy of the routine that starts at `callee`.
-    pub fn decide(&mut self, site: usize, callee: usize, is_in_copy: bool) -> Option<Copy> {
-        if self.copy_size(site, callee, 0).is_some() {
-            return Some(Copy::Whole);
-        }
+    ///
+    /// A small routine that calls itself is copied to a depth of one. The early returns of that copy are
+    /// direct, and its own calls go back to the original.
+    pub fn copies(&mut self, site: usize, callee: usize, is_in_copy: bool) -> bool {
         let routines = self.routines;
         let is_recursive =
             routines.owner[site] == routines.owner[callee] && routines.blocks.all[site].ending != Ending::IndirectCall;
-        (is_recursive && !is_in_copy && self.body(callee, LARGEST_RECURSIVE >> self.thrift).is_some())
-            .then_some(Copy::OneLevel)
+        self.copy_size(site, callee, 0).is_some()
+            || (is_recursive && !is_in_copy && self.body(callee, LARGEST_RECURSIVE >> self.thrift).is_some())
     }
 }

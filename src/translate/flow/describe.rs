@@ -4,17 +4,17 @@ use std::fmt::Write;
 
 use mipsc_core::isa;
 
-use super::{Blocks, Call, Graph, REGION_WORDS, Routines, partition};
-use mipsc_assemble::Assembly;
+use super::blocks::Blocks;
+use super::graph::Graph;
+use super::regions::Region;
 
-pub fn describe(assembly: &Assembly) -> String {
-    let (blocks, program, mut text) = (Blocks::new(assembly), &assembly.program, String::new());
-    let mut graph = Graph::specialised(&Routines::new(&blocks));
-    for (number, region) in partition(&mut graph, &blocks, REGION_WORDS).iter().enumerate() {
+pub fn describe(blocks: &Blocks, graph: &Graph, regions: &[Region]) -> String {
+    let (program, mut text) = (blocks.program, String::new());
+    for (number, region) in regions.iter().enumerate() {
         let _ = writeln!(text, "region {number}");
         for &id in &region.nodes {
             let (node, block) = (&graph.nodes[id], &blocks.all[graph.nodes[id].block]);
-            let entry = if region.entries.contains(&id) { ", entry" } else { "" };
+            let entry = if region.entries.binary_search(&id).is_ok() { ", entry" } else { "" };
             let _ = writeln!(
                 text,
                 "  block {id}: {} ({}{entry})",
@@ -24,9 +24,9 @@ pub fn describe(assembly: &Assembly) -> String {
             for word in &program.text[block.words.start..][..block.size()] {
                 let _ = writeln!(text, "    {:#010x}  {}", word.address, isa::disassemble(word.bits, word.address));
             }
-            let next: Vec<String> = node.edges.iter().map(|edge| format!("block {}", edge.1)).collect();
-            let far = if node.call == Call::Far { "a far call, then " } else { "" };
-            let _ = writeln!(text, "    -> {far}{}", if next.is_empty() { "out".to_owned() } else { next.join(", ") });
+            let mut next: Vec<String> = node.edges.iter().map(|edge| format!("block {}", edge.1)).collect();
+            next.extend(node.back.filter(|_| node.is_far).map(|back| format!("a far call, then block {back}")));
+            let _ = writeln!(text, "    -> {}", if next.is_empty() { "out".to_owned() } else { next.join(", ") });
         }
     }
     text

@@ -1,45 +1,47 @@
-//! The graph that is compiled: copies of blocks, joined by every jump that is expected.
+//! The graph that is compiled. Its nodes are copies of blocks, and its edges are the jumps that are expected.
+//!
+//! A call is made in one of three ways. If the routine is *copied*, the call leads into nodes that are the
+//! caller's own, whose return has one edge. A *near* call is an edge to the routine's original nodes, whose
+//! return has an edge for each near caller. A *far* call has no edge: it is a call on the host's stack.
 
-use mipsc_core::isa::{Op, Reg, RegSet};
+use mipsc_core::isa::RegSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::blocks::{Block, Ending};
 use super::cloning::Cloning;
-use super::{Block, Ending, Routines, rotation};
-use crate::translate::planted::{Bug, planted};
+use super::routines::Routines;
 
 pub type NodeId = usize;
 
 /// Copies may add this many words to any program, and half its size again.
-const SPARE_WORDS: usize = 3000;
+const SPARE_WORDS: usize = 4000;
+/// How many times the limits on copies are lowered before the graph is built without any.
 const MOST_THRIFT: u32 = 5;
-
-/// How the call that ends a node is made.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Call {
-    /// There is none, or it is only a jump.
-    None,
-    /// As a jump to the routine, whose return is expected to come to this node.
-    Near(NodeId),
-    /// On the host's stack, by way of the dispatcher's tables. The one edge is the return.
-    Far,
-}
 
 #[derive(Clone)]
 pub struct Node {
     pub block: usize,
     /// For each address that control is expected to reach next, where to go on. Likeliest first.
     pub edges: Vec<(u32, NodeId)>,
-    pub call: Call,
+    /// Where the return from its call is expected, unless all that it calls is copied.
+    pub back: Option<NodeId>,
+    /// Whether it calls far when the address matches no edge.
+    pub is_far: bool,
+    /// Whether it is expected to jump to resumable nodes, or to return from far calls, with no edge for that.
+    pub may_leave: bool,
     pub heat: u32,
     /// The registers that are worth keeping out of memory here.
     pub touched: RegSet,
-    /// Whether the dispatcher may send a jump to the block's address here.
+    /// Whether the runtime may send a jump to the block's address here.
     pub is_resumable: bool,
+    /// Whether it belongs to one caller's copy of a routine.
+    pub is_copy: bool,
 }
 
 impl Node {
-    pub fn near_return(&self) -> Option<NodeId> {
-        if let Call::Near(back) = self.call { Some(back) } else { None }
+    /// The nodes that can run next, apart from those inside a far call.
+    pub fn successors(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.edges.iter().map(|edge| edge.1).chain(self.back.filter(|_| self.is_far))
     }
 }
 
@@ -69,34 +71,29 @@ struct Builder<'a> {
     /// The context of each node.
     homes: Vec<Option<usize>>,
     ids: FxHashMap<(Option<usize>, usize), NodeId>,
-    /// Whether all that `jalr` may call is resumable already.
+    /// Whether everything that a pointer may lead to is resumable already.
     has_callables: bool,
     words: usize,
 }
 
 impl Graph {
-    /// What runs from the program's start, with routines cloned and loops rotated.
+    /// What runs from the program's start, with as many routines copied as there is room for.
     pub fn specialised(routines: &Routines) -> Graph {
         let most = SPARE_WORDS + routines.blocks.ops.len() * 3 / 2;
         let attempt = |cloning: Option<Cloning>, most| {
             let mut builder = Builder::new(routines, cloning);
-            builder.node(None, routines.blocks.program.entry);
+            builder.node_at(None, routines.blocks.program.entry);
             builder.finish(most)
         };
         let cloned = (0..MOST_THRIFT).find_map(|thrift| attempt(Some(Cloning::new(routines, thrift)), most));
-        let mut graph = cloned.or_else(|| attempt(None, usize::MAX)).unwrap_or_default();
-        rotation::rotate(&mut graph, routines.blocks);
-        graph
+        cloned.or_else(|| attempt(None, usize::MAX)).unwrap_or_default()
     }
 
     /// Every block once, and each of them resumable.
     pub fn general(routines: &Routines) -> Graph {
         let mut builder = Builder::new(routines, None);
-        let addresses = routines.blocks.all.iter().map(|block| block.address);
-        [routines.blocks.program.entry]
-            .into_iter()
-            .chain(addresses)
-            .for_each(|address| builder.make_resumable(address));
+        builder.make_resumable(routines.blocks.program.entry);
+        routines.blocks.all.iter().for_each(|block| builder.make_resumable(block.address));
         Graph { is_general: true, ..builder.finish(usize::MAX).unwrap_or_default() }
     }
 }
@@ -107,6 +104,7 @@ impl<'a> Builder<'a> {
         Builder { routines, cloning, nodes, contexts, homes, ids, has_callables: false, words: 0 }
     }
 
+    /// Gives each node its edges, which makes more nodes, until all have them or the graph is too large.
     fn finish(mut self, most_words: usize) -> Option<Graph> {
         for id in 0.. {
             if id == self.nodes.len() || self.words > most_words {
@@ -118,24 +116,38 @@ impl<'a> Builder<'a> {
         (self.words <= most_words).then_some(Graph { nodes: self.nodes, is_general: false })
     }
 
-    /// The edge to a context's copy of the block at `address`.
-    fn node(&mut self, context: Option<usize>, address: u32) -> Option<(u32, NodeId)> {
-        let (routines, block) = (self.routines, self.routines.blocks.at(address)?);
+    /// The edge to a context's copy of a block.
+    fn node(&mut self, context: Option<usize>, block: usize) -> (u32, NodeId) {
+        let routines = self.routines;
         let id = *self.ids.entry((context, block)).or_insert(self.nodes.len());
         if id == self.nodes.len() {
             let (heat, touched) = match context.map(|context| self.contexts[context]) {
-                Some(Context { heat, touched, .. }) => (heat + routines.blocks.all[block].loop_depth, touched),
+                Some(Context { heat, touched, .. }) => (heat + routines.loops.depth(block), touched),
                 None => (routines.heat_of(block), routines.touched[routines.owner[block]]),
             };
-            self.nodes.push(Node { block, edges: Vec::new(), call: Call::None, heat, touched, is_resumable: false });
+            self.nodes.push(Node {
+                block,
+                edges: Vec::new(),
+                back: None,
+                is_far: false,
+                may_leave: false,
+                heat,
+                touched,
+                is_resumable: false,
+                is_copy: context.is_some(),
+            });
             self.homes.push(context);
             self.words += routines.blocks.all[block].size();
         }
-        Some((address, id))
+        (routines.blocks.all[block].address, id)
+    }
+
+    fn node_at(&mut self, context: Option<usize>, address: u32) -> Option<(u32, NodeId)> {
+        Some(self.node(context, self.routines.blocks.at(address)?))
     }
 
     fn make_resumable(&mut self, address: u32) {
-        if let Some((_, id)) = self.node(None, address) {
+        if let Some((_, id)) = self.node_at(None, address) {
             self.nodes[id].is_resumable = true;
         }
     }
@@ -143,23 +155,21 @@ impl<'a> Builder<'a> {
     fn edges(&mut self, id: NodeId) -> Vec<(u32, NodeId)> {
         let (routines, context, site) = (self.routines, self.homes[id], self.nodes[id].block);
         let block = &routines.blocks.all[site];
+        if block.is_open && !std::mem::replace(&mut self.has_callables, true) {
+            routines.blocks.callable.iter().for_each(|&address| self.make_resumable(address));
+        }
         match block.ending {
             Ending::Branch { target, may_fall } => [target, may_fall.then_some(block.next)]
                 .into_iter()
                 .flatten()
-                .filter_map(|address| self.node(context, address))
+                .filter_map(|address| self.node_at(context, address))
                 .collect(),
-            Ending::Call { .. } | Ending::IndirectCall if let Some(edge) = self.far_call(id) => vec![edge],
-            Ending::Call { .. } | Ending::IndirectCall => {
-                let mut edges: Vec<_> =
-                    routines.callees(site).iter().filter_map(|&callee| self.call(id, callee)).collect();
-                edges.extend(self.is_conditional(site).then(|| self.node(context, block.next)).flatten());
-                edges
-            }
-            Ending::Indirect(register) => {
-                let table = routines.table_of(site);
-                let mut edges: Vec<_> = table.iter().filter_map(|&address| self.node(context, address)).collect();
-                if register == Reg::RA || table.len() < 2 {
+            Ending::Call { .. } | Ending::IndirectCall => self.calls(id, block),
+            Ending::Indirect(_) if let Some(table) = block.table => vec![self.node(context, table)],
+            Ending::Indirect(_) | Ending::Table => {
+                self.nodes[id].may_leave = block.is_open;
+                let mut edges: Vec<_> = block.targets.iter().filter_map(|&case| self.node_at(context, case)).collect();
+                if block.may_return {
                     edges.extend(self.returns(context, routines.owner[site]));
                 }
                 edges
@@ -168,57 +178,51 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn is_conditional(&self, site: usize) -> bool {
-        let blocks = self.routines.blocks;
-        matches!(blocks.ops[blocks.all[site].words.end - 1], Op::Branch { condition, .. } if !condition.is_always())
+    fn is_copied(&mut self, site: usize, callee: usize, is_in_copy: bool) -> bool {
+        self.cloning.as_mut().is_some_and(|cloning| cloning.copies(site, callee, is_in_copy))
     }
 
-    fn is_copied(&mut self, site: usize, address: u32, is_in_copy: bool) -> bool {
-        let choice = self.cloning.as_mut().zip(self.routines.blocks.at(address));
-        choice.is_some_and(|(cloning, callee)| cloning.decide(site, callee, is_in_copy).is_some())
-    }
-
-    /// Makes a call far if the routine's return has no edge for it, and then gives the call's one edge.
-    fn far_call(&mut self, caller: NodeId) -> Option<(u32, NodeId)> {
-        let (routines, site, context) = (self.routines, self.nodes[caller].block, self.homes[caller]);
-        let block = &routines.blocks.all[site];
-        let callees = match &block.ending {
-            _ if routines.is_near(site) || self.is_conditional(site) => return None,
-            Ending::Call { target } if self.is_copied(site, *target, context.is_some()) => return None,
-            Ending::Call { target } => std::slice::from_ref(target),
-            _ if std::mem::replace(&mut self.has_callables, true) => &[],
-            _ => &routines.callable[..],
-        };
-        callees.iter().for_each(|&address| self.make_resumable(address));
-        let edge = self.node(context, block.next)?;
-        self.nodes[caller].call = Call::Far;
-        Some(edge)
-    }
-
-    fn call(&mut self, caller: NodeId, address: u32) -> Option<(u32, NodeId)> {
+    /// The edges of a node that ends with a call.
+    fn calls(&mut self, caller: NodeId, block: &Block) -> Vec<(u32, NodeId)> {
         let (&Node { block: site, heat, touched, .. }, parent) = (&self.nodes[caller], self.homes[caller]);
-        let (blocks, callee) = (self.routines.blocks, self.routines.blocks.at(address)?);
-        let return_address = blocks.all[site].next;
-        if !self.is_copied(site, address, parent.is_some()) {
-            let back = self.node(None, return_address).filter(|_| !self.is_conditional(site));
-            self.nodes[caller].call = back.map_or(Call::None, |(_, back)| Call::Near(back));
-            return self.node(None, address);
+        let (routines, is_conditional) = (self.routines, self.routines.blocks.calls_conditionally(block));
+        let can_be_far = !is_conditional && routines.blocks.at(block.next).is_some();
+        let (mut edges, mut is_far, mut is_near) = (Vec::new(), block.is_open && can_be_far, false);
+        for callee in block.callees().iter().filter_map(|&address| routines.blocks.at(address)) {
+            if self.is_copied(site, callee, parent.is_some()) {
+                self.contexts.push(Context { return_address: block.next, parent, heat, touched });
+                edges.push(self.node(Some(self.contexts.len() - 1), callee));
+            } else if !can_be_far || routines.near_callers(routines.owner[callee]).contains(&site) {
+                is_near = true;
+                edges.push(self.node(None, callee));
+            } else {
+                is_far = true;
+                self.make_resumable(routines.blocks.all[callee].address);
+            }
         }
-        self.contexts.push(Context { return_address, parent, heat, touched });
-        let start = if planted(Bug::Cloning) { blocks.all[callee].next } else { address };
-        self.node(Some(self.contexts.len() - 1), start).map(|(_, id)| (address, id))
+        if is_conditional {
+            edges.extend(self.node_at(parent, block.next));
+        } else if is_near || is_far {
+            let back = self.node_at(parent.filter(|_| !is_near), block.next);
+            (self.nodes[caller].back, self.nodes[caller].is_far) = (back.map(|edge| edge.1), is_far);
+        }
+        edges
     }
 
+    /// The edges of a return: to the one caller of a copy, or else to each near caller.
     fn returns(&mut self, context: Option<usize>, routine: usize) -> Vec<(u32, NodeId)> {
         if let Some(Context { return_address, parent, .. }) = context.map(|context| self.contexts[context]) {
-            return self.node(parent, return_address).into_iter().collect();
+            return self.node_at(parent, return_address).into_iter().collect();
         }
-        let routines = self.routines;
-        let edge = |site: usize| match routines.blocks.all[site] {
-            // That call has a copy of its own.
-            Block { ending: Ending::Call { target }, .. } if self.is_copied(site, target, true) => None,
-            Block { next, .. } => self.node(None, next),
+        let (routines, blocks) = (self.routines, self.routines.blocks);
+        let edge = |&site: &usize| {
+            let callees = blocks.all[site].callees().iter().filter_map(|&address| blocks.at(address));
+            let mut entries = callees.filter(|&callee| routines.owner[callee] == routine);
+            // A caller that has its own copy never comes here.
+            entries
+                .any(|callee| !self.is_copied(site, callee, true))
+                .then(|| self.node_at(None, blocks.all[site].next))?
         };
-        routines.near_callers(routine).filter_map(edge).collect()
+        routines.near_callers(routine).iter().filter_map(edge).collect()
     }
 }

@@ -1,73 +1,51 @@
-//! Loop rotation. Jumps back to a loop's test go to a copy of it, so that each turn takes one
-//! branch, and the temporaries of the last turn need not be kept for an exit at the top.
+//! Loop rotation: a loop that tests at the top gets a second copy of that test at the bottom.
+//!
+//! ```text
+//! top: beq $t0, $t1, out              beq $t0, $t1, out
+//!      addiu $t0, $t0, 1       →      body: addiu $t0, $t0, 1
+//!      j top                          bne $t0, $t1, body
+//! ```
+//!
+//! Each turn then takes one branch instead of two, and the loop is known to run once it is entered.
 
-use super::graph::Node;
-use super::{Blocks, Ending, Graph, NodeId};
-use crate::translate::planted::{Bug, planted};
+use super::blocks::Ending;
+use super::graph::{Graph, Node, NodeId};
+use super::routines::Routines;
 
+/// The most words that a test may have and still be copied.
 const LARGEST_TEST: usize = 40;
 
-pub(super) fn rotate(graph: &mut Graph, blocks: &Blocks) {
-    let block = |id: NodeId| &blocks.all[graph.nodes[id].block];
+pub fn rotate(graph: &mut Graph, routines: &Routines) {
+    let (blocks, loops, count) = (routines.blocks, &routines.loops, graph.nodes.len());
+    let block_of: Vec<usize> = graph.nodes.iter().map(|node| node.block).collect();
+    let is_branch = |id: NodeId| matches!(blocks.all[block_of[id]].ending, Ending::Branch { .. });
+    let loop_from = |id: NodeId| loops.around(block_of[id]).filter(|around| around.header == block_of[id]);
     let is_backward = |from: NodeId, to: NodeId| {
-        matches!(block(from).ending, Ending::Branch { .. }) && block(to).address <= block(from).address
+        is_branch(from) && loop_from(to).is_some_and(|around| loops.contains(around, block_of[from]))
     };
-    let (mut copies, mut added) = (vec![None; graph.nodes.len()], Vec::new());
-    for (id, node) in graph.nodes.iter().enumerate() {
-        let &[(_, header)] = &node.edges[..] else { continue };
-        let test = block(header);
-        let leaves_loop = |&(address, _): &(u32, NodeId)| !(test.address..=block(id).address).contains(&address);
-        let is_test = matches!(test.ending, Ending::Branch { .. }) && graph.nodes[header].edges.iter().any(leaves_loop);
-        // A table jump is taken anyway, so the test before it is best left to fall into it.
-        let guards_table = graph.nodes[header]
-            .edges
-            .iter()
-            .any(|edge| !leaves_loop(edge) && matches!(block(edge.1).ending, Ending::Indirect(_)));
+    let mut copies = vec![None; count];
+    for id in 0..count {
+        let &[(_, header)] = &graph.nodes[id].edges[..] else { continue };
+        let (Some(around), test) = (loop_from(header), &graph.nodes[header]) else { continue };
+        let stays = |edge: &(u32, NodeId)| loops.contains(around, block_of[edge.1]);
+        // A jump through a table is taken anyway, so the test before it is best left to fall into it.
+        let guards_table =
+            |edge: &(u32, NodeId)| stays(edge) && matches!(blocks.all[block_of[edge.1]].ending, Ending::Indirect(_));
         if is_backward(id, header)
-            && is_test
-            && !guards_table
-            && test.size() <= LARGEST_TEST
             && copies[header].is_none()
+            && is_branch(header)
+            && blocks.all[test.block].size() <= LARGEST_TEST
+            && !test.edges.iter().all(stays)
+            && !test.edges.iter().any(guards_table)
         {
-            copies[header] = Some(graph.nodes.len() + added.len());
-            let mut copy = graph.nodes[header].clone();
-            copy.is_resumable = false;
-            if planted(Bug::Rotation) {
-                copy.edges.iter_mut().for_each(|edge| edge.1 = graph.nodes[header].edges[0].1);
-            }
-            added.push(copy);
+            copies[header] = Some(graph.nodes.len());
+            graph.nodes.push(Node { is_resumable: false, ..test.clone() });
         }
     }
-    graph.nodes.extend(added);
-    enter_through_copies(graph, blocks);
-    copies.resize(graph.nodes.len(), None);
     // Every jump back to one test shares its copy, so that the loop keeps one header.
-    for id in 0..graph.nodes.len() {
-        let from = &blocks.all[graph.nodes[id].block];
-        for (address, next) in graph.nodes[id].edges.iter_mut().filter(|_| matches!(from.ending, Ending::Branch { .. }))
-        {
-            *next = copies[*next].filter(|_| *address <= from.address).unwrap_or(*next);
-        }
-    }
-}
-
-/// Compilers put the test at the bottom, and jump to it first. That jump gets the copy.
-fn enter_through_copies(graph: &mut Graph, blocks: &Blocks) {
-    for id in 0..graph.nodes.len() {
-        let (from, &[(address, bottom)]) = (&blocks.all[graph.nodes[id].block], &graph.nodes[id].edges[..]) else {
-            continue;
-        };
-        let test = &blocks.all[graph.nodes[bottom].block];
-        // gcc leaves a `nop` between the jump and the loop.
-        let closes_loop = matches!(test.ending, Ending::Branch { target: Some(top), may_fall: true }
-            if top == from.next || top == from.next.wrapping_add(4));
-        if matches!(from.ending, Ending::Branch { .. })
-            && address > from.next
-            && closes_loop
-            && test.size() <= LARGEST_TEST
-        {
-            graph.nodes[id].edges[0].1 = graph.nodes.len();
-            graph.nodes.push(Node { is_resumable: false, ..graph.nodes[bottom].clone() });
+    for (id, node) in graph.nodes[..count].iter_mut().enumerate() {
+        for (_, next) in &mut node.edges {
+            *next = copies[*next].filter(|_| is_backward(id, *next)).unwrap_or(*next);
         }
     }
 }

@@ -5,7 +5,6 @@
 use mipsc_core::isa::Comparison;
 
 use crate::translate::ir::{Binary, Check, Function, Inst, Type, Unary, Value};
-use crate::translate::planted::{Bug, planted};
 
 pub enum Folded {
     /// No instruction is needed. For a guard, the value means nothing.
@@ -55,7 +54,6 @@ pub fn evaluate(op: Binary, left: u32, right: u32) -> Option<u64> {
         Binary::Xor => left ^ right,
         Binary::ShiftLeft => left << (right & 31),
         Binary::ShiftRight => left >> (right & 31),
-        Binary::ShiftRightSigned if planted(Bug::Folding) => left >> (right & 31),
         Binary::ShiftRightSigned => (signed_left >> (right & 31)) as u64,
         Binary::RotateRight => (left << 32 | left) >> (right & 31),
         Binary::Pair => right << 32 | left,
@@ -82,7 +80,7 @@ fn is_boolean(function: &Function, value: Value) -> bool {
     matches!(function[value].inst, Inst::Binary(Binary::Compare(_) | Binary::FloatCompare(_), ..))
 }
 
-/// A product of one may be part of a remainder, which is recognised by its form.
+/// A remainder is written `x - x / d * d`, so a product of a quotient has to keep that form.
 fn is_quotient(function: &Function, value: Value) -> bool {
     matches!(function[value].inst, Inst::Binary(Binary::Div { .. } | Binary::DivPositive, ..))
 }
@@ -166,7 +164,7 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
             let sum = function.constant(ty, bits.wrapping_add(earlier));
             return again(function, Binary::Add, base, sum);
         }
-        // `1 - b` and `b ^ 1`, as `sge` and compilers negate.
+        // `sge` and compilers negate a truth value by `1 - b` or `b ^ 1`.
         (Binary::Sub, Inst::Const(1), _) if is_boolean(function, right) => {
             return again(function, Binary::Xor, right, left);
         }

@@ -5,7 +5,7 @@ use mipsc_native::contract::{Exit, ServiceEntry};
 
 use super::Value;
 
-/// The host shifts an address's index by up to this for nothing.
+/// A host address can include an index that is shifted left by up to this many bits, at no cost.
 pub const LARGEST_SCALE: u8 = 3;
 /// The size of the vectors that every host has.
 pub const VECTOR_BYTES: u8 = 16;
@@ -30,7 +30,7 @@ pub enum Binary {
     Div {
         signed: bool,
     },
-    /// Of a number that is not negative by one that is positive.
+    /// Division of a number that is not negative by one that is positive.
     DivPositive,
     And,
     Or,
@@ -39,14 +39,14 @@ pub enum Binary {
     ShiftRight,
     ShiftRightSigned,
     RotateRight,
-    /// 1 or 0.
+    /// Gives 1 if the comparison holds, and 0 otherwise.
     Compare(Comparison),
     /// Two words, low then high, as an `I64`.
     Pair,
     /// Its NaNs are the host's until they pass through [`Unary::Canonical`].
     Float(FloatBinary),
     FloatCompare(FloatTest),
-    /// The next state of a random stream whose 31-bit draw is below the second operand.
+    /// Steps the state of a random stream until its 31-bit draw is below the second operand.
     Advance,
 }
 
@@ -107,15 +107,20 @@ pub enum Check {
 /// Where a failed guard goes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Failure {
+    /// The program has faulted. The registers are lost, and a replay in the interpreter explains the fault.
     Trap,
+    /// Returns to the runtime with the registers and memory exact.
     Leave(Exit, u32),
-    /// Gives the run up, keeping no state.
+    /// A service has ended the run, and nobody will look at the registers or the memory.
+    Stop,
+    /// A guess has proved wrong. The run starts again in general code, repeating none of its effects.
     Restart,
 }
 
 /// What is known of an access's address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Proven {
+    /// The access cannot fault.
     pub is_mapped: bool,
     /// A constant part that can be added to the rest without wrapping. Later folding may change
     /// the constant part, and this says nothing of the new one.
@@ -150,8 +155,8 @@ pub enum Inst {
         value: Value,
         proven: Proven,
     },
-    /// Stores one or more whole vectors to mapped memory, the first of them at `to`. Only the passes
-    /// that no longer reason about memory meet this.
+    /// Stores one or more whole vectors to mapped memory, the first of them at `to`. It is made after the
+    /// passes that reason about memory, so they need not know of it.
     Bulk {
         kind: Bulk,
         rises: bool,
@@ -201,9 +206,33 @@ impl Inst {
         }
     }
 
-    /// Whether all of memory may be looked at here.
+    pub fn operands(mut self) -> impl Iterator<Item = Value> {
+        let (mut operands, mut count) = ([Value(0); 3], 0);
+        self.for_operands(|operand| (operands[count], count) = (*operand, count + 1));
+        operands.into_iter().take(count)
+    }
+
+    /// Whether any part of memory may be looked at here.
     pub fn shows_memory(self) -> bool {
-        matches!(self, Inst::Service { .. } | Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..)))
+        /// The services that deal in registers alone: they read or print numbers, grow the heap, exit or draw.
+        const WITHOUT_MEMORY: [u8; 20] = [1, 2, 3, 5, 6, 7, 9, 10, 11, 12, 17, 30, 34, 35, 36, 40, 41, 42, 43, 44];
+        match self {
+            Inst::Service { number, .. } => number.is_none_or(|number| !WITHOUT_MEMORY.contains(&number)),
+            _ => matches!(self, Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..))),
+        }
+    }
+
+    /// Whether it gives a value for other instructions to use.
+    pub fn has_result(self) -> bool {
+        !matches!(
+            self,
+            Inst::Set(..)
+                | Inst::Store { .. }
+                | Inst::Bulk { .. }
+                | Inst::Guard(..)
+                | Inst::FarCall { .. }
+                | Inst::Count(_)
+        )
     }
 
     /// Whether its value depends on its operands alone, and it does nothing else.

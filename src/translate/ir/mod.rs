@@ -1,26 +1,38 @@
-//! The form that the optimiser works on: one region as a function in SSA form.
+//! The intermediate representation (IR) that the optimiser works on: one region, as a function in SSA form.
+//! `mipsc build --emit ir` prints it.
 //!
-//! Guest registers have a home in the state, which [`Inst::Get`] reads and [`Inst::Set`] writes. At
-//! first every write is a `Set`, so that any exit is exact; the write-back pass then sinks them.
+//! ```text
+//! b1(v1):                             a block, whose parameter v1 is the value of $t0
+//!   v2 = add v1, 4                    each value is defined once
+//!   guard aligned v2, 4 else trap     a check that ends the run if it fails
+//!   v3 = load.word v2
+//!   set $t1, v3                       a write to a guest register
+//!   branch v3, b2, b3
+//! ```
 //!
-//! Invariants: only [`End::Goto`] leads to a block with several predecessors, so every edge has a
-//! place for code; constants belong to no block; and nothing moves above its definition.
+//! Each guest register has a *home* in memory, which `get` reads and `set` writes. The lifter makes a `set`
+//! of every write, so that the homes are right wherever control leaves. The write-back pass later moves
+//! them to the exits. [`verify`] lists what must hold of a function between passes.
 
 pub mod fold;
 mod inst;
-pub mod lift;
-mod order;
+#[cfg(test)]
+pub mod parse;
+mod print;
 mod target;
+mod verify;
 
 use std::ops::{Index, IndexMut};
 
-use mipsc_core::isa::Reg;
+use mipsc_core::isa::{Reg, RegSet};
 use mipsc_native::contract::Exit;
 use rustc_hash::FxHashMap;
 
 pub use inst::{Binary, Bulk, Check, Failure, Inst, LARGEST_SCALE, Proven, Type, Unary, VECTOR_BYTES};
-pub use order::{Order, Visit};
 pub use target::{AddressParts, Mode, Target};
+pub use verify::verify;
+
+use crate::translate::analysis::Order;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Value(pub u32);
@@ -35,34 +47,44 @@ pub struct Definition {
     pub address: u32,
 }
 
+/// How control leaves a block.
 #[derive(Clone, Default, Debug)]
 pub enum End {
     Goto(BlockId, Vec<Value>),
     /// To the first block if the value is not zero.
     Branch(Value, BlockId, BlockId),
-    /// The cases are in order of likelihood, and the default is cold.
+    /// To the case that equals the value, or else to the default, which is rare. The likeliest case is first.
     Switch(Value, Vec<(u32, BlockId)>, BlockId),
+    /// Returns to the runtime, with a reason and a number.
     Leave(Exit, Value),
+    /// Gives the run up, as [`Failure::Restart`] does.
+    Restart,
     #[default]
     Unreachable,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Block {
     pub parameters: Vec<Value>,
     pub insts: Vec<Value>,
     pub end: End,
     /// The guest instruction that the end comes from.
     pub address: u32,
+    /// Whether it is thought to run seldom, so that its code belongs out of the way.
+    pub is_cold: bool,
 }
 
 /// Block 0 is the start.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Function {
     pub values: Vec<Definition>,
     pub blocks: Vec<Block>,
     /// For each guard that leaves, the registers to store on the way out.
     pub flushes: FxHashMap<Value, Vec<(Reg, Value)>>,
+    /// The registers that nothing will read once control has left the region, so that their homes may be stale.
+    pub unneeded: RegSet,
+    /// Whether the scheduler has run. A pure value may then be in no block, and is computed wherever it is used.
+    pub is_scheduled: bool,
     constants: FxHashMap<(Type, u64), Value>,
 }
 
@@ -91,16 +113,24 @@ impl End {
             End::Goto(next, _) => (&[], Some(*next), None),
             End::Branch(_, yes, no) => (&[], Some(*yes), Some(*no)),
             End::Switch(_, cases, default) => (cases, Some(*default), None),
-            End::Leave(..) | End::Unreachable => (&[], None, None),
+            End::Leave(..) | End::Restart | End::Unreachable => (&[], None, None),
         };
         cases.iter().map(|case| case.1).chain(first).chain(second)
     }
 
-    pub fn operands(&mut self) -> &mut [Value] {
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            End::Goto(_, arguments) => arguments,
+            End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) => std::slice::from_ref(value),
+            End::Restart | End::Unreachable => &[],
+        }
+    }
+
+    pub fn operands_mut(&mut self) -> &mut [Value] {
         match self {
             End::Goto(_, arguments) => arguments,
             End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) => std::slice::from_mut(value),
-            End::Unreachable => &mut [],
+            End::Restart | End::Unreachable => &mut [],
         }
     }
 
@@ -111,6 +141,15 @@ impl End {
 }
 
 impl Function {
+    pub fn order(&self) -> Order {
+        Order::new(self.blocks.len(), [0], |block| self.blocks[block].end.successors())
+    }
+
+    /// The instructions of some blocks, in order.
+    pub fn insts_of<'a>(&'a self, blocks: &'a [BlockId]) -> impl Iterator<Item = Value> + 'a {
+        blocks.iter().flat_map(|&block| self.blocks[block].insts.iter().copied())
+    }
+
     /// A new value, in no block yet.
     pub fn define(&mut self, inst: Inst, ty: Type, address: u32) -> Value {
         self.values.push(Definition { inst, ty, address });
@@ -182,6 +221,7 @@ impl Function {
         self.constant(Type::I32, bits.into())
     }
 
+    /// The bits of a value, if it is a constant.
     pub fn bits(&self, value: Value) -> Option<u64> {
         if let Inst::Const(bits) = self[value].inst { Some(bits) } else { None }
     }
@@ -190,6 +230,7 @@ impl Function {
         self.bits(value).map(|bits| if self[value].ty == Type::I32 { (bits as i32).into() } else { bits as i64 })
     }
 
+    /// The value that has replaced this one, if any has.
     pub fn resolve(&self, mut value: Value) -> Value {
         while let Inst::Alias(other) = self[value].inst {
             value = other;
@@ -203,7 +244,7 @@ impl Function {
         self.bits(amount).filter(|&amount| amount <= LARGEST_SCALE.into()).map(|amount| (index, amount as u8))
     }
 
-    /// A word as a base, unless it is constant, plus a constant.
+    /// A word as a base value plus a constant. A constant word has no base.
     pub fn split(&self, value: Value) -> (Option<Value>, u32) {
         match self[value].inst {
             Inst::Const(bits) => (None, bits as u32),

@@ -5,9 +5,10 @@ use mipsc_core::isa::{Field, Reg, RegSet};
 use mipsc_core::memory::GUARD;
 use mipsc_core::program::{Area, Program};
 use mipsc_core::{isa, services};
-use mipsc_native::contract::ServiceEntry;
+use mipsc_native::contract::{Exit, ServiceEntry};
+use target_lexicon::{Architecture, Triple};
 
-use super::{Function, Proven, Type, Value};
+use super::{End, Function, Proven, Type, Value};
 use mipsc_assemble::Assembly;
 
 /// How far outside the stack `$sp` may be and still count as pointing to it.
@@ -39,6 +40,9 @@ pub struct Target<'a> {
     pub mode: Mode,
     /// A fault may not end the run, so checks leave for the interpreter rather than trap.
     pub faults_resume: bool,
+    /// Whether the code keeps only the registers and stack slots that its expected paths read. It cannot
+    /// then hand over to other code in mid-run, so anything unexpected makes the run start again.
+    pub is_optimistic: bool,
     /// Where specialised code takes `$sp` to be, leaving if it is not.
     pub assumed_stack: Option<Area>,
     /// How many words of text follow one another from the first, with no gap.
@@ -70,6 +74,7 @@ impl<'a> Target<'a> {
                 || layout.devices.is_some()
                 || assembly.may_write_text
                 || mode == Mode::Profile,
+            is_optimistic: false,
             assumed_stack: (has_own_stack && mode == Mode::Fast)
                 .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
             unbroken_words: program
@@ -81,12 +86,31 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// The same for a particular host. Only x86-64 is sure to have pages as small as the guest's. Where larger
+    /// ones could not tell the guest's areas apart, the code has to check each access itself.
+    pub fn on(self, host: &Triple) -> Target<'a> {
+        let must_check = host.architecture != Architecture::X86_64 && self.program.layout.is_fine_grained();
+        Target { faults_resume: self.faults_resume || must_check, ..self }
+    }
+
+    /// Whether something may look at the registers and at memory after this end. Nothing does after optimistic
+    /// code has run off the end of the program.
+    pub fn shows_state(&self, function: &Function, end: &End) -> bool {
+        let has_no_code =
+            |address: Value| function.bits(address).is_some_and(|it| self.program.index_of(it as u32).is_none());
+        match *end {
+            End::Leave(Exit::Jump, address) => !(self.is_optimistic && has_no_code(address)),
+            _ => matches!(end, End::Leave(..)),
+        }
+    }
+
     /// The same, for code that can be entered in any state.
     pub fn without_assumptions(self) -> Target<'a> {
         Target { assumed_stack: None, ..self }
     }
 
-    /// The register that stands for this one: a pair that holds doubles is one value.
+    /// The *variable* that holds a register. That is the register itself, except that a pair which holds
+    /// doubles is one variable, named by its even register.
     pub fn variable(&self, register: Reg) -> Reg {
         if self.doubles.contains(register.pair()) { register.pair() } else { register }
     }
@@ -104,7 +128,8 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Whether an address that wraps by adding `offset` always faults, as it then does in a guard.
+    /// Whether the host may add `offset` in 64 bits. If the 32-bit sum would wrap, the host's address lands in
+    /// a guard page and faults, which is right only if the wrapped address is unmapped too.
     fn wrapping_faults(&self, offset: i32) -> bool {
         let (layout, guard) = (&self.program.layout, GUARD as u64);
         let is_clear = |area: Area| if offset < 0 { area.end + guard <= 1 << 32 } else { area.start >= guard };
@@ -127,7 +152,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The variables that a service exchanges through the state, and those of them that it may change.
+    /// The variables whose homes a service may read or write, and those of them that it may write.
     pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>) -> (RegSet, RegSet) {
         let (mut reads, mut writes) = (RegSet::EMPTY, RegSet::EMPTY);
         for service in services::SERVICES.iter().filter(|service| {

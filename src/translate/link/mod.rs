@@ -13,8 +13,8 @@ pub use compiler::RUNTIME;
 
 use crate::error::Error;
 use crate::files::{self, Scratch};
-use crate::translate::codegen::{self, Request};
-use crate::translate::ir::Mode;
+use crate::translate::Mode;
+use crate::translate::{self, Request};
 
 #[derive(Clone, Copy, PartialEq, Default, clap::ValueEnum)]
 pub enum Linker {
@@ -43,7 +43,7 @@ pub fn build(assembly: &Assembly, request: &Request, mut linkage: Linkage, path:
         }
         linkage.linker = Linker::Cc;
     }
-    let object = codegen::object_file(&codegen::translate(assembly, request)?, &assembly.program)?;
+    let object = translate::object_file(&translate::translate(assembly, request)?, &assembly.program)?;
     files::replace_with(path, |folder| link(&object, linkage, folder))
 }
 

@@ -1,11 +1,19 @@
-//! Removes the values that nothing needs. Cranelift would keep unused loads and divisions.
+//! Removes the values that nothing needs. Cranelift would keep the loads and the divisions among them.
+//!
+//! ```text
+//! b0:                                │ b0:
+//!   v1 = get $t0                     │   v1 = get $t0
+//!   v2 = mul v1, v1                  │   set $t1, v1
+//!   v3 = load.word 0x10010000 mapped │   leave.jump 0x400000
+//!   set $t1, v1                      │
+//!   leave.jump 0x400000              │
+//! ```
 
-use crate::translate::ir::{End, Function, Inst, Order, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::ir::{End, Function, Inst, Value};
 
 fn has_effect(inst: Inst) -> bool {
     match inst {
-        Inst::Load { proven, .. } => !proven.is_mapped && !planted(Bug::DeadCode),
+        Inst::Load { proven, .. } => !proven.is_mapped,
         Inst::Set(..)
         | Inst::Store { .. }
         | Inst::Bulk { .. }
@@ -18,7 +26,7 @@ fn has_effect(inst: Inst) -> bool {
 }
 
 pub fn remove(function: &mut Function) {
-    let order = Order::new(function);
+    let order = function.order();
     let mut pending: Vec<Value> = function.flushes.values().flatten().map(|flush| flush.1).collect();
     let mut parameter_of = vec![None; function.values.len()];
     for &id in &order.blocks {
@@ -29,8 +37,8 @@ pub fn remove(function: &mut Function) {
             .iter()
             .enumerate()
             .for_each(|(position, parameter)| parameter_of[parameter.index()] = Some((id, position)));
-        if let End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) = block.end {
-            pending.push(value);
+        if !matches!(block.end, End::Goto(..)) {
+            pending.extend(block.end.operands());
         }
     }
     let mut is_live = vec![false; function.values.len()];

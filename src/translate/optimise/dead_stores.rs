@@ -1,70 +1,122 @@
-//! Deletes the stores that are overwritten unseen. A course compiler pushes every temporary, and
-//! once the pops are forwarded, most of the pushes are of this kind.
+//! Deletes the stores that nothing looks at. A course compiler stores every temporary in the stack frame,
+//! and once the loads have been forwarded, most of those stores are of this kind.
 //!
-//! A service or an exit sees all of memory. A trap sees none, but only a store that cannot fault
-//! is deleted, so the same instruction faults first.
+//! ```text
+//! b0:                       │ b0:
+//!   v1 = get $sp            │   v1 = get $sp
+//!   store.word v1, 1 mapped │   store.word v1, 2 mapped
+//!   store.word v1, 2 mapped │   leave.jump 0x400000
+//!   leave.jump 0x400000     │
+//! ```
+//!
+//! A slot is *seen* by a load that may overlap it, by most services, and by leaving the region. A trap and a
+//! restart see nothing. Only a store that cannot fault is deleted, so the same instruction still faults first.
 
-use super::ranges::Reach;
-use super::slots::{self, Slots, overlapping, slot_of};
-use crate::translate::ir::{End, Function, Inst, Order, Value};
-use crate::translate::planted::{Bug, planted};
+use mipsc_native::contract::ServiceEntry;
+use rustc_hash::FxHashMap;
 
-/// What an instruction does to the set of slots that will be overwritten unseen.
+use super::ranges::{Fact, Reach};
+use super::slots::{Slots, slot_of};
+use crate::translate::analysis::{Bits, Direction, solve};
+use crate::translate::ir::{Block, Check, Failure, Function, Inst, Target, Value};
+
+/// What an instruction or a block does to the slots that will be seen after it.
 #[derive(Clone, Copy, Default)]
 struct Effect {
-    seen: Slots,
-    overwritten: Slots,
+    seen: Bits,
+    overwritten: Bits,
 }
 
-pub fn remove(function: &mut Function, reach: &Reach) {
-    let order = Order::new(function);
-    let is_deletable = |inst| matches!(inst, Inst::Store { proven, .. } if proven.is_mapped);
-    let slots = slots::most_used(function, &order, reach, is_deletable, |_, accesses| accesses > 1);
-    if slots.is_empty() {
+impl Effect {
+    fn before(&self, after: Bits) -> Bits {
+        after - self.overwritten | self.seen
+    }
+}
+
+fn is_mapped(inst: Inst) -> bool {
+    matches!(inst, Inst::Store { proven, .. } if proven.is_mapped)
+}
+
+pub fn remove(function: &mut Function, target: &Target, reach: &Reach) {
+    let (order, stack) = (function.order(), Fact::of_area(target.program.layout.stack));
+    // Optimistic code can check a whole frame at once, in place of the stores that would have faulted.
+    let is_in_frame = |value: Value| target.is_optimistic && reach.of(value).is_within(stack);
+    let is_deletable = |value: Value| {
+        is_mapped(function[value].inst) || (matches!(function[value].inst, Inst::Store { .. }) && is_in_frame(value))
+    };
+    let slots = Slots::most_used(function, (&order, &order.loops()), reach, is_deletable, |_, uses| {
+        uses > 1 || target.is_optimistic
+    });
+    if slots.all.is_empty() {
         return;
     }
-    // Above its base's definition, a slot is some other place.
-    let mut effects = vec![Effect::default(); function.values.len()];
-    for (number, base) in slots.iter().enumerate().filter_map(|(number, (slot, _))| Some((number, slot.base?))) {
-        effects[base.index()].seen |= 1 << number;
-    }
-    for &value in order.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
-        let effect = &mut effects[value.index()];
-        match (function[value].inst, slot_of(function, value)) {
-            (Inst::Load { .. }, Some(loaded)) if !planted(Bug::DeadStores) => {
-                effect.seen |= overlapping(&slots, loaded, reach.of(value))
+    let off_stack = slots.filter(|_, addresses| !addresses.is_within(stack));
+    let effect = |value: Value| {
+        let mut effect = match (function[value].inst, slot_of(function, value)) {
+            (Inst::Load { .. }, Some(slot)) => {
+                Effect { seen: slots.overlapping(slot, reach.of(value)), ..Effect::default() }
             }
-            (Inst::Store { .. }, stored) => {
-                effect.overwritten =
-                    slots.iter().position(|(slot, _)| Some(*slot) == stored).map_or(0, |number| 1 << number)
+            (_, Some(slot)) => Effect { overwritten: slots.number(slot).into_iter().collect(), ..Effect::default() },
+            // A string that starts off the stack cannot run on to it, as there is a gap before the stack.
+            (Inst::Service { entry: ServiceEntry::PrintString, .. }, _)
+                if target.assumed_stack.is_some() && !reach.of(value).overlaps(stack) =>
+            {
+                Effect { seen: off_stack, ..Effect::default() }
             }
-            (inst, _) if inst.shows_memory() => effect.seen = !0,
-            _ => {}
-        }
-    }
-    let before =
-        |dead: Slots, value: &Value| (dead | effects[value.index()].overwritten) & !effects[value.index()].seen;
-    let after = |dead: &[Slots], end: &End| {
-        if matches!(end, End::Leave(..)) { 0 } else { end.successors().fold(!0, |all, next| all & dead[next]) }
+            (inst, _) => Effect { seen: if inst.shows_memory() { Bits::ALL } else { Bits::NONE }, ..Effect::default() },
+        };
+        // Before its base is defined, a slot's name means some other place: that of the loop's previous turn.
+        effect.seen |= slots.based_on(value);
+        effect
     };
-    let (mut dead, mut is_changing) = (vec![!0; function.blocks.len()], true);
-    while std::mem::take(&mut is_changing) {
-        for &id in order.blocks.iter().rev() {
-            let block = &function.blocks[id];
-            let at_start = block.parameters.iter().chain(&block.insts).rev().fold(after(&dead, &block.end), before);
-            is_changing |= std::mem::replace(&mut dead[id], at_start) != at_start;
+    let effects =
+        |block: &Block| block.parameters.iter().chain(&block.insts).map(|&value| effect(value)).collect::<Vec<_>>();
+    let mut summaries = vec![Effect::default(); function.blocks.len()];
+    for &id in &order.blocks {
+        let last = if target.shows_state(function, &function.blocks[id].end) { Bits::ALL } else { Bits::NONE };
+        summaries[id] =
+            effects(&function.blocks[id]).iter().rev().fold(Effect { seen: last, ..Effect::default() }, |rest, one| {
+                Effect { seen: one.before(rest.seen), overwritten: rest.overwritten | one.overwritten }
+            });
+    }
+    let after = |id: usize, seen: &[Bits]| order.successors[id].iter().fold(Bits::NONE, |all, &next| all | seen[next]);
+    let seen = solve(&order, Direction::Backward, Bits::NONE, |id, seen| summaries[id].before(after(id, seen)));
+    let mut dead = Vec::new();
+    for &id in &order.blocks {
+        let block = &function.blocks[id];
+        let mut here = if target.shows_state(function, &block.end) { Bits::ALL } else { after(id, &seen) };
+        for &value in block.insts.iter().rev() {
+            let effect = effect(value);
+            dead.extend((effect.overwritten - here != Bits::NONE && is_deletable(value)).then_some(value));
+            here = effect.before(here);
         }
     }
-    for &id in &order.blocks {
-        let (mut here, mut kept) = (after(&dead, &function.blocks[id].end), Vec::new());
-        for value in function.blocks[id].insts.iter().rev() {
-            kept.extend(
-                (here & effects[value.index()].overwritten == 0 || !is_deletable(function[*value].inst))
-                    .then_some(*value),
-            );
-            here = before(here, value);
-        }
-        kept.reverse();
-        function.blocks[id].insts = kept;
+    delete(function, target, &dead);
+}
+
+/// Each store that might have faulted becomes a guard that covers all such stores from its base. Equal guards are
+/// merged later, so a frame needs only one.
+fn delete(function: &mut Function, target: &Target, dead: &[Value]) {
+    let unproven = |function: &Function, value: Value| {
+        let slot = slot_of(function, value).filter(|_| !is_mapped(function[value].inst))?;
+        Some((slot.base?, slot.offset as i32))
+    };
+    let mut extents = FxHashMap::<Value, (i32, i32)>::default();
+    for (base, offset) in dead.iter().filter_map(|&value| unproven(function, value)) {
+        let extent = extents.entry(base).or_insert((offset, offset));
+        *extent = (extent.0.min(offset), extent.1.max(offset));
+    }
+    let (stack, nothing) = (target.program.layout.stack, Inst::Alias(function.word(0)));
+    for &value in dead {
+        function[value].inst = match unproven(function, value).map(|(base, _)| (base, extents[&base])) {
+            None if is_mapped(function[value].inst) => nothing,
+            Some((base, (least, most))) if u64::from(most.abs_diff(least)) + 8 < stack.end - stack.start => {
+                let (low, high) = (stack.start as i64 - i64::from(least), stack.end as i64 - 8 - i64::from(most));
+                // Stopping at the greatest positive word lets one comparison do.
+                let high = if low <= i32::MAX.into() { high.min(i32::MAX.into()) } else { high };
+                Inst::Guard(Check::Within(base, low as u32, high as u32), Failure::Restart)
+            }
+            _ => continue,
+        };
     }
 }

@@ -1,20 +1,35 @@
-//! Keeps stack slots and globals in values: a load of what is already known becomes that value.
+//! Keeps stack slots and globals in values: a load of something that is already known becomes that value.
 //!
-//! Stores all stay, so memory is always exact. A slot is a base value plus a constant, and a store
-//! spoils the slots that its range of addresses may overlap. A global that a loop reads and
-//! nothing in the loop spoils is loaded once before it.
+//! ```text
+//! b0:                 │ b0:
+//!   v1 = get $sp      │   v1 = get $sp
+//!   store.word v1, 0  │   store.word v1, 0
+//!   goto b1           │   goto b1(0)
+//! b1:                 │ b1(v2):
+//!   v2 = load.word v1 │   v3 = add v2, 1
+//!   v3 = add v2, 1    │   store.word v1, v3
+//!   store.word v1, v3 │   goto b1(v3)
+//!   goto b1           │
+//! ```
+//!
+//! The stores all stay, so memory is still exact. A store *spoils* every slot that it may overlap, which then
+//! has to be loaded again. A global that a loop reads, and that nothing in the loop spoils, is loaded before it.
 
 use mipsc_core::services;
 use rustc_hash::FxHashMap;
 
-use super::ranges::{Fact, Reach};
-use super::slots::{self, Slot, Slots, members, overlapping, slot_of};
-use crate::translate::ir::{BlockId, End, Function, Inst, Order, Proven, Target, Value};
+use super::ranges::Reach;
+use super::slots::{Slot, Slots, slot_of};
+use crate::translate::analysis::{Bits, Direction, Loops, Order, solve};
+use crate::translate::ir::{BlockId, End, Function, Inst, Proven, Target, Value};
+
+/// If a loop reads more globals than this, they would not fit in the host's registers, so they stay in memory.
+const MOST_GLOBALS: usize = 8;
 
 /// What an instruction does to the slots.
 #[derive(Clone, Copy, Default)]
 struct Effect {
-    spoiled: Slots,
+    spoiled: Bits,
     /// The slot whose contents it loads or stores.
     slot: Option<usize>,
     is_load: bool,
@@ -23,41 +38,38 @@ struct Effect {
 /// The same for a block.
 #[derive(Clone, Copy, Default)]
 struct Summary {
-    spoiled: Slots,
-    /// Known at the end, whatever was at the start.
-    known: Slots,
+    spoiled: Bits,
+    /// Known at the end, whatever was known at the start.
+    known: Bits,
     /// Loaded before anything else happens to them.
-    wanted: Slots,
-    loaded: Slots,
+    wanted: Bits,
+    loaded: Bits,
+    /// Loaded on the way in, if the block starts a loop.
+    preloaded: Bits,
+    /// Not passed in as parameters, even if they are known.
+    refused: Bits,
 }
 
 struct Forwarder {
     order: Order,
-    /// With the hull of the addresses that each was accessed at.
-    slots: Vec<(Slot, Fact)>,
+    slots: Slots,
     effects: FxHashMap<Value, Effect>,
 }
 
-/// Whether any load was replaced.
+/// Says whether any load was replaced.
 pub fn forward(function: &mut Function, target: &Target, reach: &Reach) -> bool {
-    let order = Order::new(function);
-    // A global is worth a slot even if it is loaded in one place, as that may be in a loop.
-    let slots = slots::most_used(
-        function,
-        &order,
-        reach,
-        |inst| matches!(inst, Inst::Load { .. }),
-        |slot, accesses| accesses > 1 || slot.base.is_none(),
-    );
-    let mut forwarder = Forwarder { order, slots, effects: FxHashMap::default() };
-    if forwarder.slots.is_empty() {
+    let order = function.order();
+    let (loops, is_load) = (order.loops(), |value: Value| matches!(function[value].inst, Inst::Load { .. }));
+    // A global is worth following even if it is loaded in only one place, as that may be in a loop.
+    let slots =
+        Slots::most_used(function, (&order, &loops), reach, is_load, |slot, uses| uses > 1 || slot.base.is_none());
+    if slots.all.is_empty() {
         return false;
     }
-    let summaries = forwarder.summarise(function, reach);
-    let wanted = forwarder.wanted(function, &summaries);
-    let preloads = forwarder.preloads(target, &summaries);
-    let available = forwarder.available(&summaries, &preloads);
-    let carried: Vec<Slots> = available.into_iter().zip(wanted).map(|(available, wanted)| available & wanted).collect();
+    let mut forwarder = Forwarder { order, slots, effects: FxHashMap::default() };
+    let mut summaries = forwarder.summarise(function, reach);
+    forwarder.plan_globals(target, &loops, &mut summaries);
+    let carried = forwarder.carried(&summaries);
     forwarder.rewrite(function, &carried)
 }
 
@@ -70,16 +82,16 @@ impl Forwarder {
             inst => matches!(inst, Inst::FarCall { .. }),
         };
         if writes_anywhere {
-            return Some(Effect { spoiled: !0, ..Effect::default() });
+            return Some(Effect { spoiled: Bits::ALL, ..Effect::default() });
         }
         let accessed = slot_of(function, value)?;
-        let slot = self.slots.iter().position(|(slot, _)| *slot == accessed);
+        let slot = self.slots.number(accessed);
         if matches!(function[value].inst, Inst::Load { .. }) {
-            return Some(Effect { spoiled: 0, slot, is_load: true });
+            return Some(Effect { spoiled: Bits::NONE, slot: Some(slot?), is_load: true });
         }
-        // A narrow store keeps only part of its value.
+        // A store of a byte or a half keeps only part of its value, so a load would not give that value back.
         Some(Effect {
-            spoiled: overlapping(&self.slots, accessed, reach.of(value)),
+            spoiled: self.slots.overlapping(accessed, reach.of(value)),
             slot: slot.filter(|_| accessed.width as u8 >= 4),
             is_load: false,
         })
@@ -91,98 +103,88 @@ impl Forwarder {
             let summary = &mut summaries[block];
             for &value in &function.blocks[block].insts {
                 let Some(effect) = self.effect(function, reach, value) else { continue };
-                let bit = effect.slot.map_or(0, |slot| 1 << slot);
+                let own: Bits = effect.slot.into_iter().collect();
                 if effect.is_load {
-                    summary.wanted |= bit & !summary.spoiled;
-                    summary.loaded |= bit;
+                    summary.wanted |= own - summary.spoiled;
+                    summary.loaded |= own;
                 }
                 summary.spoiled |= effect.spoiled;
-                summary.known = summary.known & !effect.spoiled | bit;
+                summary.known = summary.known - effect.spoiled | own;
                 self.effects.insert(value, effect);
             }
         }
         summaries
     }
 
-    /// For each block, the slots that may be loaded from its start on before they are spoiled.
-    fn wanted(&self, function: &Function, summaries: &[Summary]) -> Vec<Slots> {
-        let (mut wanted, mut is_changing) = (vec![0; summaries.len()], true);
-        while std::mem::take(&mut is_changing) {
-            for &block in self.order.blocks.iter().rev() {
-                let after = function.blocks[block].end.successors().fold(0, |all, next| all | wanted[next]);
-                let before = summaries[block].wanted | after & !summaries[block].spoiled;
-                is_changing |= std::mem::replace(&mut wanted[block], before) != before;
+    /// Decides, for each loop, whether its globals are loaded before it or are left in memory.
+    fn plan_globals(&self, target: &Target, loops: &Loops, summaries: &mut [Summary]) {
+        let globals = self.slots.filter(|slot, _| slot.base.is_none());
+        let cannot_fault = self.slots.filter(|Slot { offset, width, .. }, _| {
+            target
+                .program
+                .layout
+                .plain()
+                .any(|area| area.contains(offset) && u64::from(offset) + width as u64 <= area.end)
+        });
+        // An inner loop comes later, and overrules those around it.
+        for each in loops.all.iter().filter(|_| globals != Bits::NONE) {
+            let loaded =
+                globals & loops.body(each).iter().fold(Bits::NONE, |all, &block| all | summaries[block].loaded);
+            let refused = if loaded.len() > MOST_GLOBALS { globals } else { Bits::NONE };
+            summaries[each.header].preloaded = loaded & cannot_fault;
+            for &block in loops.body(each).iter().filter(|&&block| self.order.predecessors[block].len() > 1) {
+                summaries[block].refused = refused;
             }
         }
-        wanted
     }
 
-    /// For each loop's header, the globals that it reads and that can be loaded early without a fault.
-    fn preloads(&self, target: &Target, summaries: &[Summary]) -> Vec<Slots> {
-        let is_safe = |Slot { base, offset, width, .. }: Slot| {
-            base.is_none()
-                && target
-                    .program
-                    .layout
-                    .plain()
-                    .any(|area| area.contains(offset) && u64::from(offset) + width as u64 <= area.end)
-        };
-        let safe: Slots =
-            (0..self.slots.len()).filter(|&number| is_safe(self.slots[number].0)).map(|number| 1 << number).sum();
-        let mut preloads = vec![0; summaries.len()];
-        for header in self.order.headers().filter(|_| safe != 0) {
-            preloads[header] =
-                safe & self.order.loop_of(header).into_iter().fold(0, |all, block| all | summaries[block].loaded);
-        }
-        preloads
+    /// For each block, the slots that are known on every path to it, and that may be loaded from there on.
+    fn carried(&self, summaries: &[Summary]) -> Vec<Bits> {
+        let order = &self.order;
+        let wanted = solve(order, Direction::Backward, Bits::NONE, |block, wanted| {
+            let after = order.successors[block].iter().fold(Bits::NONE, |all, &next| all | wanted[next]);
+            summaries[block].wanted | after - summaries[block].spoiled
+        });
+        let available = solve(order, Direction::Forward, Bits::ALL, |block, available| {
+            let arriving = order.predecessors[block].iter().map(|&before| {
+                let preloaded = if order.is_backward(before, block) { Bits::NONE } else { summaries[block].preloaded };
+                available[before] - summaries[before].spoiled | summaries[before].known | preloaded
+            });
+            arriving.reduce(|all, more| all & more).unwrap_or(Bits::NONE) - summaries[block].refused
+        });
+        available.into_iter().zip(wanted).map(|(available, wanted)| available & wanted).collect()
     }
 
-    /// For each block, the slots that are known on every path to it.
-    fn available(&self, summaries: &[Summary], preloads: &[Slots]) -> Vec<Slots> {
-        let (mut available, mut is_changing) = (vec![!0; summaries.len()], true);
-        available[0] = 0;
-        while std::mem::take(&mut is_changing) {
-            for &block in &self.order.blocks[1..] {
-                let common = self.order.predecessors[block].iter().fold(!0, |all, &before| {
-                    let preloaded = if self.order.is_backward(before, block) { 0 } else { preloads[block] };
-                    all & (available[before] & !summaries[before].spoiled | summaries[before].known | preloaded)
-                });
-                is_changing |= std::mem::replace(&mut available[block], common) != common;
-            }
-        }
-        available
-    }
-
-    fn rewrite(&self, function: &mut Function, carried: &[Slots]) -> bool {
+    fn rewrite(&self, function: &mut Function, carried: &[Bits]) -> bool {
         let mut at_end: Vec<Vec<(usize, Value)>> = vec![Vec::new(); function.blocks.len()];
-        let mut has_forwarded = false;
+        let held = |known: &[(usize, Value)], slot: usize| known.iter().find(|held| held.0 == slot).map(|held| held.1);
+        let (mut passed, mut has_forwarded) = (Vec::new(), false);
         for &block in &self.order.blocks {
-            let mut known: Vec<(usize, Value)> = match self.order.predecessors[block][..] {
-                [only] => at_end[only].iter().filter(|(slot, _)| carried[block] >> slot & 1 != 0).copied().collect(),
-                _ => members(carried[block])
-                    .map(|slot| (slot, function.add_parameter(block, self.slots[slot].0.ty)))
-                    .collect(),
-            };
+            let mut known = Vec::new();
+            for slot in carried[block].iter() {
+                let mut arriving = self.order.predecessors[block].iter().map(|&before| held(&at_end[before], slot));
+                let agreed = arriving.next().flatten().filter(|&first| arriving.all(|other| other == Some(first)));
+                passed.extend(agreed.is_none().then_some((block, slot)));
+                known.push((slot, agreed.unwrap_or_else(|| function.add_parameter(block, self.slots.all[slot].0.ty))));
+            }
             for value in function.blocks[block].insts.clone() {
                 let Some(effect) = self.effects.get(&value) else { continue };
-                known.retain(|(slot, _)| effect.spoiled >> slot & 1 == 0);
+                known.retain(|&(slot, _)| !effect.spoiled.contains(slot));
                 match (effect.slot, function[value].inst) {
                     (None, _) => {}
                     (Some(slot), Inst::Store { value: stored, .. }) => known.push((slot, stored)),
-                    (Some(slot), _) => match known.iter().find(|held| held.0 == slot) {
-                        Some(&(_, held)) => (function[value].inst, has_forwarded) = (Inst::Alias(held), true),
+                    (Some(slot), _) => match held(&known, slot) {
+                        Some(held) => (function[value].inst, has_forwarded) = (Inst::Alias(held), true),
                         None => known.push((slot, value)),
                     },
                 }
             }
             at_end[block] = known;
         }
-        for &block in &self.order.blocks {
-            let End::Goto(next, _) = function.blocks[block].end else { continue };
-            for slot in members(carried[next]).filter(|_| self.order.predecessors[next].len() > 1) {
-                let held = at_end[block].iter().find(|held| held.0 == slot).map(|held| held.1);
-                let argument = held.unwrap_or_else(|| self.preload(function, block, slot));
-                if let End::Goto(_, arguments) = &mut function.blocks[block].end {
+        for (block, slot) in passed {
+            for &before in &self.order.predecessors[block] {
+                let argument = held(&at_end[before], slot).unwrap_or_else(|| self.preload(function, before, slot));
+                if let End::Goto(_, arguments) = &mut function.blocks[before].end {
                     arguments.push(argument);
                 }
             }
@@ -191,14 +193,9 @@ impl Forwarder {
     }
 
     fn preload(&self, function: &mut Function, block: BlockId, slot: usize) -> Value {
-        let Slot { base, offset, width, signed, ty } = self.slots[slot].0;
+        let Slot { base, offset, width, signed, ty } = self.slots.all[slot].0;
         assert!(base.is_none(), "only a global can be available without being known");
-        let load = Inst::Load {
-            width,
-            signed,
-            address: function.word(offset),
-            proven: Proven { is_mapped: true, ..Proven::default() },
-        };
-        function.append(block, load, ty, function.blocks[block].address)
+        let (address, proven) = (function.word(offset), Proven { is_mapped: true, ..Proven::default() });
+        function.append(block, Inst::Load { width, signed, address, proven }, ty, function.blocks[block].address)
     }
 }

@@ -1,20 +1,37 @@
-//! Stores a loop's variables once, as it ends, rather than on each turn.
+//! Stores a loop's variables once, as the loop ends, rather than on each turn.
 //!
-//! Each exit gets a load of the slot. If forwarding finds its value, the exit stores that again,
-//! which changes nothing but makes the stores inside the loop dead.
+//! ```text
+//! b0:                                │ b0:
+//!   goto b1(9)                       │   goto b1(9)
+//! b1(v1):                            │ b1(v1):
+//!   v2 = add v1, -1                  │   v2 = add v1, -1
+//!   store.word 0x10010000, v2 mapped │   store.word 0x10010000, v2 mapped
+//!   branch v2, b2, b3                │   branch v2, b2, b3
+//! b2:                                │ b2:
+//!   goto b1(v2)                      │   goto b1(v2)
+//! b3:                                │ b3:
+//!   leave.jump 0x400000              │   store.word 0x10010000, v2 mapped
+//!                                    │   leave.jump 0x400000
+//! ```
+//!
+//! Each exit stores the value that the slot already holds. That changes nothing, but it makes the stores
+//! inside the loop dead, and the next pass deletes them. To find that value, each exit first gets a load of
+//! the slot, for forwarding to replace.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::forwarding;
 use super::ranges::Reach;
 use super::slots::{Slot, may_overlap, slot_of};
-use crate::translate::ir::{BlockId, Check, End, Failure, Function, Inst, Order, Target, Type, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::ir::{BlockId, Check, End, Failure, Function, Inst, Target, Type, Value};
 
 /// Each exit gets its own copy of the stores.
 const MOST_EXITS: usize = 6;
 /// Each slot's value takes a register for some of the loop.
 const MOST_SLOTS: usize = 8;
+
+/// Each store is compared with every access of its loop, so only this many are considered.
+const MOST_STORES: usize = 200;
 
 fn is_safe_store(inst: Inst) -> bool {
     matches!(inst, Inst::Store { width, proven, .. } if proven.is_mapped && width as u8 >= 4)
@@ -34,7 +51,7 @@ fn unseen_slots(function: &Function, reach: &Reach, body: &[BlockId]) -> Vec<Slo
     let accesses: Vec<(Value, Slot)> =
         blocks().flat_map(|block| &block.insts).filter_map(|&value| Some((value, slot_of(function, value)?))).collect();
     let mut slots = Vec::new();
-    for &(store, slot) in accesses.iter().filter(|(value, _)| is_safe_store(function[*value].inst)) {
+    for &(store, slot) in accesses.iter().filter(|(value, _)| is_safe_store(function[*value].inst)).take(MOST_STORES) {
         let is_harmless = |&(value, other): &(Value, Slot)| {
             (other == slot && is_safe_store(function[value].inst))
                 || !may_overlap((slot, reach.of(store)), (other, reach.of(value)))
@@ -49,10 +66,11 @@ fn unseen_slots(function: &Function, reach: &Reach, body: &[BlockId]) -> Vec<Slo
 
 /// Where one guard, such as the step limit's, is all that keeps a loop's stores, makes it an exit like any other.
 fn turn_guards_into_exits(function: &mut Function, reach: &Reach) {
-    for body in Order::new(function).innermost_loops() {
-        let [(block, guard)] = viewers(function, &body).take(2).collect::<Vec<_>>()[..] else { continue };
+    let loops = function.order().loops();
+    for body in loops.innermost().map(|each| loops.body(each)) {
+        let [(block, guard)] = viewers(function, body).take(2).collect::<Vec<_>>()[..] else { continue };
         let Inst::Guard(Check::NonZero(passes), Failure::Leave(exit, number)) = function[guard].inst else { continue };
-        if unseen_slots(function, reach, &body).is_empty() {
+        if unseen_slots(function, reach, body).is_empty() {
             continue;
         }
         let (rest, out) = (function.split_at(block, guard), function.add_block(function[guard].address));
@@ -63,20 +81,22 @@ fn turn_guards_into_exits(function: &mut Function, reach: &Reach) {
 
 /// Adds the loads, and gives each with its block and the store that shows its address to be safe.
 fn add_loads(function: &mut Function, reach: &mut Reach) -> Vec<(BlockId, Value, Value)> {
-    let order = Order::new(function);
+    let order = function.order();
     let (dominators, mut stores, mut loads) = (order.dominators(), FxHashMap::<Slot, Vec<_>>::default(), Vec::new());
     for &block in &order.blocks {
         for &value in function.blocks[block].insts.iter().filter(|&&value| is_safe_store(function[value].inst)) {
             stores.entry(slot_of(function, value).expect("a store has a slot")).or_default().push((block, value));
         }
     }
-    for body in order.innermost_loops() {
+    let loops = order.loops();
+    for each in loops.innermost() {
+        let body = loops.body(each);
         let successors = body.iter().flat_map(|&block| function.blocks[block].end.successors());
-        let exits: Vec<BlockId> = successors.filter(|next| !body.contains(next)).take(MOST_EXITS + 1).collect();
-        if exits.len() > MOST_EXITS || viewers(function, &body).next().is_some() {
+        let exits: Vec<BlockId> = successors.filter(|&next| !loops.contains(each, next)).take(MOST_EXITS + 1).collect();
+        if exits.len() > MOST_EXITS || viewers(function, body).next().is_some() {
             continue;
         }
-        for slot in unseen_slots(function, reach, &body) {
+        for slot in unseen_slots(function, reach, body) {
             let witness = |exit: BlockId| {
                 let is_before = |block| slot.base.is_none() || (block != exit && dominators.dominates(block, exit));
                 stores[&slot].iter().find(|store| is_before(store.0)).map(|store| (exit, store.1))
@@ -105,12 +125,14 @@ pub fn sink(function: &mut Function, target: &Target, reach: &mut Reach) {
     }
     forwarding::forward(function, target, reach);
     for (exit, load, store) in loads {
-        if let (Inst::Alias(_), Inst::Store { width, address, proven, value }) =
+        if let (Inst::Alias(_), Inst::Store { width, address, proven, .. }) =
             (function[load].inst, function[store].inst)
         {
-            let value = if planted(Bug::LoopStores) { function.constant(function[value].ty, 0) } else { load };
-            let again =
-                function.define(Inst::Store { width, address, value, proven }, Type::I32, function[store].address);
+            let again = function.define(
+                Inst::Store { width, address, value: load, proven },
+                Type::I32,
+                function[store].address,
+            );
             let insts = &mut function.blocks[exit].insts;
             insts.insert(insts.iter().position(|&other| other == load).map_or(0, |at| at + 1), again);
         }

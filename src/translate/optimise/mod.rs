@@ -1,9 +1,14 @@
-//! The passes over a region's [`Function`]. None may change a fault, an output or a count.
+//! The passes over a region's IR. None may change a fault, an output or a count.
+//!
+//! Each pass's file opens with an example: a function on the left, and what the pass makes of it on the right.
+//! The tests run those examples, and the further ones in `tests/passes`.
 
 mod array_stores;
 mod bulk_loops;
 mod dead_code;
 mod dead_stores;
+#[cfg(test)]
+mod examples;
 mod forwarding;
 mod loop_stores;
 mod parameters;
@@ -17,56 +22,81 @@ mod write_back;
 use crate::error::Error;
 use crate::translate::ir::{Function, Mode, Target};
 use crate::translate::request::Request;
+use ranges::{Reach, Stage};
 
 /// Each pass uncovers work for the others: a forwarded `$ra` folds a return, which removes a
-/// join, which keeps more slots available.
+/// join, which keeps more slots available. So some are repeated, up to this many times.
 const ROUNDS: usize = 6;
+/// Deciding one branch can decide the next only after another walk. A long chain of those is left unfinished.
+const TIDYING_ROUNDS: usize = 8;
 
-pub fn optimise(function: &mut Function, target: &Target, request: &Request) -> Result<(), Error> {
-    tidy(function);
-    for round in 1..=ROUNDS {
-        request.check_cancellation()?;
-        let mut reach = ranges::apply(function, target, ranges::Stage::Early);
-        if array_stores::guard(function, target, &reach) {
-            reach = ranges::apply(function, target, ranges::Stage::Early);
+struct Passes<'a> {
+    function: &'a mut Function,
+    target: &'a Target<'a>,
+    request: &'a Request<'a>,
+}
+
+/// General code is seldom run, so it gets only the passes without which it would be very poor.
+pub fn optimise(function: &mut Function, target: &Target, request: &Request, is_general: bool) -> Result<(), Error> {
+    let mut passes = Passes { function, target, request };
+    match (target.mode, is_general) {
+        (Mode::Debug, _) => return Ok(()),
+        (_, true) => drop(passes.run("simplify", |function, _| simplify::simplify(function))?),
+        (_, false) => passes.specialise()?,
+    }
+    passes.remove_dead_code()?;
+    passes.run("write_back", write_back::sink)?;
+    passes.remove_dead_code()?;
+    passes.run("selects", |function, _| selects::convert_branches(function))?;
+    passes.run("schedule", schedule::place)
+}
+
+impl Passes<'_> {
+    fn run<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Function, &Target) -> T) -> Result<T, Error> {
+        let result = pass(self.function, self.target);
+        self.request.after_pass(name, self.function).map(|()| result)
+    }
+
+    fn specialise(&mut self) -> Result<(), Error> {
+        self.run("write_back", write_back::remove_unseen)?;
+        self.remove_dead_code()?;
+        self.tidy()?;
+        for round in 1..=ROUNDS {
+            let mut reach = self.find_ranges(Stage::Early)?;
+            if self.run("array_stores", |function, target| array_stores::guard(function, target, &reach))? {
+                reach = self.find_ranges(Stage::Early)?;
+            }
+            let has_forwarded = round < ROUNDS
+                && self.run("forwarding", |function, target| forwarding::forward(function, target, &reach))?;
+            self.tidy()?;
+            if !has_forwarded {
+                self.run("loop_stores", |function, target| loop_stores::sink(function, target, &mut reach))?;
+                self.tidy()?;
+                break;
+            }
         }
-        let is_last = round == ROUNDS || !forwarding::forward(function, target, &reach);
-        tidy(function);
-        if is_last {
-            loop_stores::sink(function, target, &mut reach);
-            tidy(function);
-            break;
+        let reach = self.find_ranges(Stage::Last)?;
+        self.tidy()?;
+        self.remove_dead_code()?;
+        self.run("dead_stores", |function, target| dead_stores::remove(function, target, &reach))?;
+        self.run("bulk_loops", |function, _| bulk_loops::convert_loops(function))
+    }
+
+    fn find_ranges(&mut self, stage: Stage) -> Result<Reach, Error> {
+        self.run("ranges", |function, target| ranges::apply(function, target, stage))
+    }
+
+    fn remove_dead_code(&mut self) -> Result<(), Error> {
+        self.run("dead_code", |function, _| dead_code::remove(function))
+    }
+
+    fn tidy(&mut self) -> Result<(), Error> {
+        for _ in 0..TIDYING_ROUNDS {
+            self.run("parameters", |function, _| parameters::remove_redundant(function))?;
+            if !self.run("simplify", |function, _| simplify::simplify(function))? {
+                break;
+            }
         }
+        Ok(())
     }
-    let reach = ranges::apply(function, target, ranges::Stage::Last);
-    tidy(function);
-    dead_code::remove(function);
-    dead_stores::remove(function, &reach);
-    bulk_loops::convert_loops(function);
-    finish(function, target);
-    Ok(())
-}
-
-/// The least that gives reasonable code, for code that is seldom run or is to be debugged.
-pub fn optimise_lightly(function: &mut Function, target: &Target, _: &Request) -> Result<(), Error> {
-    if target.mode != Mode::Debug {
-        simplify::simplify(function);
-        finish(function, target);
-    }
-    Ok(())
-}
-
-fn tidy(function: &mut Function) {
-    parameters::remove_redundant(function);
-    while simplify::simplify(function) {
-        parameters::remove_redundant(function);
-    }
-}
-
-fn finish(function: &mut Function, target: &Target) {
-    dead_code::remove(function);
-    write_back::sink(function, target);
-    dead_code::remove(function);
-    selects::convert_branches(function);
-    schedule::place(function, target);
 }

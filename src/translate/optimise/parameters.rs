@@ -1,11 +1,20 @@
 //! Removes the block parameters that always hold the same thing.
 //!
-//! Values are compared as a base plus a constant, so `$sp` is seen to be the same after a push and
-//! a pop. The search is optimistic: a loop's parameter is taken to keep its first value until a
-//! backward edge shows otherwise.
+//! ```text
+//! b0:                │ b0:
+//!   v1 = get $sp     │   v1 = get $sp
+//!   goto b1(v1)      │   goto b1
+//! b1(v2):            │ b1:
+//!   v3 = add v2, -4  │   v2 = add v1, -4
+//!   store.word v3, 0 │   store.word v2, 0
+//!   v4 = add v3, 4   │   v3 = add v2, 4
+//!   goto b1(v4)      │   goto b1
+//! ```
+//!
+//! Values are compared as a base plus a constant, so `$sp` is seen to be the same after a push and a pop.
+//! A loop's parameter is taken to keep its first value until a backward edge shows otherwise.
 
-use crate::translate::ir::{Binary, Function, Inst, Order, Type, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::ir::{Binary, Function, Inst, Type, Value};
 
 /// After this many rounds, the parameters of every loop are kept.
 const MOST_ROUNDS: usize = 30;
@@ -21,7 +30,7 @@ fn sum_of(function: &Function, sums: &[Sum], value: Value) -> Sum {
 }
 
 pub fn remove_redundant(function: &mut Function) {
-    let order = Order::new(function);
+    let order = function.order();
     let itself = |value: Value| (Some(value), 0);
     let mut sums: Vec<Sum> = (0..function.values.len() as u32).map(Value).map(itself).collect();
     let mut is_needed = vec![false; sums.len()];
@@ -54,9 +63,7 @@ pub fn remove_redundant(function: &mut Function) {
             for &before in order.predecessors[block].iter().filter(|&&before| order.is_backward(before, block)) {
                 for (position, &parameter) in function.blocks[block].parameters.iter().enumerate() {
                     let (arriving, assumed) = (incoming(&sums, before, position), sums[parameter.index()]);
-                    if arriving != assumed
-                        && !(planted(Bug::Parameters) && arriving.0 == assumed.0 && arriving.0.is_some())
-                    {
+                    if arriving != assumed {
                         is_settled &= std::mem::replace(&mut is_needed[parameter.index()], true);
                     }
                 }

@@ -1,14 +1,29 @@
-//! Decides where each pure value is computed: outside as many loops as it can be, and then as late
-//! as it can be (Click's global code motion).
+//! Decides where each pure value is computed: outside as many loops as it can be, and then as late as it can be.
+//! This is Click's global code motion.
 //!
-//! Cranelift's own placement is turned off. It sinks a loop's step onto the backward edge, which
-//! costs a second jump each turn, and computes invariant sums again inside the loop.
+//! ```text
+//! b0:                 │ b0:
+//!   v1 = get $a0      │   v1 = get $a0
+//!   goto b1(0)        │   v2 = mul v1, v1
+//! b1(v2):             │   goto b1(0)
+//!   v3 = mul v1, v1   │ b1(v3):
+//!   v4 = add v2, v3   │   v4 = add v3, v2
+//!   v5 = xor v4, 1    │   branch v4, b2, b3
+//!   branch v4, b2, b3 │ b2:
+//! b2:                 │   goto b1(v4)
+//!   goto b1(v4)       │ b3:
+//! b3:                 │   v5 = xor v4, 1
+//!   leave.jump v5     │   leave.jump v5
+//! ```
 //!
-//! A value that is only stored to the state, or only tested, is put in no block: the code generator
-//! computes it at each use, which is mostly on some cold way out.
+//! Cranelift's own placement is turned off. It sinks a loop's step onto the backward edge, which costs a second
+//! jump each turn, and it computes invariant sums again inside the loop.
+//!
+//! A value that is only stored to a register's home, or only tested, is put in no block. The code generator
+//! computes it at each use, which is mostly on some cold way out. The IR's text shows it in parentheses.
 
-use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Order, Target, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::analysis::Order;
+use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Target, Value};
 
 /// How many values in a row may be computed again at each use.
 const DEEPEST_RECOMPUTATION: u8 = 4;
@@ -16,6 +31,7 @@ const DEEPEST_RECOMPUTATION: u8 = 4;
 /// How an instruction uses an operand.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
+    /// It has to be in a host register.
     Plain,
     /// It may be computed on the spot.
     Passing,
@@ -71,7 +87,6 @@ fn floats(function: &Function, value: Value) -> bool {
             function.bits(divisor).is_some_and(|bits| bits != 0)
         }
         Inst::Binary(Binary::Advance, ..) => false,
-        Inst::Load { .. } => planted(Bug::Scheduling),
         inst => inst.is_pure(),
     }
 }
@@ -87,8 +102,8 @@ struct Demand {
 }
 
 pub fn place(function: &mut Function, target: &Target) {
-    let order = Order::new(function);
-    let (tree, loop_depths) = (order.dominators(), order.loop_depths());
+    let order = function.order();
+    let (tree, loops) = (order.dominators(), order.loops());
     let mut earliest = vec![0; function.values.len()];
     for &block in &order.blocks {
         for &value in function.blocks[block].parameters.iter().chain(&function.blocks[block].insts) {
@@ -136,13 +151,14 @@ pub fn place(function: &mut Function, target: &Target) {
                 }
                 let first = earliest[value.index()];
                 let path = std::iter::successors(Some(latest), |&block| (block != first).then(|| tree.parent[block]));
-                chosen = path.min_by_key(|&block| (loop_depths[block], is_backward_edge(block))).unwrap_or(block);
+                chosen = path.min_by_key(|&block| (loops.depth(block), is_backward_edge(block))).unwrap_or(block);
                 placed[chosen].push(value);
             }
             uses(function, target, value, |operand, how| note(&mut demands, operand, how, chosen, 0));
         }
     }
     arrange(function, target, &order, &placed);
+    function.is_scheduled = true;
 }
 
 /// Puts each value just before its first use in its block, or else at the end.

@@ -1,13 +1,27 @@
-//! Turns a branch around a little work into selects, as in a minimum, a maximum or a clamp.
-//! Such branches follow the data, and so are mispredicted.
+//! Turns a branch around a little work into selects, as in a minimum, a maximum or a clamp. Such branches
+//! follow the data, and so are often mispredicted.
 //!
-//! An arm may store, where that cannot fault. If the other arm does not store to the same place,
-//! it is taken to store what was there.
+//! ```text
+//! b0:                 │ b0:
+//!   v1 = get $a0      │   v1 = get $a0
+//!   v2 = lt v1, 0     │   v2 = lt v1, 0
+//!   branch v2, b1, b2 │   v3 = sub 0, v1
+//! b1:                 │   v4 = select v2, v3, v1
+//!   v3 = sub 0, v1    │   goto b1(v4)
+//!   goto b3(v3)       │ b1(v5):
+//! b2:                 │   leave.jump v5
+//!   goto b3(v1)       │
+//! b3(v4):             │
+//!   leave.jump v4     │
+//! ```
+//!
+//! An arm may store, where that cannot fault. If the other arm does not store to the same place, it is taken to
+//! store what was there.
 
 use mipsc_core::isa::{Reg, Width};
 
-use crate::translate::ir::{Binary, BlockId, Definition, End, Function, Inst, Order, Proven, Type, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::analysis::Order;
+use crate::translate::ir::{Binary, BlockId, Definition, End, Function, Inst, Proven, Type, Value};
 
 /// The most that both arms together may cost: an operation counts 1, a select 2 and a reload 2.
 const GREATEST_COST: usize = 10;
@@ -113,11 +127,7 @@ fn convert(function: &mut Function, order: &Order, block: BlockId) -> Option<()>
             (None, Some(Place::Home(register))) => function.append(block, Inst::Get(register), ty, address),
             (None, None) => unreachable!("both arms pass every argument"),
         });
-        let value = if yes == no || planted(Bug::Selects) {
-            yes
-        } else {
-            function.append(block, Inst::Select(condition, yes, no), ty, address)
-        };
+        let value = if yes == no { yes } else { function.append(block, Inst::Select(condition, yes, no), ty, address) };
         match place {
             Some(Place::Home(register)) => drop(function.append(block, Inst::Set(register, value), Type::I32, address)),
             Some(Place::Word(word, proven)) => drop(function.append(
@@ -135,7 +145,7 @@ fn convert(function: &mut Function, order: &Order, block: BlockId) -> Option<()>
 
 /// This comes after the write-back, when the arms hold only the stores that they really need.
 pub fn convert_branches(function: &mut Function) {
-    let order = Order::new(function);
+    let order = function.order();
     for &block in order.blocks.iter().rev() {
         convert(function, &order, block);
     }

@@ -1,16 +1,30 @@
-//! Folds every instruction, shares equal values and checks, and prunes decided branches.
+//! Folds every instruction, shares equal values and checks, and removes the branches whose outcome is known.
+//!
+//! ```text
+//! b0:                 │ b0:
+//!   v1 = get $t0      │   v1 = get $t0
+//!   v2 = add v1, 4    │   v2 = add v1, 4
+//!   v3 = add v2, -4   │   goto b1
+//!   v4 = eq v1, v3    │ b1:
+//!   branch v4, b1, b2 │   leave.jump v1
+//! b1:                 │
+//!   leave.jump v3     │
+//! b2:                 │
+//!   restart           │
+//! ```
 
 use rustc_hash::FxHashMap;
 
+use crate::translate::analysis::Visit;
 use crate::translate::ir::fold::{Folded, fold};
-use crate::translate::ir::{BlockId, End, Failure, Function, Inst, Order, Type, Value, Visit};
+use crate::translate::ir::{BlockId, End, Failure, Function, Inst, Type, Value};
 
 /// Whether any edge was removed. No live instruction uses an alias afterwards.
 pub fn simplify(function: &mut Function) -> bool {
     merge_chains(function);
     let (mut known, mut added, mut marks) = (FxHashMap::<(Inst, Type), Value>::default(), Vec::new(), Vec::new());
     let mut has_pruned = false;
-    for visit in Order::new(function).dominator_walk() {
+    for visit in function.order().dominator_walk() {
         let Visit::Enter(block) = visit else {
             for key in added.drain(marks.pop().unwrap_or(0)..) {
                 known.remove(&key);
@@ -49,7 +63,7 @@ pub fn simplify(function: &mut Function) -> bool {
 /// Replaces a block's branch with a `Goto` if its outcome is known.
 fn decide(function: &mut Function, block: BlockId) -> bool {
     let mut end = std::mem::take(&mut function.blocks[block].end);
-    end.operands().iter_mut().for_each(|operand| *operand = function.resolve(*operand));
+    end.operands_mut().iter_mut().for_each(|operand| *operand = function.resolve(*operand));
     let only = match &end {
         End::Branch(condition, yes, no) => function.bits(*condition).map(|bits| if bits != 0 { *yes } else { *no }),
         End::Switch(_, cases, default) if cases.is_empty() => Some(*default),
@@ -64,7 +78,7 @@ fn decide(function: &mut Function, block: BlockId) -> bool {
 
 /// Appends each block that has one way in, by a `Goto`, to the block before it.
 fn merge_chains(function: &mut Function) {
-    let order = Order::new(function);
+    let order = function.order();
     for &block in &order.blocks {
         while let End::Goto(next, arguments) = &function.blocks[block].end
             && order.predecessors[*next].len() == 1
@@ -77,7 +91,7 @@ fn merge_chains(function: &mut Function) {
                 .for_each(|(parameter, argument)| function[parameter].inst = Inst::Alias(argument));
             let merged = &mut function.blocks[block];
             merged.insts.extend(next.insts);
-            (merged.end, merged.address) = (next.end, next.address);
+            (merged.end, merged.address, merged.is_cold) = (next.end, next.address, merged.is_cold || next.is_cold);
         }
     }
 }

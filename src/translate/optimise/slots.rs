@@ -1,17 +1,21 @@
-//! Places in guest memory that the passes can tell apart: a base value plus a constant.
+//! Slots: the places in guest memory that the passes can tell apart, such as a global or a word of a stack frame.
+//!
+//! A slot's address is a base value plus a constant. Two slots with the same base overlap only if their
+//! constants say so. Slots with different bases are apart only if the ranges of their addresses are.
+
+use std::cmp::Reverse;
+use std::ops::Range;
 
 use mipsc_core::isa::Width;
 use rustc_hash::FxHashMap;
 
 use super::ranges::{Fact, Reach};
-use crate::translate::ir::{Function, Inst, Order, Type, Value};
-use crate::translate::planted::{Bug, planted};
-
-/// A set of slots, by number. Only the most used ones get a number.
-pub type Slots = u128;
+use crate::translate::analysis::{Bits, Loops, Order};
+use crate::translate::ir::{Function, Inst, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Slot {
+    /// `None` for a global, whose address is constant.
     pub base: Option<Value>,
     pub offset: u32,
     pub width: Width,
@@ -19,15 +23,10 @@ pub struct Slot {
     pub ty: Type,
 }
 
-pub fn members(slots: Slots) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(slots), |rest| Some(rest & rest.wrapping_sub(1)))
-        .take_while(|&rest| rest != 0)
-        .map(|rest| rest.trailing_zeros() as usize)
-}
-
+/// The slot that an instruction loads or stores.
 pub fn slot_of(function: &Function, value: Value) -> Option<Slot> {
     let (width, signed, address, ty) = match function[value].inst {
-        Inst::Load { width, signed, address, .. } => (width, signed, address, function[value].ty),
+        Inst::Load { width, signed, address, .. } => (width, signed && (width as u8) < 4, address, function[value].ty),
         Inst::Store { width, address, value, .. } => (width, false, address, function[value].ty),
         _ => return None,
     };
@@ -41,36 +40,93 @@ pub fn may_overlap((first, first_fact): (Slot, Fact), (second, second_fact): (Sl
         return second.offset.wrapping_sub(first.offset) < first.width as u32
             || first.offset.wrapping_sub(second.offset) < second.width as u32;
     }
-    !planted(Bug::Forwarding)
-        && first_fact.extended(first.width as i64 - 1).overlaps(second_fact.extended(second.width as i64 - 1))
+    first_fact.extended(first.width as i64 - 1).overlaps(second_fact.extended(second.width as i64 - 1))
 }
 
-/// The slots that an access may touch.
-pub fn overlapping(slots: &[(Slot, Fact)], accessed: Slot, addresses: Fact) -> Slots {
-    (0..slots.len()).filter(|&number| may_overlap(slots[number], (accessed, addresses))).map(|number| 1 << number).sum()
+/// The slots that share a base.
+struct Family {
+    base: Option<Value>,
+    numbers: Range<usize>,
+    members: Bits,
+    /// Covers every byte of them all.
+    bytes: Fact,
 }
 
-/// The slots with the most accesses that `count`, weighted by loops, among those that qualify by
-/// their number of accesses. Each comes with the hull of the addresses that it was accessed at.
-pub fn most_used(
-    function: &Function,
-    order: &Order,
-    reach: &Reach,
-    counts: fn(Inst) -> bool,
-    qualifies: fn(Slot, usize) -> bool,
-) -> Vec<(Slot, Fact)> {
-    let (depths, mut uses) = (order.loop_depths(), FxHashMap::<Slot, (u64, usize, Fact, Value)>::default());
-    for &block in &order.blocks {
-        for &value in &function.blocks[block].insts {
-            let Some(slot) = slot_of(function, value) else { continue };
-            let fact = reach.of(value);
-            let (weight, accesses, hull, _) = uses.entry(slot).or_insert((0, 0, fact, value));
-            *weight += u64::from(counts(function[value].inst)) << (2 * depths[block].min(8));
-            (*accesses, *hull) = (*accesses + 1, hull.join(fact));
+/// The slots that a pass keeps track of, numbered so that a set of them is a [`Bits`].
+pub struct Slots {
+    /// Each with a range that covers all the addresses that it was accessed at.
+    pub all: Vec<(Slot, Fact)>,
+    numbers: FxHashMap<Slot, usize>,
+    families: Vec<Family>,
+}
+
+impl Slots {
+    /// Chooses the slots with the most accesses that `count`, weighted by loops, among those that qualify by
+    /// their number of accesses.
+    pub fn most_used(
+        function: &Function,
+        (order, loops): (&Order, &Loops),
+        reach: &Reach,
+        counts: impl Fn(Value) -> bool,
+        qualifies: impl Fn(Slot, usize) -> bool,
+    ) -> Slots {
+        let mut uses = FxHashMap::<Slot, (u64, usize, Fact, Value)>::default();
+        for &block in &order.blocks {
+            for &value in &function.blocks[block].insts {
+                let Some(slot) = slot_of(function, value) else { continue };
+                let fact = reach.of(value);
+                let (weight, accesses, hull, _) = uses.entry(slot).or_insert((0, 0, fact, value));
+                *weight += u64::from(counts(value)) << (2 * loops.depth(block).min(8));
+                (*accesses, *hull) = (*accesses + 1, hull.join(fact));
+            }
         }
+        let mut ranked: Vec<_> = uses
+            .into_iter()
+            .filter(|&(slot, (weight, accesses, ..))| weight > 0 && qualifies(slot, accesses))
+            .collect();
+        ranked.sort_by_key(|(_, (weight, _, _, first))| (Reverse(*weight), *first));
+        ranked.truncate(Bits::CAPACITY);
+        ranked.sort_by_key(|(slot, _)| slot.base);
+        let all: Vec<(Slot, Fact)> = ranked.into_iter().map(|(slot, (_, _, hull, _))| (slot, hull)).collect();
+        let mut families: Vec<Family> = Vec::new();
+        for members in all.chunk_by(|first, second| first.0.base == second.0.base) {
+            let start = families.last().map_or(0, |last| last.numbers.end);
+            let bytes = members.iter().map(|(slot, fact)| fact.extended(slot.width as i64 - 1)).reduce(Fact::join);
+            let numbers = start..start + members.len();
+            families.push(Family {
+                base: members[0].0.base,
+                members: numbers.clone().collect(),
+                numbers,
+                bytes: bytes.unwrap_or(Fact::ANY),
+            });
+        }
+        Slots { numbers: all.iter().map(|slot| slot.0).zip(0..).collect(), all, families }
     }
-    let mut ranked: Vec<_> =
-        uses.into_iter().filter(|&(slot, (weight, accesses, ..))| weight > 0 && qualifies(slot, accesses)).collect();
-    ranked.sort_by_key(|(_, (weight, _, _, first))| (std::cmp::Reverse(*weight), *first));
-    ranked.into_iter().take(Slots::BITS as usize).map(|(slot, (_, _, hull, _))| (slot, hull)).collect()
+
+    pub fn number(&self, slot: Slot) -> Option<usize> {
+        self.numbers.get(&slot).copied()
+    }
+
+    pub fn filter(&self, keep: impl Fn(Slot, Fact) -> bool) -> Bits {
+        (0..self.all.len()).filter(|&number| keep(self.all[number].0, self.all[number].1)).collect()
+    }
+
+    pub fn based_on(&self, base: Value) -> Bits {
+        let found = self.families.binary_search_by_key(&Some(base), |family| family.base);
+        found.map_or(Bits::NONE, |at| self.families[at].members)
+    }
+
+    /// The slots that an access may touch.
+    pub fn overlapping(&self, accessed: Slot, addresses: Fact) -> Bits {
+        let (mut touched, bytes) = (Bits::NONE, addresses.extended(accessed.width as i64 - 1));
+        for family in &self.families {
+            if family.base != accessed.base && family.bytes.is_within(bytes) {
+                touched |= family.members;
+            } else if family.base == accessed.base || family.bytes.overlaps(bytes) {
+                let overlaps = |&number: &usize| may_overlap(self.all[number], (accessed, addresses));
+                family.numbers.clone().filter(overlaps).for_each(|number| touched.insert(number));
+            }
+        }
+        touched
+    }
 }

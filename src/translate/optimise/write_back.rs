@@ -1,49 +1,88 @@
-//! Sinks the stores of registers to the state as far as they will go.
+//! Moves the writes to the registers' homes as late as they will go, and so out of loops.
 //!
-//! A register is dirty from its `Set` until it is stored. That happens on the way out of the
-//! region, before a far call or a service that reads it, or on an edge into a join that does not carry it, and
-//! there only if something may yet look at the state before the register is set again.
+//! ```text
+//! b0:                   │ b0:
+//!   goto b1(9)          │   goto b1(9)
+//! b1(v1):               │ b1(v1):
+//!   set $t0, v1         │   v2 = add v1, -1
+//!   v2 = add v1, -1     │   branch v2, b2, b3
+//!   set $t0, v2         │ b2:
+//!   branch v2, b2, b3   │   goto b1(v2)
+//! b2:                   │ b3:
+//!   goto b1(v2)         │   set $t0, v2
+//! b3:                   │   leave.jump 0x400000
+//!   leave.jump 0x400000 │
+//! ```
+//!
+//! A register is *dirty* from its `set` until its home is written. That is done on the way out of the region,
+//! before a far call, before a service that reads it, and on an edge into a join that does not carry it. On
+//! such an edge it is done only if the home may be *observed* before the register is set again.
 
 use mipsc_core::isa::{Reg, RegSet};
 
-use crate::translate::ir::{BlockId, End, Failure, Function, Inst, Order, Target, Type, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::analysis::{Direction, Order, solve};
+use crate::translate::ir::{BlockId, End, Failure, Function, Inst, Target, Type, Value};
 
 /// Each dirty register with its value.
 type Dirty = Vec<(Reg, Value)>;
 
+/// The homes that an instruction may read.
+fn reads(function: &Function, target: &Target, value: Value) -> RegSet {
+    match function[value].inst {
+        Inst::Get(register) => RegSet::of(&[register]),
+        Inst::Service { entry, number, .. } => target.exchanged(entry, number).0,
+        Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..)) => RegSet::ALL - function.unneeded,
+        _ => RegSet::EMPTY,
+    }
+}
+
+fn read_by_end(function: &Function, target: &Target, block: BlockId) -> RegSet {
+    if target.shows_state(function, &function.blocks[block].end) {
+        RegSet::ALL - function.unneeded
+    } else {
+        RegSet::EMPTY
+    }
+}
+
 /// For each block, the registers whose homes may be read from its start on.
 fn observed(function: &Function, order: &Order, target: &Target) -> Vec<RegSet> {
-    let summarise = |block: &crate::translate::ir::Block| {
-        let (mut read, mut set) = (RegSet::EMPTY, RegSet::EMPTY);
-        for &value in &block.insts {
+    let mut summaries = vec![(RegSet::EMPTY, RegSet::EMPTY); function.blocks.len()];
+    for &block in &order.blocks {
+        let (read, set) = &mut summaries[block];
+        for &value in &function.blocks[block].insts {
             match function[value].inst {
                 Inst::Set(register, _) => set.insert(register),
-                Inst::Get(register) => read |= RegSet::of(&[register]) - set,
-                Inst::Service { entry, number, .. } => read |= target.exchanged(entry, number).0 - set,
-                Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..)) => read |= RegSet::ALL - set,
-                _ => {}
+                _ => *read |= reads(function, target, value) - *set,
             }
         }
-        (
-            if matches!(block.end, End::Leave(..)) && !planted(Bug::WriteBack) {
-                read | (RegSet::ALL - set)
-            } else {
-                read
-            },
-            set,
-        )
-    };
-    let summaries: Vec<(RegSet, RegSet)> = function.blocks.iter().map(summarise).collect();
-    let (mut observed, mut is_changing) = (vec![RegSet::EMPTY; function.blocks.len()], true);
-    while std::mem::take(&mut is_changing) {
-        for &block in order.blocks.iter().rev() {
-            let after = function.blocks[block].end.successors().fold(RegSet::EMPTY, |all, next| all | observed[next]);
-            let before = summaries[block].0 | (after - summaries[block].1);
-            is_changing |= std::mem::replace(&mut observed[block], before) != before;
-        }
+        *read |= read_by_end(function, target, block) - *set;
     }
-    observed
+    solve(order, Direction::Backward, RegSet::EMPTY, |block, observed| {
+        let after = order.successors[block].iter().fold(RegSet::EMPTY, |all, &next| all | observed[next]);
+        summaries[block].0 | (after - summaries[block].1)
+    })
+}
+
+/// Deletes the `set`s that nothing observes. Doing so before the other passes leaves them much less to look at.
+pub fn remove_unseen(function: &mut Function, target: &Target) {
+    let order = function.order();
+    let observed = observed(function, &order, target);
+    for &block in &order.blocks {
+        let mut seen = order.successors[block]
+            .iter()
+            .fold(read_by_end(function, target, block), |all, &next| all | observed[next]);
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        insts.reverse();
+        insts.retain(|&value| {
+            seen |= reads(function, target, value);
+            let Inst::Set(register, _) = function[value].inst else { return true };
+            let is_seen = seen.contains(register);
+            seen.remove(register);
+            is_seen
+        });
+        insts.reverse();
+        function.blocks[block].insts = insts;
+    }
 }
 
 fn store(function: &mut Function, block: BlockId, registers: impl IntoIterator<Item = (Reg, Value)>, address: u32) {
@@ -69,7 +108,10 @@ fn pass_through(function: &mut Function, target: &Target, block: BlockId, mut di
                 let exchanged = target.exchanged(entry, number).0;
                 store(function, block, dirty.extract_if(.., |held| exchanged.contains(held.0)), address);
             }
-            Inst::FarCall { .. } => store(function, block, dirty.drain(..), address),
+            Inst::FarCall { .. } => {
+                let unneeded = function.unneeded;
+                store(function, block, dirty.drain(..).filter(|held| !unneeded.contains(held.0)), address);
+            }
             Inst::Guard(_, Failure::Leave(..)) => drop(function.flushes.insert(value, dirty.clone())),
             _ => {}
         }
@@ -110,7 +152,7 @@ fn restate_constants(function: &mut Function, order: &Order) {
 }
 
 pub fn sink(function: &mut Function, target: &Target) {
-    let order = Order::new(function);
+    let order = function.order();
     restate_constants(function, &order);
     let observed = observed(function, &order, target);
     let (mut at_start, mut at_end) =
@@ -126,7 +168,7 @@ pub fn sink(function: &mut Function, target: &Target) {
     for &block in &order.blocks {
         let (mut dirty, address) = (std::mem::take(&mut at_end[block]), function.blocks[block].address);
         match function.blocks[block].end {
-            End::Leave(..) => {}
+            End::Leave(..) => dirty.retain(|held| read_by_end(function, target, block).contains(held.0)),
             End::Goto(next, _) => {
                 dirty.retain(|held| observed[next].contains(held.0) && !at_start[next].contains(held))
             }

@@ -1,16 +1,48 @@
 //! Fills and copies memory a vector at a time.
 //!
-//! The loop stays as it is. On its backward edge, every test has just passed, and each value that
-//! they depend on moves by a constant step, so it can be worked out how many more turns must pass
-//! too. Those are done at once, all but the last, which leaves the registers as they should be.
+//! ```text
+//! b0:                       │ b0:
+//!   goto b1(0x10010000)     │   goto b1(0x10010000)
+//! b1(v1):                   │ b1(v1):
+//!   store.word v1, 7 mapped │   store.word v1, 7 mapped
+//!   v2 = add v1, 4          │   v2 = add v1, 4
+//!   v3 = ne v2, 0x10011000  │   v3 = ne v2, 0x10011000
+//!   branch v3, b2, b3       │   branch v3, b2, b7
+//! b2:                       │ b2:
+//!   goto b1(v2)             │   v4 = sub 0x10010fff, v2
+//! b3:                       │   v5 = div.unsigned v4, 4
+//!   leave.jump v2           │   v6 = not_below v5, 9
+//!                           │   branch v6, b3, b6
+//!                           │ b3:
+//!                           │   v7 = not_below v5, 5
+//!                           │   branch v7, b4, b5
+//!                           │ b4:
+//!                           │   v8 = add v5, -1
+//!                           │   v9 = and v8, -4
+//!                           │   v10 = add v1, 4
+//!                           │   v11 = shift_left v9, 2
+//!                           │   fill.word.up v10, 7, v11
+//!                           │   v12 = shift_left v9, 2
+//!                           │   v13 = add v2, v12
+//!                           │   goto b1(v13)
+//!                           │ b5:
+//!                           │   goto b1(v2)
+//!                           │ b6:
+//!                           │   goto b1(v2)
+//!                           │ b7:
+//!                           │   leave.jump v2
+//! ```
+//!
+//! The loop stays as it is. On its backward edge every test has just passed, and each value that the tests
+//! depend on moves by a constant step, so it can be worked out how many more turns must pass too. All but the
+//! last of those are done at once. The last runs as usual, which leaves the registers as they should be.
 
 mod recognise;
 
 use mipsc_core::isa::Comparison;
 use mipsc_core::memory::PAGE;
 
-use crate::translate::ir::{Binary, BlockId, Bulk, End, Function, Inst, Order, Type, Unary, VECTOR_BYTES, Value};
-use crate::translate::planted::{Bug, planted};
+use crate::translate::ir::{Binary, BlockId, Bulk, End, Function, Inst, Type, Unary, VECTOR_BYTES, Value};
 use recognise::{Edge, Loop};
 
 /// Fewer turns than this are quicker one by one.
@@ -84,7 +116,7 @@ fn convert(function: &mut Function, header: BlockId, latch: BlockId) -> Option<(
         function.blocks[header].parameters.iter().filter_map(|&parameter| found.step(parameter)).collect();
     let mut writer = Writer { address: function[to].address, function, block: latch };
 
-    // A short loop pays for its own test alone.
+    // The loop's own limit is tested first, so that a short loop pays for nothing more.
     let mut turns = writer.turns(limits[0].0, limits[0].1, limits[0].2);
     writer.require(turns, FEWEST_TURNS.max(lanes) + 1, &plain);
     for &(value, edge, step) in &limits[1..] {
@@ -98,7 +130,7 @@ fn convert(function: &mut Function, header: BlockId, latch: BlockId) -> Option<(
         let lead = if step > 0 { writer.binary(Binary::Sub, to, from) } else { writer.binary(Binary::Sub, from, to) };
         writer.require(lead, VECTOR_BYTES.into(), &plain);
     }
-    let spare = writer.with(Binary::Add, turns, if planted(Bug::BulkLoops) { lanes } else { u64::MAX });
+    let spare = writer.with(Binary::Add, turns, u64::MAX);
     let turns = writer.with(Binary::And, spare, !(lanes - 1));
 
     // The lowest byte of the first vector.
@@ -120,8 +152,9 @@ fn convert(function: &mut Function, header: BlockId, latch: BlockId) -> Option<(
 }
 
 pub fn convert_loops(function: &mut Function) {
-    for body in Order::new(function).innermost_loops() {
-        if let [header, latch] = body[..] {
+    let loops = function.order().loops();
+    for each in loops.innermost() {
+        if let [header, latch] = *loops.body(each) {
             convert(function, header, latch);
         }
     }

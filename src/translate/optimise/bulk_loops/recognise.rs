@@ -11,9 +11,9 @@ use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Value};
 pub enum Edge {
     Before(Value),
     At(Value),
-    /// For a word: the last value on the way up, and on the way down.
+    /// The last value on the way down, and the last on the way up.
     Between(u32, u32),
-    /// For an address that has just been used.
+    /// The end of the page, for an address that has just been used and so is mapped.
     PageEnd,
 }
 

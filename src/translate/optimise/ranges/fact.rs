@@ -1,6 +1,7 @@
 //! What is known of a word: a range, and its lowest bits.
 
 use mipsc_core::isa::{Comparison, Width};
+use mipsc_core::program::Area;
 
 use crate::translate::ir::{Binary, Unary};
 
@@ -37,6 +38,10 @@ impl Fact {
     pub fn constant(bits: u32) -> Fact {
         let value = i64::from(bits as i32);
         Fact { low: value, high: value, ..Fact::ANY }.with_bits(TRACKED_BITS, bits)
+    }
+
+    pub fn of_area(area: Area) -> Fact {
+        Fact::range(area.start as i64, area.end as i64 - 1)
     }
 
     pub fn aligned(alignment: u8) -> Fact {

@@ -27,7 +27,7 @@ pub enum Change {
 
 /// The result of a walk.
 pub struct Findings {
-    /// With the assumed ones, these make the facts that the walk used.
+    /// What forward edges bring. The walk used these facts, joined with the assumed ones.
     pub forward: Arrivals,
     pub backward: Arrivals,
     pub assumed_facts: Vec<Option<Fact>>,

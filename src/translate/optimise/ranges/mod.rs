@@ -1,8 +1,25 @@
-//! Ranges and known bits, to prove checks away and to tell memory apart.
+//! Finds the range and the lowest bits of every word, to prove checks needless and to tell memory apart.
 //!
-//! A [`walk`] finds a [`Fact`] for every word, given assumptions about what backward edges bring.
-//! The assumptions are widened until a walk confirms them, and then narrowed for as long as a walk
-//! still does. Only confirmed assumptions are ever acted on.
+//! ```text
+//! b0:                                  │ b0:
+//!   goto b1(0)                         │   goto b1(0)
+//! b1(v1):                              │ b1(v1):
+//!   v2 = add v1, 0x10010000            │   v2 = add v1, 0x10010000
+//!   guard aligned v2, 4 else trap      │   store.word v2, 0 mapped
+//!   store.word v2, 0                   │   v3 = add v1, 4
+//!   v3 = add v1, 4                     │   v4 = lt v3, 400
+//!   guard add_fits v1, 4, v3 else trap │   branch v4, b2, b3
+//!   v4 = lt v3, 400                    │ b2:
+//!   branch v4, b2, b3                  │   goto b1(v3)
+//! b2:                                  │ b3:
+//!   goto b1(v3)                        │   leave.jump v3
+//! b3:                                  │
+//!   leave.jump v3                      │
+//! ```
+//!
+//! A [`walk`] over the function finds a [`Fact`] for every word. It meets each loop's header before the
+//! backward edges, so it has to assume what they bring. The assumptions are *widened* until a walk confirms
+//! them, and then *narrowed* for as long as a walk still does. Only a walk that confirms them is acted on.
 
 mod fact;
 mod findings;
@@ -14,19 +31,21 @@ use rustc_hash::FxHashMap;
 
 pub use fact::Fact;
 
-use crate::translate::ir::{Binary, Function, Inst, Order, Target, Value};
+use crate::translate::analysis::Order;
+use crate::translate::ir::{Binary, Function, Inst, Target, Value};
 use fact::{MAX, MIN};
 use findings::Arrivals;
 use walk::Walk;
 
-/// After this many walks, whatever still grows is given up.
+/// After this many walks, a range that still grows is taken to cover every word.
 const PATIENT_WALKS: usize = 10;
+const LAST_WALK: usize = 24;
 const NARROWING_WALKS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
     Early,
-    /// Checks may now take forms that are cheaper but say less.
+    /// Checks may now take forms that run faster, but from which a later walk would learn less.
     Last,
 }
 
@@ -75,7 +94,7 @@ fn widen(old: Fact, grown: Fact, limits: &[i64], target: &Target) -> Fact {
 }
 
 pub fn apply(function: &mut Function, target: &Target, stage: Stage) -> Reach {
-    let order = Order::new(function);
+    let order = function.order();
     let (visits, limits) = (order.dominator_walk(), limits(function, &order));
     let parameters: Vec<Value> = order.headers().flat_map(|block| function.blocks[block].parameters.clone()).collect();
     let walk = |assumed: &Arrivals| Walk::new(function, target, &order, assumed, stage).run(&visits);
@@ -84,6 +103,11 @@ pub fn apply(function: &mut Function, target: &Target, stage: Stage) -> Reach {
     for round in 0.. {
         if confirmed.confirms(&parameters) {
             break;
+        }
+        // Each walk may reach only one loop further into a deep nest, so in the end nothing is assumed at all.
+        if round == LAST_WALK {
+            parameters.iter().for_each(|parameter| assumed.facts[parameter.index()] = Some(Fact::ANY));
+            order.headers().for_each(|header| assumed.blocks[header] = true);
         }
         for &parameter in &parameters {
             let Some(grown) = confirmed.outgrown(parameter) else { continue };

@@ -9,18 +9,14 @@ use mipsc_core::program::Area;
 use super::fact::{MAX, MIN};
 use super::findings::{Arrivals, Change, Findings, either};
 use super::{Fact, Reach, Stage};
+use crate::translate::analysis::{Order, Visit};
 use crate::translate::ir::fold::negated;
 use crate::translate::ir::{
-    Binary, BlockId, Check, End, Failure, Function, Inst, LARGEST_SCALE, Order, Proven, Target, Type, Value, Visit,
+    Binary, BlockId, Check, End, Failure, Function, Inst, LARGEST_SCALE, Proven, Target, Type, Value,
 };
-use crate::translate::planted::{Bug, planted};
 
 /// One guard covers this much of the stack on either side of an access.
 const FRAME_REACH: i64 = 512;
-
-fn fact_of(area: Area) -> Fact {
-    Fact::range(area.start as i64, area.end as i64 - 1)
-}
 
 pub struct Walk<'a> {
     function: &'a Function,
@@ -32,6 +28,8 @@ pub struct Walk<'a> {
     undo: Vec<(Value, Fact)>,
     /// Every area that an access can succeed in.
     areas: Vec<Fact>,
+    /// For each block that a switch leads to, the value that leads there.
+    cases: Vec<Option<u32>>,
     findings: Findings,
 }
 
@@ -50,7 +48,7 @@ impl<'a> Walk<'a> {
             .chain([layout.heap, layout.text])
             .filter(|area| area.start < area.end)
             .map(page)
-            .map(fact_of)
+            .map(Fact::of_area)
             .collect();
         let mut forward = Arrivals { blocks: assumed.blocks.clone(), ..Arrivals::new(function) };
         forward.blocks[0] = true;
@@ -71,6 +69,7 @@ impl<'a> Walk<'a> {
             facts: vec![Fact::ANY; function.values.len()],
             undo: Vec::new(),
             areas,
+            cases: vec![None; function.blocks.len()],
             findings,
         }
     }
@@ -120,7 +119,7 @@ impl<'a> Walk<'a> {
         if let Inst::Binary(Binary::Compare(comparison), left, right) = self.function[condition].inst
             && self.function[left].ty == Type::I32
         {
-            let holds = if is_true || planted(Bug::Ranges) { comparison } else { negated(comparison) };
+            let holds = if is_true { comparison } else { negated(comparison) };
             let (of_left, of_right) = Fact::assume(holds, self.fact(left), self.fact(right))?;
             self.learn(left, of_left)?;
             self.learn(right, of_right)?;
@@ -133,12 +132,10 @@ impl<'a> Walk<'a> {
         let &[before] = &self.order.predecessors[block][..] else { return Some(()) };
         match &self.function.blocks[before].end {
             End::Branch(condition, yes, _) => self.learn_truth(*condition, block == *yes),
-            End::Switch(value, cases, _) => {
-                match (cases.iter().find(|case| case.1 == block), self.fact(*value).single()) {
-                    (Some(case), _) => self.learn(*value, Fact::constant(case.0)),
-                    (None, known) => cases.iter().all(|case| Some(case.0) != known).then_some(()),
-                }
-            }
+            End::Switch(value, cases, _) => match (self.cases[block], self.fact(*value).single()) {
+                (Some(case), _) => self.learn(*value, Fact::constant(case)),
+                (None, known) => cases.iter().all(|case| Some(case.0) != known).then_some(()),
+            },
             _ => Some(()),
         }
     }
@@ -154,6 +151,9 @@ impl<'a> Walk<'a> {
         }
         if let Some(&last) = block.insts.iter().find(|&&value| self.instruction(id, value).is_none()) {
             return self.findings.dead_ends.push((id, last));
+        }
+        if let End::Switch(_, cases, _) = &block.end {
+            cases.iter().for_each(|&(case, next)| self.cases[next] = Some(case));
         }
         for next in block.end.successors() {
             let is_backward = self.order.is_backward(id, next);
@@ -184,6 +184,10 @@ impl<'a> Walk<'a> {
                 Fact::ANY,
                 Some(Inst::Store { width, address, value: stored, proven: self.access(value, address, width as i64)? }),
             ),
+            Inst::Service { operand, .. } => {
+                self.findings.reach.0.insert(value, self.fact(operand));
+                (Fact::ANY, None)
+            }
             Inst::Select(condition, yes, no) if let Some(known) = self.fact(condition).single() => {
                 let chosen = if known != 0 { yes } else { no };
                 (self.fact(chosen), Some(Inst::Alias(chosen)))
@@ -210,14 +214,14 @@ impl<'a> Walk<'a> {
         {
             return (Fact::remainder(of_left, self.fact(divisor), division == Binary::Div { signed: true }), None);
         }
-        let is_positive = (of_left.signed().0 >= 0 || planted(Bug::Division)) && of_right.signed().0 > 0;
+        let is_positive = of_left.signed().0 >= 0 && of_right.signed().0 > 0;
         let cheaper =
             (matches!(op, Binary::Div { .. }) && is_positive).then_some(Inst::Binary(Binary::DivPositive, left, right));
         (Fact::binary(op, of_left, of_right), cheaper)
     }
 
     fn is_plain(&self, bytes: Fact) -> bool {
-        self.target.program.layout.plain().any(|area| bytes.is_within(fact_of(area)))
+        self.target.program.layout.plain().any(|area| bytes.is_within(Fact::of_area(area)))
     }
 
     /// An access that succeeds was in some area.

@@ -1,9 +1,11 @@
-//! The differential tester: random programs must do the same on both engines.
+//! The differential tester: random programs must do the same in the interpreter, in native code, and
+//! when `run` changes from one to the other.
 //!
 //! `MIPSC_PROGRAMS` says how many to try, and `MIPSC_FIRST_SEED` where to start. A difference is
 //! shrunk, and printed as a program.
 
 mod generate;
+mod sabotage;
 
 use std::time::Duration;
 
@@ -12,16 +14,19 @@ use mipsc_core::machine::Launch;
 use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot::Snapshot;
 use mipsc_core::status;
+use mipsc_native::background::Background;
+use mipsc_native::dispatch::Start;
 use mipsc_native::run::{self, Engine};
+use mipsc_native::tiers::Tiers;
 use mipsc_native::{host, os};
 
 use crate::load;
 use crate::tools::compare::{Observed, first_difference};
 use crate::tools::workers;
-use crate::translate::codegen::translate;
-use crate::translate::planted::{Bug, PLANTED};
+use crate::translate::{Request, translate};
 use generate::Trial;
 use mipsc_assemble::{Assembly, Source};
+use sabotage::Saboteur;
 
 const MOST_STEPS: u64 = 30_000;
 /// Longer than any of these programs computes, and shorter than some of them sleep.
@@ -60,11 +65,22 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     let journal = interpreted.state.journal.clone().filter(|_| interpreted.state.is_repeatable)?;
     let mut host = host::replaying(&assembly.program.settings, journal);
     host.output.sink = Sink::Kept(Vec::new());
-    let native = match translate(&assembly, &trial.request).and_then(|translation| translation.load()) {
-        Ok(native) => native,
-        Err(error) => return Some(error.to_string()),
+    let compile = |start| {
+        let request = Request { resumes: start == Start::Anywhere, ..trial.request };
+        translate(&assembly, &request).and_then(|translation| translation.load())
     };
-    first_difference(&assembly.program, &observe(run_on(&assembly, host, Engine::Native(&native))), &interpreted)
+    let outcome = match (trial.switch_at, compile(Start::Beginning)) {
+        (_, Err(error)) => return Some(error.to_string()),
+        (None, Ok(native)) => run_on(&assembly, host, Engine::Native(&native)),
+        (switch_at, Ok(_)) => {
+            let compile = &|start| {
+                let native = compile(start).unwrap();
+                Background::start(move |_| Some(native))
+            };
+            run_on(&assembly, host, Engine::Tiered(Tiers { compile, checks_values: false, switch_at }))
+        }
+    };
+    first_difference(&assembly.program, &observe(outcome), &interpreted)
 }
 
 fn isolated_difference(trial: &Trial) -> Option<String> {
@@ -113,13 +129,29 @@ fn random_programs_agree() {
     workers::run_in_order(workers::count(None), tasks, check).unwrap();
 }
 
-#[test]
-fn a_bug_planted_in_any_pass_is_caught() {
-    for bug in Bug::ALL {
-        PLANTED.set(Some(bug));
-        let caught = (0..1000).map(Trial::new).find(|trial| isolated_difference(trial).is_some());
-        PLANTED.set(None);
-        assert_eq!(isolated_difference(&caught.unwrap_or_else(|| panic!("{bug:?} went unnoticed"))), None);
+/// The first trial that shows a difference when this step is sabotaged.
+fn caught(step: &'static str) -> Trial {
+    let saboteur: &Saboteur = Box::leak(Box::new(Saboteur(step)));
+    let sabotaged = |trial: Trial| Trial { request: Request { observer: Some(saboteur), ..trial.request }, ..trial };
+    let shows = |trial: &Trial| isolated_difference(trial).is_some_and(|what| what.contains("interpreted:"));
+    let seed = (0..1000).find(|&seed| shows(&sabotaged(Trial::new(seed)))).expect("the damage went unnoticed");
+    assert_eq!(isolated_difference(&Trial::new(seed)), None);
+    sabotaged(Trial::new(seed))
+}
+
+macro_rules! reached {
+    ($($step:ident)*) => {$(
+        #[test]
+        fn $step() {
+            super::caught(stringify!($step));
+        }
+    )*};
+}
+
+mod damage_is_caught_in {
+    reached! {
+        cloning rotation far_calls lift array_stores bulk_loops dead_code dead_stores forwarding loop_stores
+        parameters ranges schedule selects simplify write_back
     }
 }
 
@@ -130,16 +162,14 @@ fn an_address_that_is_folded_after_its_proof_still_wraps() {
         move $t9, $ra;jr $t9;g: addi $sp, $sp, -64;lw $ra, 60($sp);addi $sp, $sp, 64;move $t9, $ra;jr $t9;\
         h: addi $sp, $sp, -64;lw $ra, 60($sp);jr $ra;i:;.data;.word f, g, h, i";
     let options = mipsc_assemble::Options::default().dialect(crate::Dialect::Mars).seed(0);
-    let request = crate::translate::codegen::Request::new(crate::translate::codegen::Cpu::Baseline);
-    let trial = Trial { lines: source.split(';').map(str::to_owned).collect(), options, request };
+    let request = crate::translate::Request::new(crate::translate::Cpu::Baseline);
+    let trial = Trial { lines: source.split(';').map(str::to_owned).collect(), options, request, switch_at: None };
     assert!(assemble(&trial).is_ok());
     assert_eq!(isolated_difference(&trial), None);
 }
 
 #[test]
 fn a_difference_shrinks_to_a_few_lines() {
-    PLANTED.set(Some(Bug::Lifting));
-    let trial = (0..).map(Trial::new).find(|trial| isolated_difference(trial).is_some()).unwrap();
-    let small = shrink(trial);
+    let small = shrink(caught("lift"));
     assert!(small.lines.len() < 25 && small.lines.iter().any(|line| line.contains("xor")), "{:?}", small.lines);
 }

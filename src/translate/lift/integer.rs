@@ -4,7 +4,6 @@ use mipsc_core::isa::{self, Accumulate, Alu, Comparison, Op, Reg, Width};
 
 use super::Lifter;
 use crate::translate::ir::{Binary, Check, Inst, Type, Unary, Value};
-use crate::translate::planted::{Bug, planted};
 
 /// The bit of the floating-point control register that shows a condition flag.
 fn flag_position(flag: u32) -> u64 {
@@ -84,7 +83,6 @@ impl Lifter<'_> {
             Alu::Sub | Alu::SubTrapping => Binary::Sub,
             Alu::And => Binary::And,
             Alu::Or | Alu::Nor => Binary::Or,
-            Alu::Xor if planted(Bug::Lifting) => Binary::Or,
             Alu::Xor => Binary::Xor,
             Alu::Less => Binary::Compare(Comparison::Lt),
             Alu::LessUnsigned => Binary::Compare(Comparison::Below),
@@ -132,7 +130,8 @@ impl Lifter<'_> {
         self.write(Reg::HI, high);
     }
 
-    /// The odd cases divide by 1 and select their results, which folds away wherever they cannot arise.
+    /// The host cannot divide by zero, or −2³¹ by −1. In those cases this divides by 1 and selects the result
+    /// that the dialect wants, all of which folds away if the divisor is known.
     fn divide(&mut self, signed: bool, left: Reg, right: Reg) {
         let (rules, left, right) = (self.target.rules, self.read(left), self.read(right));
         let mut is_done = self.with(Binary::Compare(Comparison::Ne), right, 0);

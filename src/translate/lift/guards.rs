@@ -10,7 +10,7 @@ use crate::translate::ir::{Binary, Check, Failure, Inst, Value};
 const ARGUMENTS_SIZE: u32 = 32 << 10;
 
 impl Lifter<'_> {
-    /// Takes the instructions done so far from the budget.
+    /// Subtracts the instructions lifted since the last count from the *budget*: the steps that may still run.
     pub(super) fn count(&mut self) {
         let steps = std::mem::take(&mut self.uncounted);
         if steps > 0 && self.target.program.settings.counts_steps() {
@@ -43,7 +43,8 @@ impl Lifter<'_> {
 
     /// A check whose failure is no fault, but is more than specialised code can take.
     fn assume(&mut self, check: Check) {
-        self.guard(check, Failure::Leave(Exit::General, self.restart));
+        let leave = Failure::Leave(Exit::General, self.restart);
+        self.guard(check, if self.target.is_optimistic { Failure::Restart } else { leave });
     }
 
     /// Leaves unless `$sp` may take this value in specialised code.
@@ -54,13 +55,13 @@ impl Lifter<'_> {
         }
     }
 
-    /// At the start `$sp` is near its usual value, which proves the slots of all cloned calls mapped.
+    /// At the start `$sp` is near its usual value. Knowing that proves that the frames of copied routines are mapped.
     pub(super) fn assume_first_frame(&mut self, pointer: Value) {
         let usual = self.target.program.layout.stack_pointer;
         self.assume(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual));
     }
 
-    /// A small step needs no guard: the accesses around it show that it stays on the stack.
+    /// Checks a new value of `$sp`, unless it is the old one plus a constant. The range analysis follows those.
     pub(super) fn keep_stack_assumption(&mut self, pointer: Value) {
         let base = |value| self.function.split(value).0;
         if self.registers[Reg::SP.index()].map(base) != Some(base(pointer)) {
@@ -68,7 +69,7 @@ impl Lifter<'_> {
         }
     }
 
-    /// The budget, if it is limited. The reserve lets this be checked as late as the block's end.
+    /// The budget, if there is a step limit. Code leaves while a reserve remains, so it need not check each step.
     pub(super) fn budget(&mut self) -> Option<Value> {
         self.target.program.settings.max_steps.map(|_| self.get(Reg::BUDGET))
     }

@@ -2,40 +2,33 @@
 
 use mipsc_core::isa::{Comparison, Op, Reg};
 use mipsc_native::contract::Exit;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lifter, Scope, no_registers};
-use crate::translate::flow::{self, Call, Ending, Graph, NodeId, Region};
+use crate::translate::flow::{self, Ending, JUMP_TARGET, NodeId};
 use crate::translate::ir::fold::negated;
 use crate::translate::ir::{Binary, BlockId, End, Inst, Mode, Type, Value};
-use crate::translate::planted::{Bug, planted};
-
-/// The nodes that several edges lead to, and the nodes with an edge that closes a cycle.
-pub(super) fn joins_and_latches(
-    graph: &Graph,
-    region: &Region,
-) -> (FxHashMap<NodeId, Option<BlockId>>, FxHashSet<NodeId>) {
-    let inside: FxHashSet<NodeId> = region.nodes.iter().copied().collect();
-    let (mut joins, mut latches, mut seen, mut open) =
-        (FxHashMap::default(), FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
-    let mut stack: Vec<(NodeId, bool)> = region.entries.iter().map(|&id| (id, true)).collect();
-    while let Some((id, is_arrival)) = stack.pop() {
-        if !is_arrival {
-            open.remove(&id);
-        } else if seen.insert(id) {
-            open.insert(id);
-            let successors = || graph.nodes[id].edges.iter().map(|edge| edge.1).filter(|next| inside.contains(next));
-            latches.extend(successors().any(|next| open.contains(&next)).then_some(id));
-            stack.push((id, false));
-            stack.extend(successors().map(|next| (next, true)));
-        } else {
-            joins.insert(id, None);
-        }
-    }
-    (joins, latches)
-}
 
 impl Lifter<'_> {
+    fn is_table(&self, id: NodeId) -> bool {
+        self.scope.blocks.all[self.scope.graph.nodes[id].block].ending == Ending::Table
+    }
+
+    /// Whether there is more than one way into the node at this position.
+    fn is_join(&self, at: usize) -> bool {
+        let Scope { region, .. } = self.scope;
+        self.order.predecessors[at].len() + usize::from(region.entries.binary_search(&region.nodes[at]).is_ok()) > 1
+    }
+
+    /// Whether a node checks the step limit. Every cycle passes through one that does.
+    fn is_latch(&self, id: NodeId) -> bool {
+        let Scope { region, .. } = self.scope;
+        let at = region.positions[&id];
+        // A shared table has no instruction to stop at, so the jumps to it check instead.
+        self.order.successors[at]
+            .iter()
+            .any(|&next| self.order.is_backward(at, next) || self.is_table(region.nodes[next]))
+    }
+
     fn finish(&mut self, end: End) {
         let block = &mut self.function.blocks[self.block];
         (block.end, block.address) = (end, self.address);
@@ -79,10 +72,11 @@ impl Lifter<'_> {
         self.restart = self.address;
         let budget = self.budget();
         self.check_budget(budget, Exit::Jump);
-        if self.target.assumed_stack.is_some() && self.carried.get(&id).is_some_and(|live| live.contains(Reg::SP)) {
+        let at = self.scope.region.positions.get(&id).copied();
+        if self.target.assumed_stack.is_some() && at.is_some_and(|at| self.carried[at].contains(Reg::SP)) {
             let pointer = self.get(Reg::SP);
             self.assume_on_stack(pointer);
-            if id == 0 && !self.joins.contains_key(&id) {
+            if id == 0 && at.is_some_and(|at| !self.is_join(at)) && !self.scope.graph.nodes[0].is_resumable {
                 self.assume_first_frame(pointer);
             }
         }
@@ -90,13 +84,14 @@ impl Lifter<'_> {
     }
 
     fn goto(&mut self, id: NodeId) {
-        let Some(&carried) = self.carried.get(&id) else {
+        let Some(&at) = self.scope.region.positions.get(&id) else {
             return self.leave(Exit::Enter, self.scope.entry_numbers[&id]);
         };
-        let Some(&join) = self.joins.get(&id) else {
+        if !self.is_join(at) {
             return self.pending.push((id, self.block, self.registers.clone()));
-        };
-        let join = join.unwrap_or_else(|| {
+        }
+        let carried = self.carried[at];
+        let join = self.joins[at].unwrap_or_else(|| {
             let address = self.scope.blocks.all[self.scope.graph.nodes[id].block].address;
             let (block, mut registers) = (self.function.add_block(address), no_registers());
             for variable in carried.iter() {
@@ -106,7 +101,7 @@ impl Lifter<'_> {
                     self.function.append(block, Inst::Set(variable, parameter), Type::I32, address);
                 }
             }
-            self.joins.insert(id, Some(block));
+            self.joins[at] = Some(block);
             self.pending.push((id, block, registers));
             block
         });
@@ -119,40 +114,60 @@ impl Lifter<'_> {
         match self.scope.graph.nodes[from].edges.iter().find(|edge| edge.0 == address) {
             Some(&(_, next)) => self.goto(next),
             None => {
-                let address = self.word(address);
-                self.miss(address);
+                // An address with no code may be the end of the program, which the interpreter has to judge.
+                let (is_end, address) = (self.target.program.index_of(address).is_none(), self.word(address));
+                if is_end { self.jump_out(address) } else { self.miss(from, address) }
             }
         }
     }
 
-    /// For the report, should the jump lead nowhere.
+    /// Records which jump this is, for the report if it leads nowhere.
     fn note_jump(&mut self) {
         let jump = self.word(self.restart);
         self.effect(Inst::Set(Reg::LAST_JUMP, jump));
     }
 
-    fn miss(&mut self, address: Value) {
+    fn jump_out(&mut self, address: Value) {
         self.note_jump();
         self.finish(End::Leave(Exit::Jump, address));
     }
 
-    fn call_far(&mut self, from: NodeId, target: Value) {
-        let (resumes_at, next) = self.scope.graph.nodes[from].edges[0];
+    /// Goes to an address that the node has no edge for.
+    fn miss(&mut self, from: NodeId, address: Value) {
+        let node = &self.scope.graph.nodes[from];
+        match node.back {
+            Some(back) if node.is_far => self.call_far(address, back),
+            _ if self.target.is_optimistic && !node.may_leave => self.finish(End::Restart),
+            _ if self.is_table(from) => self.finish(End::Leave(Exit::Jump, address)),
+            _ => self.jump_out(address),
+        }
+    }
+
+    fn call_far(&mut self, target: Value, back: NodeId) {
+        let resumes_at = self.scope.blocks.all[self.scope.graph.nodes[back].block].address;
+        let (address, restart) = (self.address, self.restart);
         self.note_jump();
         self.effect(Inst::FarCall { target, resumes_at });
-        if !planted(Bug::FarCalls) {
-            self.registers = no_registers();
-        }
-        self.arrive(next);
+        self.registers = no_registers();
+        self.arrive(back);
+        (self.address, self.restart) = (address, restart);
     }
 
     fn jump_indirectly(&mut self, from: NodeId, address: Value) {
+        if let [(_, table)] = self.scope.graph.nodes[from].edges[..]
+            && !self.is_table(from)
+            && self.is_table(table)
+        {
+            self.note_jump();
+            self.set(JUMP_TARGET, address);
+            return self.goto(table);
+        }
         if let Some(known) = self.function.bits(address) {
             return self.jump(from, known as u32);
         }
         let edges = &self.scope.graph.nodes[from].edges;
         let cases = edges.iter().map(|&(case, next)| (case, self.arm(|this| this.goto(next)))).collect();
-        let default = self.arm(|this| this.miss(address));
+        let default = self.arm(|this| this.miss(from, address));
         self.finish(End::Switch(address, cases, default));
     }
 
@@ -160,21 +175,31 @@ impl Lifter<'_> {
         let blocks = self.scope.blocks;
         let block = &blocks.all[self.scope.graph.nodes[id].block];
         (self.address, self.restart) = (block.address, block.address);
+        if block.ending == Ending::Table {
+            let address = self.get(JUMP_TARGET);
+            return self.jump_indirectly(id, address);
+        }
         if self.target.mode == Mode::Profile {
             self.effect(Inst::Count(block.words.start as u32));
         }
-        let budget = self.budget().filter(|_| self.latches.contains(&id));
+        let budget = self.budget().filter(|_| self.is_latch(id));
         for index in block.words.clone() {
             self.address = blocks.program.text[index].address;
             self.restart = self.address;
-            // By the end of a turn, the temporaries of the turn before are overwritten.
+            // Checking late means that the temporaries of the previous turn need not be kept for the exit.
             if index + 1 == block.words.end {
                 self.check_budget(budget, if self.target.mode == Mode::Profile { Exit::Step } else { Exit::Jump });
             }
             match blocks.ops[index] {
-                _ if block.is_stepped && index + 1 == block.words.end => return self.leave(Exit::Step, self.address),
+                _ if block.is_stepped && index + 1 == block.words.end => {
+                    return if self.target.is_optimistic {
+                        self.finish(End::Restart)
+                    } else {
+                        self.leave(Exit::Step, self.address)
+                    };
+                }
                 op @ (Op::Branch { .. } | Op::JumpRegister { .. }) => return self.transfer(id, block, op),
-                Op::ReturnFromException => return self.return_from_exception(),
+                Op::ReturnFromException => return self.return_from_exception(id),
                 Op::Syscall => {
                     self.service();
                     if block.ending == Ending::Out {
@@ -204,13 +229,13 @@ impl Lifter<'_> {
         self.uncounted += u64::from(self.address == self.restart);
     }
 
-    fn return_from_exception(&mut self) {
+    fn return_from_exception(&mut self, id: NodeId) {
         let (status, address) = (self.read(Reg::STATUS), self.read(Reg::EPC));
         let cleared = self.with(Binary::And, status, !2);
         self.write(Reg::STATUS, cleared);
         self.uncounted += 1;
         self.count();
-        self.miss(address);
+        self.miss(id, address);
     }
 
     /// A branch or a jump, with its delay slot. An exit from the slot starts again at the jump.
@@ -237,10 +262,6 @@ impl Lifter<'_> {
         }
         self.uncounted += 1 + u64::from(block.has_slot);
         self.count();
-        if self.scope.graph.nodes[id].call == Call::Far {
-            let target = if let Op::Branch { target, .. } = op { self.word(target) } else { test };
-            return self.call_far(id, target);
-        }
         let Op::Branch { target, .. } = op else { return self.jump_indirectly(id, test) };
         if target == block.next || self.function.bits(test).is_some() {
             return self.jump(id, if self.function.bits(test) == Some(0) { block.next } else { target });

@@ -7,7 +7,8 @@ use super::Lifter;
 use crate::translate::ir::{Binary, Check, Inst, Proven, Type, Value};
 
 impl Lifter<'_> {
-    /// Where faults cannot resume, the guard pages do the second of these checks.
+    /// Checks alignment. Whether the address is mapped is left to the host's page protection, unless the
+    /// program may go on after the fault, which needs its registers.
     fn check_access(&mut self, address: Value, width: Width, needed: u8) {
         let alignment = if width == Width::Double { self.target.rules.double_alignment as u8 } else { width as u8 };
         if alignment > 1 {

@@ -32,10 +32,12 @@ impl Lifter<'_> {
         self.target.exchanged(entry, number).1.iter().for_each(|variable| self.registers[variable.index()] = None);
         self.uncounted += 1;
         let succeeded = self.with(Binary::Compare(Comparison::Eq), status, 0);
-        self.guard(
-            Check::NonZero(succeeded),
-            if must_be_exact { Failure::Leave(Exit::Service, self.address) } else { Failure::Trap },
-        );
+        let failure = match () {
+            () if self.target.is_optimistic => Failure::Stop,
+            () if must_be_exact => Failure::Leave(Exit::Service, self.address),
+            () => Failure::Trap,
+        };
+        self.guard(Check::NonZero(succeeded), failure);
     }
 
     /// The top `bits` of a stream's 48.

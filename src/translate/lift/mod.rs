@@ -1,4 +1,5 @@
-//! A region of the graph to a [`Function`]: this is the native engine's meaning of each operation.
+//! The lifter, which turns a region of the graph into IR. This is where each operation gets its meaning in
+//! native code; the interpreter has a separate definition, so that comparing the two proves something.
 //!
 //! [`control`] follows the graph, [`registers`] and [`guards`] serve every operation, and the other
 //! files take one kind of operation each.
@@ -12,10 +13,11 @@ mod registers;
 mod service;
 
 use mipsc_core::isa::{Reg, RegSet};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Binary, BlockId, Function, Inst, Mode, Target, Type, Unary, Value};
+use crate::translate::analysis::Order;
 use crate::translate::flow::{self, Blocks, Graph, NodeId, Region};
+use crate::translate::ir::{Binary, BlockId, Function, Inst, Mode, Target, Type, Unary, Value};
 
 /// The part of the translation that one region needs to see.
 pub struct Scope<'a> {
@@ -27,22 +29,26 @@ pub struct Scope<'a> {
     pub entry_numbers: &'a FxHashMap<NodeId, u32>,
     /// With a step limit, the budget at which code must leave.
     pub reserve: u64,
+    /// The registers that may be read once control has left the region.
+    pub needed_outside: RegSet,
 }
 
-/// The value of each variable that is not known to be only in the state.
+/// The current value of each variable, or `None` if it has to be read from its home.
 type Registers = Box<[Option<Value>; Reg::COUNT]>;
 
 struct Lifter<'a> {
     scope: &'a Scope<'a>,
     target: &'a Target<'a>,
     function: Function,
-    carried: FxHashMap<NodeId, RegSet>,
+    /// This and the next two are indexed by a node's position in the region.
+    order: Order,
+    /// The variables that are passed to each node as values.
+    carried: Vec<RegSet>,
+    /// The block of each node that several edges lead to, once it has one.
+    joins: Vec<Option<BlockId>>,
     /// The variables that anything in the region writes.
     written: RegSet,
-    /// The nodes that several edges lead to, with their blocks once those exist.
-    joins: FxHashMap<NodeId, Option<BlockId>>,
-    /// Every cycle passes through one of these.
-    latches: FxHashSet<NodeId>,
+    /// The nodes that are still to be lifted, each with its block and the values that it starts with.
     pending: Vec<(NodeId, BlockId, Registers)>,
     block: BlockId,
     registers: Registers,
@@ -56,20 +62,20 @@ struct Lifter<'a> {
 pub fn lift(scope: &Scope) -> Function {
     let Scope { target, blocks, graph, region, .. } = *scope;
     let counters = counters(target);
-    let mut carried = flow::carried_registers(graph, blocks, region);
-    carried.values_mut().for_each(|registers| {
+    let order = region.order(graph);
+    let mut carried = flow::carried_registers(graph, blocks, region, &order);
+    for registers in &mut carried {
         *registers = if target.mode == Mode::Debug { RegSet::EMPTY } else { target.variables(*registers) | counters }
-    });
+    }
     let written = region.nodes.iter().fold(counters, |all, &id| all | blocks.all[graph.nodes[id].block].usage.writes);
-    let (joins, latches) = control::joins_and_latches(graph, region);
     let mut lifter = Lifter {
         scope,
         target,
         function: Function::default(),
+        order,
         carried,
         written: target.variables(written),
-        joins,
-        latches,
+        joins: vec![None; region.nodes.len()],
         pending: Vec::new(),
         block: 0,
         registers: no_registers(),
@@ -77,6 +83,7 @@ pub fn lift(scope: &Scope) -> Function {
         restart: 0,
         uncounted: 0,
     };
+    lifter.function.unneeded = RegSet::ALL - target.variables(scope.needed_outside);
     lifter.entries();
     while let Some((id, block, registers)) = lifter.pending.pop() {
         (lifter.block, lifter.registers) = (block, registers);

@@ -4,8 +4,8 @@
 use fastrand::Rng;
 use mipsc_core::isa::{self, Field};
 
-use crate::translate::codegen::{Cpu, Request};
-use crate::translate::ir::Mode;
+use crate::translate::Mode;
+use crate::translate::{Cpu, Request};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
 
 const ROUTINES: usize = 4;
@@ -23,6 +23,8 @@ pub struct Trial {
     pub lines: Vec<String>,
     pub options: Options,
     pub request: Request<'static>,
+    /// If it is run in tiers, after how many instructions the engine changes.
+    pub switch_at: Option<u64>,
 }
 
 struct Generator {
@@ -51,8 +53,13 @@ impl Trial {
         options.settings.max_steps = (rng.u8(..6) == 0).then(|| rng.u64(1..12_000));
         let region_words = if rng.u8(..4) == 0 { rng.usize(10..200) } else { crate::translate::flow::REGION_WORDS };
         let mode = if rng.u8(..30) == 0 { Mode::Debug } else { Mode::Fast };
-        let request =
-            Request { region_words, mode, ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native }) };
+        let request = Request {
+            region_words,
+            mode,
+            verifies: true,
+            ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native })
+        };
+        let switch_at = (rng.u8(..5) == 0).then(|| rng.u64(..300));
         let care = [15, 60, 400][rng.usize(..3)];
         let mut generator =
             Generator { rng, lines: Vec::new(), tables: Vec::new(), options, labels: 0, care, routine: 0, loops: 0 };
@@ -60,8 +67,11 @@ impl Trial {
         let has_handler = generator.lines.iter().any(|line| line.starts_with(".ktext"));
         if dialect == Dialect::Mars && generator.lines.len() < 250 && !has_handler && generator.one_in(4) {
             generator.options.memory = generator.pick(&[MemoryLayout::CompactData, MemoryLayout::CompactText]);
+        } else if !generator.one_in(20) {
+            // Comparing the final states takes a look at every page of the stack.
+            generator.options.stack = Some(256 << 10);
         }
-        Trial { lines: generator.lines, options: generator.options, request }
+        Trial { lines: generator.lines, options: generator.options, request, switch_at }
     }
 }
 
@@ -206,7 +216,7 @@ impl Generator {
             2 => format!(
                 "{} {dest}, {left}, {}",
                 self.pick(&["div", "rem", "divu", "remu"]),
-                self.pick(&[small, small, -small, -1, 1 << small, i32::MAX])
+                self.pick(&[small, small, -small, -1, 1 << small, i32::MAX, i32::MIN])
             ),
             3 => format!("andi {dest}, {left}, {}", self.pick(&[1, 3, 28, 255])),
             4 => format!(

@@ -1,0 +1,67 @@
+//! Proof that the random programs reach every pass.
+//!
+//! A saboteur watches the translator, and damages whatever one chosen step has just changed. If the tester
+//! then finds a difference, random programs must both make that step do something and run the result.
+
+use std::cell::{Cell, RefCell};
+
+use crate::translate::flow::Graph;
+use crate::translate::ir::{Binary, Check, Failure, Function, Inst, Type, Value};
+use crate::translate::request::Observer;
+
+thread_local! {
+    /// The function as the previous step left it.
+    static BEFORE: RefCell<Function> = RefCell::default();
+    static NODES_BEFORE: Cell<usize> = const { Cell::new(0) };
+}
+
+pub struct Saboteur(pub &'static str);
+
+/// The first position at which a block's instructions differ from what they were, if anything in it differs.
+fn first_change(before: &Function, after: &Function, block: usize) -> Option<usize> {
+    let (Some(old), new) = (before.blocks.get(block), &after.blocks[block]) else { return Some(0) };
+    let is_same = |&(&old, &new): &(&Value, &Value)| old == new && before[old].inst == after[new].inst;
+    let same = old.insts.iter().zip(&new.insts).take_while(is_same).count();
+    let has_same_frame = old.parameters == new.parameters && format!("{:?}", old.end) == format!("{:?}", new.end);
+    (same < old.insts.len().max(new.insts.len()) || !has_same_frame).then_some(same)
+}
+
+impl Observer for Saboteur {
+    /// Each node that the step added comes to lead back to the program's start.
+    fn graph(&self, step: &'static str, graph: &mut Graph) {
+        let known = NODES_BEFORE.replace(graph.nodes.len());
+        for (id, node) in graph.nodes.iter_mut().enumerate().filter(|_| step == self.0 && !graph.is_general) {
+            let is_added = if step == "cloning" { node.is_copy } else { id >= known };
+            if is_added {
+                node.edges.iter_mut().for_each(|edge| edge.1 = 0);
+            }
+        }
+    }
+
+    /// A pass gets a trap wherever it changed something. The lifter gets `or` for `xor`, which is subtler.
+    fn function(&self, step: &'static str, function: &mut Function) {
+        if (step, self.0) == ("lift", "lift") {
+            for value in &mut function.values {
+                if let Inst::Binary(op @ Binary::Xor, ..) = &mut value.inst {
+                    *op = Binary::Or;
+                }
+            }
+        }
+        for block in function.order().blocks {
+            let is_far_call = |&value: &Value| matches!(function[value].inst, Inst::FarCall { .. });
+            let position = match (step, self.0) {
+                ("lift", "far_calls") => function.blocks[block].insts.iter().position(is_far_call).map(|at| at + 1),
+                _ if step == self.0 && step != "lift" => {
+                    BEFORE.with_borrow(|before| first_change(before, function, block))
+                }
+                _ => None,
+            };
+            if let Some(position) = position {
+                let failing = Inst::Guard(Check::NonZero(function.word(0)), Failure::Trap);
+                let trap = function.define(failing, Type::I32, function.blocks[block].address);
+                function.blocks[block].insts.insert(position, trap);
+            }
+        }
+        BEFORE.set(function.clone());
+    }
+}

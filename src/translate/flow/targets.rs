@@ -1,0 +1,321 @@
+//! Guesses where each `jr` and `jalr` goes, from how its register was filled.
+//!
+//! ```text
+//! sll $t0, $t0, 2
+//! lw  $t0, cases($t0)     # $t0 is an entry of the table `cases`,
+//! jr  $t0                 # so this goes to one of the labels listed there
+//! ```
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use mipsc_assemble::Assembly;
+use mipsc_core::isa::{Address, Alu, Op, Reg, RegSet, Source, Usage, Width};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::blocks::{Block, Blocks, Ending, JUMP_TARGET};
+
+/// A call is compared with at most this many targets before it is looked up.
+const MOST_CALLEES: usize = 10;
+/// Several `jr`s share their table if it has more cases than this.
+const LARGEST_COPIED_TABLE: usize = 8;
+/// Two code addresses that lie further apart in the data than this are not of one table.
+const WIDEST_ENTRY: u32 = 64;
+/// A table whose first index is not 0 is addressed from up to this far before its start.
+const GREATEST_BIAS: u32 = 16;
+
+/// What is known of a register.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Unknown,
+    Constant(u32),
+    /// This constant plus something unknown.
+    Offset(u32),
+    /// Loaded from this constant plus something unknown.
+    Entry(u32),
+    /// Loaded from this very address.
+    Variable(u32),
+}
+
+#[derive(Clone, PartialEq)]
+struct Origins {
+    registers: [Origin; 32],
+    /// Compilers keep the addresses of tables on the stack too, at these offsets from `$sp` or `$fp`.
+    slots: Vec<(Address, Origin)>,
+}
+
+impl Origins {
+    const UNKNOWN: Origins = Origins { registers: [Origin::Unknown; 32], slots: Vec::new() };
+    const MOST_SLOTS: usize = 24;
+
+    fn of(&self, source: Source) -> Origin {
+        match source {
+            Source::Imm(bits) => Origin::Constant(bits),
+            Source::Reg(Reg::ZERO) => Origin::Constant(0),
+            Source::Reg(register) => self.registers.get(register.index()).copied().unwrap_or(Origin::Unknown),
+        }
+    }
+
+    fn sum(&self, left: Reg, right: Source) -> Origin {
+        use Origin::{Constant, Offset};
+        match (self.of(Source::Reg(left)), self.of(right)) {
+            (Constant(left), Constant(right)) => Constant(left.wrapping_add(right)),
+            (Constant(left) | Offset(left), Constant(right) | Offset(right)) => Offset(left.wrapping_add(right)),
+            (Constant(0), other) | (other, Constant(0)) => other,
+            (Constant(known) | Offset(known), _) | (_, Constant(known) | Offset(known)) => Offset(known),
+            _ => Origin::Unknown,
+        }
+    }
+
+    fn loaded(&self, address: Address) -> Origin {
+        if matches!(address.base, Reg::SP | Reg::FP) {
+            return self.slots.iter().find(|slot| slot.0 == address).map_or(Origin::Unknown, |slot| slot.1);
+        }
+        match self.sum(address.base, address.offset) {
+            Origin::Constant(address) => Origin::Variable(address),
+            Origin::Offset(offset) => Origin::Entry(offset),
+            _ => Origin::Entry(0),
+        }
+    }
+
+    fn step(&mut self, op: Op) {
+        let origin = match op {
+            Op::Move { source, .. } => self.of(source),
+            Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, left, right, .. } => self.sum(left, right),
+            Op::Load { width: Width::Word, address, .. } => self.loaded(address),
+            Op::Store { source, address, .. } if matches!(address.base, Reg::SP | Reg::FP) => {
+                self.slots.retain(|slot| slot.0 != address);
+                let origin = self.of(Source::Reg(source));
+                let is_address = matches!(
+                    origin,
+                    Origin::Constant(0x10000..) | Origin::Offset(0x10000..) | Origin::Entry(0x10000..)
+                );
+                return self
+                    .slots
+                    .extend((is_address && self.slots.len() < Self::MOST_SLOTS).then_some((address, origin)));
+            }
+            Op::Syscall => return self.registers[Reg::V0.index()] = Origin::Unknown,
+            _ => Origin::Unknown,
+        };
+        op.usage()
+            .writes
+            .iter()
+            .filter(|written| written.is_integer())
+            .for_each(|written| self.registers[written.index()] = origin);
+    }
+
+    /// Keeps what `other` agrees with, and says whether that changed anything.
+    fn merge(&mut self, other: &Origins) -> bool {
+        let mut has_changed = false;
+        for (own, &theirs) in self.registers.iter_mut().zip(&other.registers) {
+            has_changed |= *own != theirs && std::mem::replace(own, Origin::Unknown) != Origin::Unknown;
+        }
+        has_changed | (self.slots.extract_if(.., |slot| !other.slots.contains(slot)).count() > 0)
+    }
+}
+
+/// The set of addresses that a `jr` is taken to choose from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Choice {
+    /// The table that starts at this one of [`Guesser::words`].
+    Table(usize),
+    /// The taken addresses that lie before this one of [`Guesser::entries`] and after the one before it.
+    Nearby(usize),
+}
+
+struct Guesser<'a> {
+    blocks: &'a Blocks<'a>,
+    /// The words of data that hold code addresses: where each is, and what it holds.
+    words: Vec<(u32, u32)>,
+    /// The labels that something refers to. Each starts a new table.
+    labels: Vec<u32>,
+    /// The addresses that `jal` goes to, in order.
+    entries: Vec<u32>,
+}
+
+impl<'a> Guesser<'a> {
+    fn new(blocks: &'a Blocks<'a>, assembly: &Assembly) -> Guesser<'a> {
+        let mut words = Vec::new();
+        for chunk in &blocks.program.data {
+            let skipped = chunk.address.wrapping_neg() % 4;
+            let aligned = chunk.bytes.get(skipped as usize..).unwrap_or_default().as_chunks().0.iter();
+            let held = aligned
+                .enumerate()
+                .map(|(at, &bytes)| (chunk.address + skipped + 4 * at as u32, u32::from_le_bytes(bytes)));
+            words.extend(held.filter(|word| word.1 != 0 && blocks.taken.binary_search(&word.1).is_ok()));
+        }
+        words.sort_unstable();
+        let symbols = blocks.program.symbols.iter().map(|symbol| symbol.address);
+        let labels = symbols.filter(|address| assembly.taken_addresses.binary_search(address).is_ok()).collect();
+        let entries: BTreeSet<u32> = blocks.all.iter().flat_map(Block::callees).copied().collect();
+        Guesser { blocks, words, labels, entries: entries.into_iter().collect() }
+    }
+
+    fn word_at(&self, address: u32) -> Option<u32> {
+        Some(self.words[self.words.binary_search_by_key(&address, |word| word.0).ok()?].1)
+    }
+
+    fn table_at(&self, address: u32) -> Option<Choice> {
+        let first = self.words.partition_point(|word| word.0 < address);
+        (self.words.get(first)?.0 - address <= GREATEST_BIAS).then_some(Choice::Table(first))
+    }
+
+    fn choice(&self, block: &Block, origin: Origin) -> Choice {
+        let table = if let Origin::Entry(address) = origin { self.table_at(address) } else { None };
+        table.unwrap_or_else(|| Choice::Nearby(self.entries.partition_point(|&entry| entry <= block.address)))
+    }
+
+    fn members(&self, choice: Choice) -> Vec<u32> {
+        match choice {
+            Choice::Table(first) => {
+                let next_label = self.labels.get(self.labels.partition_point(|&label| label <= self.words[first].0));
+                let continues = |pair: &&[(u32, u32)]| {
+                    pair[1].0 - pair[0].0 <= WIDEST_ENTRY && next_label.is_none_or(|&label| pair[1].0 < label)
+                };
+                let length = 1 + self.words[first..].windows(2).take_while(continues).count();
+                distinct(self.words[first..][..length].iter().map(|word| word.1))
+            }
+            Choice::Nearby(after) => {
+                let start = after.checked_sub(1).map_or(0, |at| self.entries[at]);
+                let (end, taken) = (self.entries.get(after).copied().unwrap_or(u32::MAX), &self.blocks.taken);
+                taken[taken.partition_point(|&at| at < start)..taken.partition_point(|&at| at < end)].to_vec()
+            }
+        }
+    }
+
+    /// For each block that ends with `jr` or `jalr`, the origin of the register that it goes to.
+    fn trace(&self) -> Vec<Origin> {
+        let (blocks, count) = (self.blocks, self.blocks.all.len());
+        let (mut at_start, mut found) = (vec![None::<Origins>; count], vec![Origin::Unknown; count]);
+        let mut at_choices = FxHashMap::<Choice, Origins>::default();
+        let called = self.entries.iter().chain([&blocks.program.entry]).filter_map(|&address| blocks.at(address));
+        let mut pending: BTreeSet<usize> = called.collect();
+        pending.iter().for_each(|&id| at_start[id] = Some(Origins::UNKNOWN));
+        let mut unvisited = 0..count;
+        while let Some(id) = pending.pop_first().or_else(|| unvisited.find(|&id| at_start[id].is_none())) {
+            let (block, mut origins) = (&blocks.all[id], at_start[id].get_or_insert(Origins::UNKNOWN).clone());
+            for &op in blocks.ops_of(block) {
+                if let Op::JumpRegister { target, .. } = op {
+                    found[id] = origins.of(Source::Reg(target));
+                }
+                origins.step(op);
+            }
+            let next = match block.ending {
+                Ending::Branch { target, may_fall } => {
+                    target.into_iter().chain(may_fall.then_some(block.next)).collect()
+                }
+                Ending::Call { .. } | Ending::IndirectCall => {
+                    origins.registers[Reg::V0.index()..=Reg::A0.index()].fill(Origin::Unknown);
+                    vec![block.next]
+                }
+                Ending::Indirect(register) if register != Reg::RA => {
+                    let (choice, mut is_new) = (self.choice(block, found[id]), false);
+                    let shared = at_choices.entry(choice).or_insert_with(|| {
+                        is_new = true;
+                        origins.clone()
+                    });
+                    if !shared.merge(&origins) && !is_new {
+                        continue;
+                    }
+                    origins = shared.clone();
+                    self.members(choice)
+                }
+                _ => continue,
+            };
+            for next in next.into_iter().filter_map(|address| blocks.at(address)) {
+                if at_start[next].as_mut().is_none_or(|known| known.merge(&origins)) {
+                    at_start[next].get_or_insert_with(|| origins.clone());
+                    pending.insert(next);
+                }
+            }
+        }
+        found
+    }
+
+    /// The routines that a pointer with this origin probably leads to, if they are few.
+    fn callees(&self, origin: Origin) -> Vec<u32> {
+        let likely = match origin {
+            Origin::Constant(address) => vec![address],
+            Origin::Variable(address) => self.word_at(address).into_iter().collect(),
+            Origin::Entry(address) if let Some(table) = self.table_at(address) => self.members(table),
+            // A virtual call: the methods at this offset in every class's table.
+            Origin::Entry(offset) => distinct(self.labels.iter().filter_map(|&label| {
+                let place = label.wrapping_add(offset);
+                let is_in_table = self
+                    .labels
+                    .get(self.labels.partition_point(|&other| other <= label))
+                    .is_none_or(|&next| place < next);
+                self.word_at(place).filter(|_| is_in_table)
+            })),
+            Origin::Unknown | Origin::Offset(_) => Vec::new(),
+        };
+        if likely.len() <= MOST_CALLEES { likely } else { Vec::new() }
+    }
+}
+
+fn distinct(addresses: impl IntoIterator<Item = u32>) -> Vec<u32> {
+    let mut seen = FxHashSet::default();
+    addresses.into_iter().filter(|&address| seen.insert(address)).collect()
+}
+
+/// Fills in the targets of each block, and adds a block for each table that is shared.
+pub fn guess_targets(blocks: &mut Blocks, assembly: &Assembly) {
+    let is_jump = |block: &Block| matches!(block.ending, Ending::Indirect(register) if register != Reg::RA);
+    if !blocks.all.iter().any(|block| is_jump(block) || block.ending == Ending::IndirectCall) {
+        return;
+    }
+    let guesser = Guesser::new(blocks, assembly);
+    let (origins, mut all) = (guesser.trace(), blocks.all.clone());
+    let mut jumps: Vec<(Choice, usize)> =
+        (0..all.len()).filter(|&id| is_jump(&all[id])).map(|id| (guesser.choice(&all[id], origins[id]), id)).collect();
+    jumps.sort_unstable();
+    let groups: Vec<_> = jumps.chunk_by(|a, b| a.0 == b.0).map(|users| (users, guesser.members(users[0].0))).collect();
+
+    let tables = groups.iter().filter(|(users, _)| matches!(users[0].0, Choice::Table(_)));
+    let mut not_callable: FxHashSet<u32> = tables.flat_map(|(_, cases)| cases).copied().collect();
+    not_callable.retain(|case| guesser.entries.binary_search(case).is_err());
+    let callable: Vec<u32> = blocks.taken.iter().copied().filter(|address| !not_callable.contains(address)).collect();
+    let few_callable = (callable.len() <= MOST_CALLEES).then_some(&callable[..]);
+
+    let mut callees = FxHashMap::default();
+    for (block, &origin) in all.iter_mut().zip(&origins).filter(|(block, _)| block.ending == Ending::IndirectCall) {
+        let key = if let Origin::Entry(offset) = origin { Some(offset) } else { None };
+        let likely = match key {
+            Some(offset) => callees.entry(offset).or_insert_with(|| guesser.callees(origin)).clone(),
+            None => guesser.callees(origin),
+        };
+        let is_certain = matches!(origin, Origin::Constant(_));
+        let others = few_callable.filter(|_| !is_certain).unwrap_or_default();
+        block.targets = distinct(likely.into_iter().chain(others.iter().copied())).into();
+        block.is_open = !is_certain && few_callable.is_none();
+    }
+    for (users, mut cases) in groups {
+        // With no table in sight and few labels around it, a `jr` is likely a return or a tail call.
+        let is_vague = matches!(users[0].0, Choice::Nearby(_)) && cases.len() <= LARGEST_COPIED_TABLE;
+        let may_return = is_vague && cases.len() < 2;
+        if is_vague {
+            cases = distinct(cases.into_iter().chain(few_callable.unwrap_or_default().iter().copied()));
+        }
+        let (targets, is_open): (Arc<[u32]>, _) = (cases.into(), is_vague && few_callable.is_none());
+        let table = (!is_vague && users.len() > 1 && targets.len() > LARGEST_COPIED_TABLE).then_some(all.len());
+        for &(_, id) in users {
+            let own = if table.is_some() { Arc::default() } else { targets.clone() };
+            (all[id].targets, all[id].table, all[id].is_open, all[id].may_return) = (own, table, is_open, may_return);
+            all[id].usage.writes |= table.map(|_| JUMP_TARGET).into_iter().collect();
+        }
+        if table.is_some() {
+            let (first, usage) = (&all[users[0].1], Usage { reads: RegSet::of(&[JUMP_TARGET]), writes: RegSet::EMPTY });
+            let words = first.words.end..first.words.end;
+            all.push(Block {
+                ending: Ending::Table,
+                words,
+                has_slot: false,
+                usage,
+                targets,
+                table: None,
+                ..first.clone()
+            });
+        }
+    }
+    (blocks.all, blocks.callable) = (all, callable);
+}
