@@ -5,9 +5,9 @@ use std::fmt;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::Serialize;
 
-use super::problem::Problem;
-use super::read::encoding::displayed;
-use super::source::{Sources, Span, Via};
+use crate::encoding::displayed;
+use crate::problem::Problem;
+use crate::source::{Sources, Span, Via};
 
 /// How much of a long line is shown on each side of the caret.
 const CONTEXT: usize = 200;
@@ -22,6 +22,9 @@ pub struct Diagnostic {
     location: Option<Location>,
     tip: Option<String>,
     notes: Vec<Note>,
+    /// The name that is not defined, if that is what is wrong.
+    #[serde(skip)]
+    undefined: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -72,7 +75,7 @@ impl Location {
 }
 
 impl Diagnostic {
-    pub(super) fn new(sources: &Sources, span: Option<Span>, problem: &Problem) -> Diagnostic {
+    pub(crate) fn new(sources: &Sources, span: Option<Span>, problem: &Problem) -> Diagnostic {
         let span = span.map(|span| sources.visible(span)).filter(|span| !sources.file(*span).is_startup);
         let outward = |(_, span): &(Via, Span)| sources.site_of(*span).map(|(via, site)| (via, sources.visible(site)));
         let chain = std::iter::successors(span.and_then(|span| outward(&(Via::Include, span))), outward);
@@ -90,6 +93,10 @@ impl Diagnostic {
             message: problem.message(),
             location: span.map(|span| Location::new(sources, span)),
             tip: problem.tip(),
+            undefined: match problem {
+                Problem::Undefined { name, .. } | Problem::NotInLibrary(name) => Some(name.clone()),
+                _ => None,
+            },
             notes: notes
                 .into_iter()
                 .map(|(message, span)| Note { message, location: Location::new(sources, span) })
@@ -112,8 +119,7 @@ impl Diagnostic {
         self.location.as_ref().map(|location| (location.file.as_str(), location.line, location.column))
     }
 
-    #[doc(hidden)]
-    pub fn render(&self, in_colour: bool) -> String {
+    fn render(&self, in_colour: bool) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let mut main = Group::with_title(level.primary_title(&self.message))
             .elements(self.location.as_ref().map(Location::snippet));
@@ -125,6 +131,22 @@ impl Diagnostic {
         let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[main].into_iter().chain(notes).collect::<Vec<Group>>())
     }
+}
+
+// `Diagnostic` is part of the `mipsc` crate's API, so what only mipsc needs is in free functions.
+
+/// A diagnostic as a terminal shows it.
+pub fn render(diagnostic: &Diagnostic, in_colour: bool) -> String {
+    diagnostic.render(in_colour)
+}
+
+/// The name that a diagnostic says is not defined.
+pub fn undefined_name(diagnostic: &Diagnostic) -> Option<&str> {
+    diagnostic.undefined.as_deref()
+}
+
+pub fn replace_tip(diagnostic: &mut Diagnostic, tip: String) {
+    diagnostic.tip = Some(tip);
 }
 
 impl fmt::Display for Diagnostic {

@@ -1,46 +1,59 @@
-//! The assembler: source bytes to real machine words, data, symbols and source places.
+//! The assembler: from the bytes of source files to real machine words, data, symbols and source lines.
 //!
 //! It does no input or output of its own, reports every error in one run, and knows nothing of
-//! how programs run. The stages are `read`, `parse`, `detect` and `layout`, which uses
-//! `expand` for each instruction.
+//! how programs run. [`assemble`] takes the files through these stages:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `read` | Makes tokens, and expands macros, `.eqv` and `.include` |
+//! | `parse` | Makes statements |
+//! | `detect` | Chooses a simulator, if the user named none |
+//! | `compiled` | Does for the output of gcc and clang what the GNU assembler and a linker would |
+//! | `library` | Adds the C functions that the program uses and does not define |
+//! | `layout` | Gives everything an address, and has `expand` turn each instruction into words |
 
+mod compiled;
 mod detect;
 mod diagnostic;
 mod dialect;
+mod directives;
+mod encoding;
 mod expand;
 mod layout;
+mod library;
 pub mod limits;
+#[cfg(test)]
+mod manual;
 mod memory_map;
+mod mnemonics;
 mod options;
+mod outline;
 mod parse;
+mod plan;
 mod problem;
 mod read;
 mod source;
+mod statement;
+mod top_memory;
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use mipsc_core::program::Program;
 
-pub use diagnostic::Diagnostic;
-pub use options::{Dialect, MemoryLayout, Options};
+pub use diagnostic::{Diagnostic, render, replace_tip, undefined_name};
+pub use options::{DIALECT_NAMES, Dialect, MemoryLayout, Options, dialect_named};
+pub use outline::Outline;
+pub use read::Includer;
+pub use source::Source;
 
-use detect::Detection;
+use compiled::Origin;
 use dialect::{Startup, Syntax};
 use memory_map::MemoryMap;
-use parse::{Body, Statement};
+use plan::Plan;
 use problem::{Problem, Problems};
 use read::{Preprocessor, Token};
 use source::Sources;
-
-/// A file that the user named.
-pub struct Source {
-    pub path: PathBuf,
-    pub bytes: Vec<u8>,
-}
-
-/// Reads a file for `.include`.
-pub type Includer<'a> = &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>;
+use statement::{Role, Unit};
 
 #[derive(Clone)]
 pub struct Assembly {
@@ -52,6 +65,8 @@ pub struct Assembly {
     /// Why this dialect was chosen.
     pub reason: String,
     pub warnings: Vec<Diagnostic>,
+    /// The labels that are used but not defined, in order of name, if the options make that a warning.
+    pub undefined: Vec<String>,
     sources: Sources,
 }
 
@@ -59,7 +74,7 @@ impl Assembly {
     /// The lines of one of the program's files.
     pub fn lines(&self, file: usize) -> impl Iterator<Item = String> {
         let file = &self.sources.files[file];
-        (1..=file.line_count()).map(|line| read::encoding::displayed(file.line(line), usize::MAX))
+        (1..=file.line_count()).map(|line| encoding::displayed(file.line(line), usize::MAX))
     }
 }
 
@@ -70,86 +85,93 @@ fn diagnostics(sources: &Sources, mut problems: Problems) -> Vec<Diagnostic> {
     problems.found.iter().map(|(span, problem)| Diagnostic::new(sources, *span, problem)).collect()
 }
 
-fn parse_all<'s>(
-    units: &[Vec<Token>],
-    sources: &'s Sources,
-    syntax: &Syntax,
-    problems: &mut Problems,
-) -> Vec<Vec<Statement<'s>>> {
-    units.iter().map(|tokens| parse::parse(tokens, sources, syntax, problems)).collect()
+/// The tokens of the start-up code and of the C library. Either may be empty.
+fn read_supplied(plan: &Plan, reader: &mut Preprocessor) -> [Vec<Token>; 2] {
+    let startup = plan.startup.source(&plan.entry, plan.delay_slots, plan.has_hooks);
+    let library = if plan.links_library() { library::source(&plan.wanted, plan.has_hooks) } else { String::new() };
+    [("start-up code", startup), ("C library", library)].map(|(name, source)| {
+        let tokens = (!source.is_empty()).then(|| reader.unit(Path::new(name), source.as_bytes(), true).ok());
+        tokens.flatten().unwrap_or_default()
+    })
 }
 
-fn choose_dialect(units: &[Vec<Token>], reader: &mut Preprocessor, options: &Options) -> Detection {
-    let mars_directive = reader.first_directive.map(|span| (span, reader.sources.text(span)));
-    let Some(simulator) = options.dialect.simulator() else {
-        // Any dialect's reading of the numbers will do for a first look.
-        let syntax = Syntax::union(mipsc_core::dialect::Simulator::Spim);
-        let statements = parse_all(units, &reader.sources, &syntax, &mut Problems::default());
-        return detect::detect(&statements, &reader.sources, mars_directive.map(|(_, name)| name));
+/// Parses and links the whole program: its start-up code, its own files, and then the library.
+fn units<'s>(
+    files: &[Vec<Token>],
+    [startup, library]: &[Vec<Token>; 2],
+    plan: &Plan,
+    options: &Options,
+    sources: &'s Sources,
+    problems: &mut Problems,
+) -> Vec<Unit<'s>> {
+    let mut units = plan::parse_files(files, &plan.origins, plan.syntax, options, sources, problems);
+    let hooks = compiled::link(&mut units, &plan.origins, plan.delay_slots, problems);
+    let mut supplied = |tokens: &[Token], syntax, role| {
+        Unit { statements: parse::parse(tokens, sources, &syntax, problems), syntax, role, is_compiled: false }
     };
-    let syntax = Syntax::faithful(simulator);
-    if let Some((span, name)) = mars_directive.filter(|_| !syntax.accepts(dialect::MARS)) {
-        reader.problems.report(span, Problem::Foreign { what: format!("`{name}`"), simulator });
+    if plan.links_library() {
+        let mut unit = supplied(library, Syntax::compiled(), Role::Library);
+        let constructors = library::table([".libc.constructors", ".libc.constructors.end"], hooks.constructors, &unit);
+        let destructors = library::table([".libc.destructors", ".libc.destructors.end"], hooks.destructors, &unit);
+        unit.statements.extend(constructors.into_iter().chain(destructors).filter(|_| plan.has_hooks));
+        units.push(unit);
     }
-    Detection { syntax, reason: "it was named".to_owned(), starts_at_main: false }
+    // Delay slots that only compiler output asked for must not change what other files mean.
+    let needs_nops = |unit: &&mut Unit| unit.role == Role::Library || !(unit.is_compiled || options.delay_slots);
+    for unit in units.iter_mut().filter(needs_nops).filter(|_| plan.delay_slots) {
+        unit.statements = compiled::fill_slots_of_hand_written(std::mem::take(&mut unit.statements));
+    }
+    units.insert(0, supplied(startup, plan.syntax, Role::Startup));
+    units
 }
 
 /// Assembles the files as one program. The error holds the warnings too.
 pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Result<Assembly, Vec<Diagnostic>> {
     let mut reader = Preprocessor::new(includer);
-    let Ok(mut units) =
-        files.iter().map(|file| reader.unit(&file.path, &file.bytes, false)).collect::<Result<Vec<_>, _>>()
+    let tokens = files.iter().map(|file| reader.unit(&file.path, &file.bytes, false)).collect::<Result<Vec<_>, _>>();
+    let Some((tokens, plan)) = tokens.ok().and_then(|tokens| Plan::new(&tokens, &mut reader, options).map(|plan| (tokens, plan)))
     else {
         return Err(diagnostics(&reader.sources, reader.problems));
     };
-    let Detection { syntax, reason, starts_at_main } = choose_dialect(&units, &mut reader, options);
     let file_names = reader.sources.files.iter().map(|file| file.name.clone()).collect();
-
-    let defines_start = |tokens: &Vec<Token>| {
-        tokens.windows(2).any(|pair| pair[1].is(b':') && reader.sources.text(pair[0].span) == "__start")
-    };
-    let has_own_startup = syntax.startup == Startup::Spim
-        && (options.no_startup || options.exception_file.is_some() || units.iter().any(defines_start));
-    let startup = if has_own_startup { Startup::None } else { syntax.startup };
-    let entry_name = options.entry.as_deref().unwrap_or(if has_own_startup { "__start" } else { "main" });
-    if startup != Startup::None {
-        let source = startup.source(entry_name, options.delay_slots);
-        units.insert(0, reader.unit(Path::new("start-up code"), source.as_bytes(), true).unwrap_or_default());
-    }
-
+    let supplied = read_supplied(&plan, &mut reader);
     let Preprocessor { sources, mut problems, .. } = reader;
-    let statements = parse_all(&units, &sources, &syntax, &mut problems);
-    drop(units);
-    let is_own_code = |statement: &Statement| {
-        matches!(statement.body, Body::Instruction(..)) && !sources.file(statement.span).is_startup
-    };
-    let is_empty = !statements.iter().flatten().any(is_own_code) && !problems.has_errors();
-    let needs_entry =
-        !is_empty && !options.entry_is_optional && (options.entry.is_some() || syntax.startup != Startup::None);
-    let map = MemoryMap::new(&syntax, options);
-    let plan =
-        layout::Plan { sources: &sources, syntax: &syntax, options, map: &map, entry: (entry_name, needs_entry) };
-    let image = layout::lay_out(&statements, &plan, &mut problems);
+    let units = units(&tokens, &supplied, &plan, options, &sources, &mut problems);
+    drop(tokens);
+
+    let own = units.iter().filter(|unit| matches!(unit.role, Role::Program | Role::ExceptionFile));
+    let has_code = own.flat_map(|unit| &unit.statements).any(|statement| statement.as_instruction().is_some());
+    let is_empty = !has_code && !problems.has_errors();
+    let syntax = &plan.syntax;
+    let needs_entry = !is_empty && !options.entry_is_optional && (options.entry.is_some() || syntax.startup != Startup::None);
+    let map = MemoryMap::new(syntax, options);
+    let entry = (plan.entry.as_str(), needs_entry);
+    let setup = layout::Setup { sources: &sources, syntax, options, map: &map, entry, delay_slots: plan.delay_slots };
+    let mut image = layout::lay_out(&units, &setup, &mut problems);
     if is_empty && !image.extent.has_data_in_text && !options.entry_is_optional {
         problems.report_at(None, Problem::NoInstructions);
     }
+    drop(units);
     if problems.has_errors() {
         return Err(diagnostics(&sources, problems));
     }
 
-    let entry = match (startup, image.entry) {
-        (Startup::Mipsy, Some(_)) => map.kernel_text.start,
-        (Startup::None, Some((address, is_exported))) => {
-            let is_named = options.entry.is_some() && (is_exported || !options.entry_is_optional);
-            if is_named || has_own_startup || starts_at_main { address } else { map.text.start }
-        }
-        _ => map.text.start,
+    let (entry, first_own) = match (plan.startup, image.entry) {
+        (Startup::Mipsy | Startup::Catch, Some((address, _))) => (map.kernel_text.start, address),
+        (Startup::None, Some((address, is_exported))) if plan.starts_at_label(options, is_exported) => (address, address),
+        _ => (map.text.start, map.text.start),
     };
+    image.extent.uses_top_memory |= map.has_top_memory_on_demand && top_memory::frame_is_at_zero(&image.text, first_own);
+    let mut layout = map.finish(syntax, options, &image.extent);
+    layout.data_is_executable |= plan.runs_its_stack;
     let program = Program {
         simulator: syntax.simulator,
         faithful: !syntax.is_union,
-        delay_slots: options.delay_slots,
-        layout: map.finish(&syntax, options, &image.extent),
+        is_compiled: plan.origins.iter().any(|origin| *origin != Origin::Hand),
+        could_be_spims: plan.could_be_spims,
+        library: library::locate(&mut image.symbols),
+        delay_slots: plan.delay_slots,
+        layout,
         settings: options.settings.clone(),
         entry,
         text: image.text,
@@ -158,14 +180,13 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         places: image.places,
         symbols: image.symbols,
     };
-    let may_write_text = options.self_modifying || image.extent.has_data_in_text;
-    drop(statements);
     Ok(Assembly {
         program,
         taken_addresses: image.taken_addresses,
-        may_write_text,
-        reason,
+        may_write_text: options.self_modifying || image.extent.has_data_in_text,
+        reason: plan.reason,
         warnings: diagnostics(&sources, problems),
+        undefined: image.undefined,
         sources,
     })
 }

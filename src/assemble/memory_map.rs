@@ -4,11 +4,12 @@ use mipsc_core::dialect::Simulator;
 use mipsc_core::memory::PAGE;
 use mipsc_core::program::{Area, Layout};
 
-use super::dialect::Syntax;
-use super::limits;
+use crate::dialect::Syntax;
+use crate::directives::Segment;
+use crate::limits;
 use crate::options::{MemoryLayout, Options};
 
-pub const DEVICES: u32 = 0xffff_0000;
+const DEVICES: u32 = 0xffff_0000;
 const DEVICE_AREA: Area = Area::new(DEVICES as u64, 1 << 32);
 const STACK_TOP: u64 = 0x8000_0000;
 const AUTO_STACK: u64 = 64 << 20;
@@ -27,27 +28,57 @@ const fn room(low: u64, start: u32, end: u64) -> Room {
     Room { area: Area::new(low, end), start }
 }
 
-/// The map before the program is laid out.
+/// The memory map as it stands before the program is laid out.
 pub struct MemoryMap {
     pub text: Room,
     pub data: Room,
     pub kernel_text: Room,
     pub kernel_data: Room,
-    /// For `.extern`, below `.data`.
+    /// Where the space for `.extern` starts, which is below `.data`.
     pub externs: u32,
     /// Whether every label fits in 16 bits.
     pub is_compact: bool,
+    /// Whether the simulator has memory from 0xffff0000 up, which `auto` maps only if it is used.
+    pub has_top_memory_on_demand: bool,
     /// Whether the heap moves up to make room for `.data`.
     heap_follows_data: bool,
     layout: Layout,
 }
 
 /// What the laid-out program needs of its map.
+#[derive(Default)]
 pub struct Extent {
     pub text_end: u64,
     pub data_end: u64,
     pub has_data_in_text: bool,
+    /// Whether it forms the address of the keyboard, the console or MARS's lab board.
     pub forms_device_address: bool,
+    /// Whether it seems to use the memory from 0xffff0000 up, which MARS always has.
+    pub uses_top_memory: bool,
+}
+
+impl Extent {
+    /// Notes a number that the program loads or stores, which it may then use as an address.
+    pub fn note_value(&mut self, value: u32) {
+        let offset = value.wrapping_sub(DEVICES);
+        self.forms_device_address |= matches!(offset, 0 | 4 | 8 | 12 | 0x10..=0x14);
+        // Higher values than these are far more likely to be small negative numbers.
+        self.uses_top_memory |= offset < 0xc000 && offset.is_multiple_of(4);
+    }
+
+    /// Notes an address that a load or a store spells out in full.
+    pub fn note_access(&mut self, address: u32) {
+        self.note_value(address);
+        self.uses_top_memory |= (DEVICES..0xffff_f000).contains(&address);
+    }
+
+    /// Notes that data was declared up to `address`, in an area that is not the data segment.
+    pub fn note_data_at(&mut self, area: Area, address: u64) {
+        if area == DEVICE_AREA {
+            self.uses_top_memory = true;
+            self.note_value(address as u32);
+        }
+    }
 }
 
 fn stack(size: u64) -> Area {
@@ -77,6 +108,7 @@ fn mars() -> MemoryMap {
         kernel_data: Room { area: layout.other[0], start: 0x9000_0000 },
         externs: 0x1000_0000,
         is_compact: false,
+        has_top_memory_on_demand: false,
         heap_follows_data: false,
         layout,
     }
@@ -105,6 +137,7 @@ fn compact(text: u32, low: u32, externs: u32, data: u32) -> MemoryMap {
         kernel_data: room(0x5000, 0x5000, 0x7f00),
         externs,
         is_compact: true,
+        has_top_memory_on_demand: false,
         heap_follows_data: false,
         layout,
     }
@@ -155,6 +188,14 @@ impl MemoryMap {
             (_, Simulator::Spim) => spim(options.exception_file.is_some()),
             (_, Simulator::Mipsy) => mipsy(),
         };
+        if options.bare_data {
+            (map.data.start, map.layout.data_start) = (map.externs, map.externs);
+        }
+        if let Some(size) = options.static_data {
+            let end = map.data.area.start + size.clamp(PAGE, limits::DATA_BYTES).next_multiple_of(PAGE);
+            (map.layout.data.end, map.layout.heap.start) = (end, end);
+            map.data.area.end = map.data.area.end.max(end);
+        }
         if syntax.is_union || options.heap.is_some() {
             map.data.area.end = u64::from(map.data.start) + limits::DATA_BYTES;
             map.heap_follows_data = true;
@@ -162,12 +203,21 @@ impl MemoryMap {
         if syntax.is_union {
             map.text.area.end = map.data.area.start;
             map.layout.stack = stack(AUTO_STACK);
+            map.has_top_memory_on_demand = map.layout.other.contains(&DEVICE_AREA);
             map.layout.other.retain(|area| *area != DEVICE_AREA);
         }
         map
     }
 
-    /// The final map, grown to fit the program. The heap gives way to the stack.
+    /// The area that a segment is in after `.data ADDRESS`. Data may be put wherever there is memory.
+    pub fn room_for(&self, segment: Segment, address: u32) -> Area {
+        let own = [self.text, self.data, self.kernel_text, self.kernel_data][segment as usize].area;
+        let others = [self.data.area, self.kernel_data.area, self.layout.stack, DEVICE_AREA];
+        let may_move = !segment.is_text() && !self.is_compact && !own.contains(address);
+        others.into_iter().find(|area| may_move && area.contains(address)).unwrap_or(own)
+    }
+
+    /// The final map, grown to fit the program. If the heap and the stack would meet, the heap is cut short.
     pub fn finish(self, syntax: &Syntax, options: &Options, extent: &Extent) -> Layout {
         let mut layout = self.layout;
         layout.text_is_writable |= options.self_modifying || extent.has_data_in_text;
@@ -186,6 +236,9 @@ impl MemoryMap {
         let heap_size = options.heap.or(syntax.is_union.then_some(AUTO_HEAP));
         let heap_end = heap_size.map_or(layout.heap.end, |size| layout.heap.start.saturating_add(size));
         layout.heap.end = heap_end.min(layout.stack.start - STACK_GAP).max(layout.heap.start);
+        if syntax.is_union && extent.uses_top_memory {
+            layout.other.push(DEVICE_AREA);
+        }
         if options.devices || (syntax.is_union && extent.forms_device_address) {
             layout.devices = Some(DEVICES);
             layout.other.retain(|area| *area != DEVICE_AREA);

@@ -7,6 +7,7 @@ use mipsc_core::dialect::Simulator;
 use mipsc_core::program::{FileAccess, Settings};
 
 /// The simulator that a program was written for.
+// This type is part of the `mipsc` crate's API, so what only mipsc needs is in free functions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 #[non_exhaustive]
 pub enum Dialect {
@@ -21,20 +22,15 @@ pub enum Dialect {
     Mipsy,
 }
 
+pub const DIALECT_NAMES: [&str; 4] = ["auto", "mars", "spim", "mipsy"];
+
+pub fn dialect_named(name: &str) -> Option<Dialect> {
+    let position = DIALECT_NAMES.iter().position(|known| *known == name)?;
+    Some([Dialect::Auto, Dialect::Mars, Dialect::Spim, Dialect::Mipsy][position])
+}
+
 impl Dialect {
-    #[doc(hidden)]
-    pub const NAMES: [&str; 4] = ["auto", "mars", "spim", "mipsy"];
-
-    #[doc(hidden)]
-    pub fn named(name: &str) -> Option<Dialect> {
-        Some(
-            [Dialect::Auto, Dialect::Mars, Dialect::Spim, Dialect::Mipsy]
-                [Dialect::NAMES.iter().position(|known| *known == name)?],
-        )
-    }
-
-    #[doc(hidden)]
-    pub fn simulator(self) -> Option<Simulator> {
+    pub(crate) fn simulator(self) -> Option<Simulator> {
         match self {
             Dialect::Auto => None,
             Dialect::Mars => Some(Simulator::Mars),
@@ -44,7 +40,8 @@ impl Dialect {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Debug, Default, clap::ValueEnum)]
+/// MARS's memory configurations.
+#[derive(Clone, Copy, PartialEq, Debug, Default)]
 pub enum MemoryLayout {
     #[default]
     Default,
@@ -60,17 +57,24 @@ pub struct Options {
     pub entry: Option<String>,
     /// A missing entry is no error, and in MARS only an exported one is used.
     pub entry_is_optional: bool,
-    /// SPIM's start-up code is left out, and the program has its own.
+    /// SPIM's start-up code is left out, because the program has its own.
     pub no_startup: bool,
     pub delay_slots: bool,
     pub self_modifying: bool,
+    /// The first source is this file, which holds the exception handler and the start-up code.
     pub exception_file: Option<PathBuf>,
     pub memory: MemoryLayout,
     pub stack: Option<u64>,
     pub heap: Option<u64>,
+    /// How many bytes from 0x10000000 come before the heap, as SPIM's `-sdata` says.
+    pub static_data: Option<u64>,
+    /// `.data` starts at 0x10000000, as it does under SPIM's `-bare`.
+    pub bare_data: bool,
     pub devices: bool,
-    /// Pseudo-instructions are errors.
+    /// Pseudo-instructions are errors, except in start-up code and in the exception file.
     pub basic_only: bool,
+    /// A label that is not defined is a warning, and an instruction that uses it faults if it runs.
+    pub undefined_is_warning: bool,
     /// The words are wanted exactly as the simulator gives them.
     pub dumps_words: bool,
     /// Uses of the first label go to the second.

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use mipsc_core::dialect::Simulator;
+use mipsc_core::isa::Reg;
 
-use super::limits;
-use super::read::encoding::look_alike;
-use super::source::Span;
+use crate::encoding::look_alike;
+use crate::limits;
+use crate::source::Span;
 
 #[derive(Clone, PartialEq, Debug)]
 pub enum Problem {
@@ -53,6 +54,19 @@ pub enum Problem {
         name: String,
         near: Vec<String>,
     },
+    /// A warning, where a label may be undefined as long as nothing that uses it runs.
+    Unresolved(String),
+    /// Compiler output needs this, and neither the program nor the C library defines it.
+    NotInLibrary(String),
+    /// Compiler output for a machine that mipsc does not run, with the flags to use instead.
+    OtherMachine {
+        what: &'static str,
+        flags: &'static str,
+    },
+    RelocationOutsideCompiledCode,
+    LabelAsNumber(String),
+    /// A warning: under `.set nomacro`, an instruction became several.
+    SeveralWords(usize),
     NotExported {
         name: String,
         definition: Span,
@@ -137,6 +151,8 @@ impl Problem {
             self,
             Problem::IgnoredDirective { .. }
                 | Problem::IgnoredWord(_)
+                | Problem::Unresolved(_)
+                | Problem::SeveralWords(_)
                 | Problem::Truncated { .. }
                 | Problem::InstructionAsData
         )
@@ -184,6 +200,12 @@ impl Problem {
             Problem::UnknownMnemonic { name, .. } => format!("there is no instruction `{name}`"),
             Problem::UnknownRegister { name, .. } => format!("there is no register `{name}`"),
             Problem::Undefined { name, .. } => format!("`{name}` is not defined"),
+            Problem::Unresolved(name) => format!("`{name}` is not defined, so the program stops if this is reached"),
+            Problem::NotInLibrary(name) => format!("`{name}` is not defined, and mipsc's C library does not have it"),
+            Problem::OtherMachine { what, .. } => format!("this is {what} code, which mipsc does not run"),
+            Problem::RelocationOutsideCompiledCode => "this operator is taken only where a compiler puts it".into(),
+            Problem::LabelAsNumber(name) => format!("`{name}` is a label, but a register or a number belongs here"),
+            Problem::SeveralWords(count) => format!("this becomes {count} instructions, despite `.set nomacro`"),
             Problem::NotExported { name, .. } => format!("`{name}` is private to another file"),
             Problem::Ambiguous(name) => format!("`{name}` is defined in more than one other file"),
             Problem::Redefined { name, .. } => format!("`{name}` is defined twice"),
@@ -243,6 +265,9 @@ impl Problem {
             Problem::NotExported { name, .. } | Problem::Ambiguous(name) => {
                 format!("export it there with `.globl {name}`")
             }
+            Problem::NotInLibrary(_) => "if another file defines it, name that file too".into(),
+            Problem::OtherMachine { flags, .. } => format!("compile it {flags}"),
+            Problem::LabelAsNumber(_) => "first load its value with `lw`, or its address with `la`".into(),
             Problem::WrongOperands { forms, .. } => format!("it is written\n{}", forms.join("\n")),
             Problem::TargetOutOfReach => {
                 "a branch reaches 32,767 instructions and a jump stays within its segment; `la` and `jr` reach anywhere"
@@ -297,4 +322,13 @@ impl Problems {
     pub fn has_room_for_warnings(&self) -> bool {
         self.found.len() - self.errors < limits::DIAGNOSTICS
     }
+}
+
+/// The error for a name that is used as a register.
+pub fn unknown_register(name: &str) -> Problem {
+    let names: Vec<String> = (0..32)
+        .flat_map(|number| [Reg(number), Reg::float(number.into())])
+        .map(|register| register.to_string())
+        .collect();
+    Problem::UnknownRegister { name: name.to_owned(), near: near_matches(name, names.iter().map(String::as_str)) }
 }

@@ -1,6 +1,14 @@
 //! Source files, and places in them.
 
-use super::read::encoding;
+use std::path::PathBuf;
+
+use crate::encoding;
+
+/// A file that the user named.
+pub struct Source {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
 
 /// A range of bytes in a file, as reached through some expansion.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -8,7 +16,8 @@ pub struct Span {
     pub file: u32,
     pub start: u32,
     pub end: u32,
-    /// One more than an index into the expansions; 0 in a file that the user named.
+    /// Which macro call, inclusion or `.eqv` use brought the text in, counting from 1. It is 0 for
+    /// text that stands directly in a file that the user named.
     pub expansion: u32,
 }
 
@@ -20,6 +29,7 @@ impl Span {
     }
 }
 
+/// The ways in which text is brought into another place.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Via {
     Macro,
@@ -31,6 +41,7 @@ pub enum Via {
 pub struct File {
     pub name: String,
     pub text: String,
+    /// Whether mipsc supplied it: it is start-up code or the C library.
     pub is_startup: bool,
     line_starts: Vec<u32>,
 }

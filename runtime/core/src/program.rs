@@ -13,6 +13,21 @@ pub struct Word {
     pub bits: u32,
     /// An index into [`Program::places`].
     pub place: u32,
+    pub purpose: Purpose,
+}
+
+/// Why a word is in the program, which says what it means if the word raises an exception.
+#[derive(Clone, Copy, PartialEq, Debug, Default)]
+pub enum Purpose {
+    /// It does what its line of source says, and no more.
+    #[default]
+    Written,
+    /// It is part of a division that first checks its divisor for zero.
+    DivisorCheck,
+    /// It is part of a multiplication that checks its product for overflow.
+    ProductCheck,
+    /// It stands for an instruction that uses a label which is not defined.
+    UndefinedLabel,
 }
 
 /// Initialised data.
@@ -32,6 +47,8 @@ pub struct Place {
     pub text: String,
     /// Where the macro that holds this line was called.
     pub caller: Option<u32>,
+    /// In compiler output, the `FILE:LINE` of C that this line comes from, if the compiler said.
+    pub compiled_from: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
@@ -140,6 +157,10 @@ pub struct Program {
     pub simulator: Simulator,
     /// Whether the dialect was named rather than detected.
     pub faithful: bool,
+    /// Whether its `main` is a compiler's output, so that it runs by the rules of a real processor.
+    pub is_compiled: bool,
+    /// Where the C library's variables are, if the program uses the library.
+    pub library: Option<u32>,
     pub delay_slots: bool,
     pub layout: Layout,
     pub settings: Settings,
@@ -176,6 +197,10 @@ impl Program {
             return Some(guess);
         }
         self.text.binary_search_by_key(&address, |word| word.address).ok()
+    }
+
+    pub fn purpose_of(&self, address: u32) -> Purpose {
+        self.index_of(address).map_or(Purpose::Written, |index| self.text[index].purpose)
     }
 
     pub fn has_handler(&self) -> bool {

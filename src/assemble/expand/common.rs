@@ -1,10 +1,11 @@
 //! Pseudo-instructions as every dialect expands them unless it has its own way.
 
 use mipsc_core::isa::Reg;
+use mipsc_core::program::Purpose;
 use mipsc_core::services;
 
 use super::Arg::{F, M, R, Real, V};
-use super::table::{ACCESSES, ARITHMETIC, COMPARING_BRANCHES, DIVISIONS, FLOAT_ACCESSES, SETS};
+use crate::mnemonics::{ACCESSES, ARITHMETIC, COMPARING_BRANCHES, DIVISIONS, FLOAT_ACCESSES, SETS};
 use super::{AT, Arg, Expander, Nature, Place, Value, ZERO, number};
 use crate::problem::Problem;
 
@@ -85,7 +86,7 @@ fn spelling(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
         ("jal", [R(_)] | [R(_), R(_)]) => out.op("jalr", args),
         ("jalr", [V(_)]) => out.op("jal", args),
         ("jalr" | "jalr.hb", &[s @ R(_)]) => out.op(name, &[R(Reg::RA), s]),
-        ("mfc1" | "mtc1", &[t, R(register)]) => out.op(name, &[t, F(Reg::float(register.number()))]),
+        ("mfc1" | "mtc1" | "mfc1.d" | "mtc1.d", &[t, R(register)]) => out.op(name, &[t, F(Reg::float(register.number()))]),
         (_, &[d, s, t @ R(_)]) if let Some(shift) = SHIFTS.iter().find(|shift| shift.0 == name) => {
             out.basic(shift.1, &[d, s, t])?
         }
@@ -136,7 +137,7 @@ fn arithmetic(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
             };
             if divisor == t {
                 out.skip("bne", &[t, ZERO], 1);
-                out.op("break", &[]);
+                out.check(Purpose::DivisorCheck);
             }
             divide(out, name, d, s, divisor);
         }
@@ -183,7 +184,7 @@ fn three_registers(out: &mut Expander, name: &str, d: Arg, s: Arg, t: Arg) -> Op
                     out.op("sra", &[d, d, number(31)]);
                 }
                 out.skip("beq", &[AT, if name == "mulo" { d } else { ZERO }], 1);
-                out.op("break", &[]);
+                out.check(Purpose::ProductCheck);
             }
             out.op("mflo", &[d]);
         }
@@ -234,7 +235,7 @@ pub(super) fn compound_access(
             out.op("rol", &[t, t, number(8)]);
         }
         "ld" | "sd" => {
-            // Old compilers save `$ra` this way, and it has no next.
+            // Old compilers save `$ra` this way. No register follows it, so the number wraps to `$zero`.
             let second = Reg((register.0 + 1) % 32);
             part(out, if name == "ld" { "lw" } else { "sw" }, t, 0);
             part(out, if name == "ld" { "lw" } else { "sw" }, R(second), 4);

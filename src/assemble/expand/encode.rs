@@ -2,13 +2,14 @@
 
 use mipsc_core::isa::Field;
 
-use super::{Arg, Expander, Nature, Value, table};
+use super::{Arg, Expander, Nature, Value};
+use crate::mnemonics;
 use crate::problem::Problem;
 
 impl Expander<'_> {
     /// Emits `name` if it is a basic instruction and the operands fit it.
     pub(super) fn basic(&mut self, name: &str, args: &[Arg]) -> Option<()> {
-        let row = table::basic(name)?;
+        let row = mnemonics::basic(name)?;
         let has_optional = args.len() == row.operands.len();
         let fields = || row.operands.iter().filter(|field| has_optional || !field.is_optional());
         if fields().count() != args.len() {
@@ -18,8 +19,34 @@ impl Expander<'_> {
         for (field, arg) in fields().zip(args) {
             bits |= self.field(*field, *arg, bits)? << field.mask().trailing_zeros() & field.mask();
         }
-        self.words.push(bits);
+        match args.last() {
+            Some(&target) if self.setting.is_far && row.operands.contains(&Field::BranchTarget) => {
+                self.far_branch(bits, target)
+            }
+            _ => self.words.push(bits),
+        }
         Some(())
+    }
+
+    /// Emits the opposite of the branch `bits`, which skips a jump to `target`. With delay slots,
+    /// the instruction that follows runs on both paths, as the branch's slot would have.
+    fn far_branch(&mut self, bits: u32, target: Arg) {
+        let inverting_bit = match (bits >> 26, bits >> 17 & 15) {
+            // `beq`, `bne`, `blez` and `bgtz`
+            (4..=7, _) => 26,
+            // `bltz` and `bgez`
+            (1, 0) => 16,
+            // `bc1f` and `bc1t`
+            (0x11, flag_and_likely) if flag_and_likely & 1 == 0 => 16,
+            // A branch that links, or is "likely", has no opposite.
+            _ => return self.words.push(bits),
+        };
+        self.problem.take_if(|problem| *problem == Problem::TargetOutOfReach);
+        self.words.push((bits ^ 1 << inverting_bit) & !0xffff | (1 + u32::from(self.setting.delay_slots)));
+        if self.setting.delay_slots {
+            self.op("nop", &[]);
+        }
+        self.op("j", &[target]);
     }
 
     /// The contents of one field, given the `bits` of those before it.

@@ -4,9 +4,9 @@ use mipsc_core::isa::Reg;
 
 use super::Arg::{F, M, R, V};
 use super::common::{compound_access, constant_twin, float_access, is_access, less_than, register_twin};
-use super::{AT, Arg, Expander, Expansions, Nature, Place, Value, ZERO, half, number};
+use super::{AT, Arg, Expander, Style, Nature, Place, Value, ZERO, half, number};
 
-pub static MARS: Expansions = Expansions { scratch, own };
+pub static MARS: Style = Style { scratch, own };
 
 fn scratch(out: &mut Expander, value: Value) {
     if value.is_signed() { out.op("addi", &[AT, ZERO, V(value)]) } else { out.wide_constant(AT, AT, value) }

@@ -4,10 +4,10 @@ use mipsc_core::isa::Reg;
 
 use super::Arg::{M, R, V};
 use super::common::{divide, is_access, less_than};
-use super::table::{COMPARING_BRANCHES, DIVISIONS};
-use super::{AT, Arg, Expander, Expansions, Place, Value, ZERO, number};
+use crate::mnemonics::{COMPARING_BRANCHES, DIVISIONS};
+use super::{AT, Arg, Expander, Style, Place, Value, ZERO, number};
 
-pub static MIPSY: Expansions = Expansions { scratch: |out, value| constant(out, AT, value), own };
+pub static MIPSY: Style = Style { scratch: |out, value| constant(out, AT, value), own };
 
 fn constant(out: &mut Expander, d: Arg, value: Value) {
     match () {

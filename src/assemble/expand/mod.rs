@@ -1,28 +1,27 @@
-//! An instruction as written, to machine words.
+//! Turns an instruction as it is written into machine words.
 //!
 //! A form is tried as a basic instruction, then as the dialect's own pseudo-instruction, then as
 //! one of the [`common`] ones. An expansion names other forms, which are resolved in the same way.
-//! How many words come out depends only on what was known at layout, never on a late [`Value`].
+//!
+//! An instruction that names a label is expanded twice: once to find its size, perhaps before the
+//! label has an address, and once at the end. So the number of words may depend on a value's
+//! [`Nature`], which is the same both times, but never on the bits of a value that comes late.
 
 mod common;
 mod encode;
-#[cfg(test)]
-mod manual;
+mod gnu;
 mod mars;
 mod mipsy;
 mod spim;
-mod table;
 
 use mipsc_core::isa::Reg;
+use mipsc_core::program::Purpose;
 
-pub use mars::MARS;
-pub use mipsy::MIPSY;
-pub use spim::SPIM;
-pub use table::{awaits_label, is_mnemonic, mnemonic, mnemonics};
+use crate::dialect::{Expansions, Syntax};
+use crate::mnemonics;
+use crate::problem::Problem;
 
-use super::dialect::Syntax;
-use super::problem::Problem;
-
+/// What is known about a value when the instruction's size is fixed.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Nature {
     Number,
@@ -136,8 +135,8 @@ impl Place {
     }
 }
 
-/// One simulator's pseudo-instructions.
-pub struct Expansions {
+/// One assembler's way of expanding pseudo-instructions.
+struct Style {
     /// Puts a value in `$at`.
     scratch: fn(&mut Expander, Value),
     /// Expands a form that this simulator does in its own way, or gives `None`.
@@ -153,36 +152,77 @@ pub struct Setting<'a> {
     /// The program or its user will look at the words, so even a faulty expansion is copied.
     pub words_are_visible: bool,
     pub basic_only: bool,
+    /// The instruction's label is out of a branch's reach, so the branch must go by way of a jump.
+    pub is_far: bool,
 }
 
 struct Expander<'a> {
     setting: Setting<'a>,
     start: u32,
     words: Vec<u32>,
+    purpose: Purpose,
+    /// Whether every form so far was one that exists.
     fits: bool,
     problem: Option<Problem>,
 }
 
-/// The words for an instruction at `address`, and what is wrong with it if anything.
-pub fn expand(setting: Setting, name: &str, args: &[Arg], address: u32) -> (Vec<u32>, Option<Problem>) {
-    let mut out = Expander { setting, start: address, words: Vec::new(), fits: true, problem: None };
-    if setting.basic_only && name != "nop" && out.basic(name, args).is_none() {
+/// What an instruction became.
+#[derive(Default)]
+pub struct Expanded {
+    pub words: Vec<u32>,
+    /// Why any `break` or trap among the words is there.
+    pub purpose: Purpose,
+    pub problem: Option<Problem>,
+}
+
+/// Expands an instruction that will lie at `address`.
+pub fn expand(setting: Setting, name: &str, args: &[Arg], address: u32) -> Expanded {
+    let is_gnu = setting.syntax.expansions == Expansions::Gnu;
+    let purpose = if is_gnu { gnu::purpose(name, args) } else { Purpose::Written };
+    let mut out = Expander { setting, start: address, words: Vec::new(), purpose, fits: true, problem: None };
+    if setting.basic_only && !out.counts_as_basic(name, args) {
         out.problem = Some(Problem::PseudoInstruction(name.to_owned()));
     }
     out.words.clear();
     out.op(name, args);
-    let wrong = || Problem::WrongOperands { name: name.to_owned(), forms: table::forms(name) };
-    (out.words, if out.fits { out.problem } else { Some(wrong()) })
+    let wrong = || Problem::WrongOperands { name: name.to_owned(), forms: mnemonics::forms(name) };
+    Expanded { words: out.words, purpose: out.purpose, problem: if out.fits { out.problem } else { Some(wrong()) } }
 }
 
 impl Expander<'_> {
+    fn style(&self) -> &'static Style {
+        match self.setting.syntax.expansions {
+            Expansions::Mars => &mars::MARS,
+            Expansions::Spim => &spim::SPIM,
+            Expansions::Mipsy => &mipsy::MIPSY,
+            Expansions::Gnu => &gnu::GNU,
+        }
+    }
+
+    /// Emits the `break` with which an expansion stops a bad division or multiplication.
+    fn check(&mut self, purpose: Purpose) {
+        self.purpose = purpose;
+        self.op("break", &[]);
+    }
+
     fn address(&self) -> u32 {
         self.start.wrapping_add(4 * self.words.len() as u32)
     }
 
+    /// Whether the simulator takes this form when pseudo-instructions are off.
+    fn counts_as_basic(&mut self, name: &str, args: &[Arg]) -> bool {
+        match (name, args) {
+            ("nop", []) | ("jalr", [Arg::R(_)]) => true,
+            _ if self.setting.syntax.only_names_are_pseudo => mnemonics::basic(name).is_some(),
+            // To MARS, an address with no offset is a pseudo form.
+            (_, [_, Arg::M(None, _)]) => false,
+            _ => self.basic(name, args).is_some(),
+        }
+    }
+
     /// Emits any form, basic or pseudo.
     fn op(&mut self, name: &str, args: &[Arg]) {
-        let own = self.setting.syntax.expansions.own;
+        let own = self.style().own;
         let done =
             self.basic(name, args).or_else(|| own(self, name, args)).or_else(|| common::expand(self, name, args));
         self.fits &= done.is_some();
@@ -190,7 +230,7 @@ impl Expander<'_> {
 
     /// Puts a value in `$at`, in the dialect's way.
     fn scratch(&mut self, value: Value) -> Arg {
-        (self.setting.syntax.expansions.scratch)(self, value);
+        (self.style().scratch)(self, value);
         AT
     }
 
@@ -213,7 +253,9 @@ impl Expander<'_> {
     fn skip(&mut self, name: &str, operands: &[Arg], count: u32) {
         let slot = u32::from(self.setting.delay_slots);
         let target = Value { bits: self.address().wrapping_add(4 * (1 + slot + count)), nature: Nature::Label };
+        let is_far = std::mem::take(&mut self.setting.is_far);
         self.op(name, &[operands, &[Arg::V(target)]].concat());
+        self.setting.is_far = is_far;
         if self.setting.delay_slots {
             self.op("nop", &[]);
         }

@@ -4,10 +4,10 @@ use mipsc_core::isa::Reg;
 
 use super::Arg::{F, R, V};
 use super::common::{constant_twin, is_access, less_than, refuse_zero};
-use super::table::{DIVISIONS, SETS};
-use super::{AT, Arg, Expander, Expansions, Place, Value, ZERO, number};
+use crate::mnemonics::{DIVISIONS, SETS};
+use super::{AT, Arg, Expander, Style, Place, Value, ZERO, number};
 
-pub static SPIM: Expansions = Expansions { scratch: |out, value| constant(out, AT, value), own };
+pub static SPIM: Style = Style { scratch: |out, value| constant(out, AT, value), own };
 
 fn constant(out: &mut Expander, d: Arg, value: Value) {
     match () {

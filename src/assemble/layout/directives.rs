@@ -1,100 +1,15 @@
-//! The directives, and what each does to the layout.
+//! What each directive does to the layout.
 
 use super::symbols::Unknown;
-use super::{Layouter, Patch, Segment};
-use crate::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
+use super::{Layouter, Patch};
+use crate::dialect::{MARS, MIPSY, SPIM};
+use crate::directives::{Directive, Segment};
 use crate::limits;
-use crate::parse::{Expression, Item};
+use crate::statement::{Expression, Item};
 use crate::problem::Problem;
 use crate::source::Span;
 
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Directive {
-    Switch(Segment),
-    Section,
-    Previous,
-    /// Of this many bytes each.
-    Integers(u8),
-    Reals(u8),
-    Strings {
-        terminated: bool,
-    },
-    Space,
-    /// To a power of two.
-    Align,
-    Global,
-    Extern,
-    Common,
-    LocalCommon,
-    Descriptive,
-}
-
-#[rustfmt::skip]
-static DIRECTIVES: &[(&[&str], u8, Directive)] = &[
-    (&[".text"], EVERY, Directive::Switch(Segment::Text)),
-    (&[".data"], EVERY, Directive::Switch(Segment::Data)),
-    (&[".ktext"], EVERY, Directive::Switch(Segment::KernelText)),
-    (&[".kdata"], EVERY, Directive::Switch(Segment::KernelData)),
-    (&[".rdata", ".sdata"], SPIM, Directive::Switch(Segment::Data)),
-    (&[".bss", ".sbss", ".rodata"], COMPILERS, Directive::Switch(Segment::Data)),
-    (&[".section"], COMPILERS, Directive::Section),
-    (&[".previous"], COMPILERS, Directive::Previous),
-    (&[".byte"], EVERY, Directive::Integers(1)),
-    (&[".half"], EVERY, Directive::Integers(2)),
-    (&[".word"], EVERY, Directive::Integers(4)),
-    (&[".short", ".hword"], COMPILERS, Directive::Integers(2)),
-    (&[".long", ".int"], COMPILERS, Directive::Integers(4)),
-    (&[".dword", ".quad"], COMPILERS, Directive::Integers(8)),
-    (&[".float"], EVERY, Directive::Reals(4)),
-    (&[".double"], EVERY, Directive::Reals(8)),
-    (&[".ascii"], EVERY, Directive::Strings { terminated: false }),
-    (&[".asciiz"], EVERY, Directive::Strings { terminated: true }),
-    (&[".asciz", ".string"], COMPILERS, Directive::Strings { terminated: true }),
-    (&[".space"], EVERY, Directive::Space),
-    (&[".zero", ".skip"], COMPILERS, Directive::Space),
-    (&[".align"], EVERY, Directive::Align),
-    (&[".p2align"], COMPILERS, Directive::Align),
-    (&[".globl"], EVERY, Directive::Global),
-    (&[".global", ".weak"], COMPILERS, Directive::Global),
-    (&[".extern"], MARS | SPIM, Directive::Extern),
-    (&[".comm"], SPIM, Directive::Common),
-    (&[".lcomm"], SPIM, Directive::LocalCommon),
-    (&[".set"], MARS | SPIM, Directive::Descriptive),
-    (&[".ent", ".aent", ".end", ".frame", ".mask", ".fmask", ".file", ".loc", ".option", ".verstamp", ".livereg", ".bgnb", ".endb",
-       ".lab", ".alias", ".noalias", ".vreg", ".struct", ".asm0"], SPIM, Directive::Descriptive),
-    (&[".type", ".size", ".local", ".hidden", ".ident", ".module", ".nan", ".gnu_attribute", ".abicalls", ".insn", ".reloc",
-       ".cfi_startproc", ".cfi_endproc", ".cfi_def_cfa_offset", ".cfi_def_cfa_register", ".cfi_def_cfa", ".cfi_offset",
-       ".cfi_restore", ".cfi_remember_state", ".cfi_restore_state", ".cfi_sections"], COMPILERS, Directive::Descriptive),
-];
-
-pub fn directive(name: &str, syntax: &Syntax) -> Option<Directive> {
-    DIRECTIVES.iter().find(|(names, owners, _)| names.contains(&name) && syntax.accepts(*owners)).map(|row| row.2)
-}
-
-pub fn is_directive(name: &str) -> bool {
-    name.starts_with('.') && DIRECTIVES.iter().any(|(names, ..)| names.contains(&name))
-}
-
-pub fn directives(syntax: &Syntax) -> impl Iterator<Item = &'static str> {
-    DIRECTIVES.iter().filter(|(_, owners, _)| syntax.accepts(*owners)).flat_map(|(names, ..)| names.iter().copied())
-}
-
-impl Directive {
-    /// Whether its operands are not expressions. Only the text of the first is kept.
-    pub fn is_descriptive(self) -> bool {
-        matches!(self, Directive::Descriptive | Directive::Section)
-    }
-
-    pub fn takes_list(self) -> bool {
-        matches!(self, Directive::Integers(_) | Directive::Reals(_) | Directive::Strings { .. })
-    }
-
-    pub fn needs_operand(self) -> bool {
-        !matches!(self, Directive::Switch(_) | Directive::Previous) && !self.is_descriptive()
-    }
-}
-
-/// Already reported.
+/// The directive is wrong, and that has been reported.
 struct Failed;
 
 impl<'a> Layouter<'a> {
@@ -109,7 +24,9 @@ impl<'a> Layouter<'a> {
 
     fn try_directive(&mut self, directive: Directive, items: &'a [Item<'a>], span: Span) -> Result<(), Failed> {
         match (directive, items) {
-            (Directive::Descriptive | Directive::Global, _) => {}
+            (Directive::Global | Directive::Weak | Directive::Local, _) => {}
+            (Directive::Mode, _) if self.unit.is_compiled => self.macros_warn = items[0].word() == "nomacro",
+            (Directive::Line, _) if self.unit.is_compiled => self.compiled_from = items.first().map(Item::word),
             (Directive::Switch(segment), []) => self.switch(segment),
             (Directive::Switch(segment), [word]) if self.is_stray_word(&word.value) => {
                 self.switch(segment);
@@ -118,22 +35,23 @@ impl<'a> Layouter<'a> {
             (Directive::Switch(segment), [address]) => {
                 self.switch(segment);
                 let start = self.count(&address.value, address.span, i32::MIN.into(), u32::MAX.into())? as u32;
+                self.rooms[segment as usize] = self.map.room_for(segment, start);
                 self.move_to(if segment.is_text() { start & !3 } else { start }.into(), address.span).ok_or(Failed)?;
             }
-            (Directive::Section, [Item { value: Expression::Text(name), .. }]) => {
-                self.switch(if name.starts_with(b".text") { Segment::Text } else { Segment::Data });
+            (Directive::Section, _) => {
+                let is_text = items.first().is_some_and(|name| name.word().starts_with(".text"));
+                self.switch(if is_text { Segment::Text } else { Segment::Data });
             }
+            _ if directive.takes_words() => {}
             (Directive::Previous, _) => self.switch(self.previous_segment),
-            (Directive::Integers(_) | Directive::Reals(_) | Directive::Strings { .. }, _) => {
-                self.list(directive, items, span)?
-            }
+            _ if directive.takes_list() => self.list(directive, items, span)?,
             (Directive::Space, [size]) => {
                 self.allow_data(directive, span)?;
                 let bytes = self.count(&size.value, size.span, 0, limits::DATA_BYTES as i64)?;
                 self.reserve(bytes, size.span).ok_or(Failed)?;
             }
             (Directive::Align, [power]) => match self.count(&power.value, power.span, 0, 24)? {
-                _ if self.segment.is_text() && self.syntax.sizes_in_one_pass => {}
+                _ if self.segment.is_text() && self.syntax.text_ignores_align => {}
                 0 => self.aligns_itself &= !self.syntax.align_zero_stops_alignment,
                 power if self.segment.is_text() => self.align((1 << power).min(4)),
                 power => self.align(1 << power),
@@ -195,10 +113,10 @@ impl<'a> Layouter<'a> {
                 (Directive::Strings { terminated }, Expression::Text(text)) => {
                     ([&text[..], &[0][..terminated.into()]].concat(), false)
                 }
-                (Directive::Integers(size), Expression::Number(number)) => {
+                (Directive::Integers(size) | Directive::Unaligned(size), Expression::Number(number)) => {
                     (self.integer_bytes(*number, size.into(), item.span), false)
                 }
-                (Directive::Integers(size), _) => (vec![0; size.into()], true),
+                (Directive::Integers(size) | Directive::Unaligned(size), _) => (vec![0; size.into()], true),
                 (Directive::Reals(size), _) => (self.real_bytes(item, size)?, false),
                 _ => {
                     return Err(self.fail(
@@ -235,7 +153,7 @@ impl<'a> Layouter<'a> {
                 },
             );
         }
-        self.note_value(value as u32);
+        self.extent.note_value(value as u32);
         value.to_le_bytes()[..size].to_vec()
     }
 

@@ -1,14 +1,17 @@
 //! Instructions: their sizes at layout, and their words once every label has an address.
 
-use mipsc_core::program::Word;
+use mipsc_core::program::{Purpose, Word};
 
 use super::Layouter;
 use super::symbols::{Position, Unknown};
-use crate::expand::{self, Arg, Nature, Value};
-use crate::limits;
-use crate::parse::{Expression, Form, Operand};
+use crate::expand::{self, Arg, Expanded, Nature, Value};
+use crate::{limits, mnemonics};
+use crate::statement::{Expression, Form, Operand, Role};
 use crate::problem::Problem;
 use crate::source::Span;
+
+/// Stands where an instruction uses a label that is not defined. It decodes as nothing, so running it is a fault.
+const NO_INSTRUCTION: u32 = 0xffff_ffff;
 
 /// An instruction that names a label, to be expanded again at the end.
 pub(super) struct Deferred<'a> {
@@ -23,11 +26,7 @@ pub(super) struct Deferred<'a> {
 }
 
 fn expression_of<'a>(operand: &'a Operand<'a>) -> Option<&'a Expression<'a>> {
-    match &operand.form {
-        Form::Value(Expression::Real(_)) => None,
-        Form::Value(expression) | Form::Memory(Some(expression), _) => Some(expression),
-        _ => None,
-    }
+    operand.expression().filter(|_| !matches!(operand.form, Form::Value(Expression::Real(_))))
 }
 
 fn arg(operand: &Operand, value: Option<Value>) -> Arg {
@@ -43,11 +42,31 @@ fn arg(operand: &Operand, value: Option<Value>) -> Arg {
     }
 }
 
+/// Whether a label belongs as this operand: as an address, as a branch's target, or inside `%hi` or `%lo`.
+fn takes_label(mnemonic: &str, operands: &[Operand], index: usize) -> bool {
+    let is_number = match mnemonic {
+        _ if mnemonics::is_jump(mnemonic) => index + 1 < operands.len(),
+        "li" | "lui" => true,
+        _ => operands.len() == 3 || mnemonic.ends_with('i'),
+    };
+    !is_number || !operands[index].expression().is_some_and(|expression| expression.name().is_some())
+}
+
+/// Whether a branch at `address` cannot reach its last operand. Once some branches have been
+/// lengthened, those that only just reach count too, so that the layout soon settles.
+fn is_out_of_reach(address: u32, args: &[Arg], wants_margin: bool) -> bool {
+    let Some(Arg::V(target)) = args.last() else { return false };
+    let words = target.bits.wrapping_sub(address + 4) as i32 / 4;
+    // An expansion's branch is one of its first few words.
+    let reach = if wants_margin { -24_000..24_000 } else { -32_764..32_768 };
+    !reach.contains(&words) && target.bits >> 28 == address >> 28
+}
+
 impl<'a> Layouter<'a> {
     /// An operand's value, and whether it may yet change. `None` after an error.
     fn value(&mut self, expression: &Expression<'a>, span: Span, position: Position) -> Option<(Value, bool)> {
         let late = match expression {
-            Expression::High(_) | Expression::Low(_) => Nature::Half,
+            _ if expression.is_half() => Nature::Half,
             Expression::Name(_) => Nature::BareLabel,
             _ => Nature::Late,
         };
@@ -55,11 +74,13 @@ impl<'a> Layouter<'a> {
             Ok(value) => value,
             Err(Unknown::Later(..)) => return Some((Value { bits: self.cursor() as u32, nature: late }, true)),
             Err(Unknown::Wrong(at, problem)) => {
-                self.problems.report(at.unwrap_or(span), problem);
+                self.report_wrong(at.unwrap_or(span), problem);
                 return None;
             }
         };
-        let (low, high) = (i32::MIN.into(), u32::MAX.into());
+        let (low, high) = (i64::from(i32::MIN), i64::from(u32::MAX));
+        // MARS has no `label-4`, so its programs write `label+0xfffffffc`, and the sum wraps.
+        let high = if value.has_label { 2 * high } else { high };
         if !(low..=high).contains(&value.number) {
             self.problems.report(span, Problem::OutOfRange { value: value.number, low, high });
             return None;
@@ -87,22 +108,34 @@ impl<'a> Layouter<'a> {
         }
         self.align(4);
         let (mut args, mut natures, mut may_change, mut is_broken) = (Vec::new(), Vec::new(), false, false);
-        for operand in operands {
+        for (index, operand) in operands.iter().enumerate() {
             let value = expression_of(operand).map(|expression| self.value(expression, operand.span, self.position));
             is_broken |= matches!(value, Some(None));
-            may_change |= value.flatten().is_some_and(|(_, may_change)| may_change);
+            let has_label = value.flatten().is_some_and(|(_, has_label)| has_label);
+            may_change |= has_label;
+            if has_label && !self.syntax.labels_are_numbers && !takes_label(mnemonic, operands, index) {
+                return self.problems.report(operand.span, Problem::LabelAsNumber(self.sources.quote(operand.span)));
+            }
             let value = value.flatten().map(|(value, _)| value);
-            if let Some(value) = value.filter(|_| mnemonic.starts_with('l') || matches!(mnemonic, "sw" | "sb")) {
-                self.note_value(if mnemonic == "lui" { value.bits << 16 } else { value.bits });
+            if let Some(value) = value.filter(|_| !has_label && !self.unit.is_compiled) {
+                self.note_operand(mnemonic, operand, value.bits);
             }
             natures.push(value.map(|value| value.nature));
             args.push(arg(operand, value));
         }
         let address = self.cursor() as u32;
-        let (words, problem) =
-            if is_broken { (Vec::new(), None) } else { expand::expand(self.setting(), mnemonic, &args, address) };
+        let Expanded { words, purpose, problem } = match () {
+            () if !is_broken => expand::expand(self.setting(), mnemonic, &args, address),
+            () if self.options.undefined_is_warning => {
+                Expanded { words: vec![NO_INSTRUCTION], purpose: Purpose::UndefinedLabel, problem: None }
+            }
+            () => Expanded::default(),
+        };
         if let Some(problem) = problem.filter(|problem| !may_change || *problem != Problem::TargetOutOfReach) {
             return self.report(problem, span, operands);
+        }
+        if self.macros_warn && words.len() > 1 && !self.far.contains(&self.position.statement) {
+            self.report(Problem::SeveralWords(words.len()), span, operands);
         }
         if !self.segment.is_text() {
             self.problems.report(span, Problem::InstructionAsData);
@@ -115,13 +148,14 @@ impl<'a> Layouter<'a> {
         if words.is_empty() || self.reserve(4 * words.len() as u64, span).is_none() {
             return;
         }
-        let (first, place) = (self.text.len(), self.places.add(self.sources, span));
+        let (first, place) = (self.text.len(), self.places.add(self.sources, span, self.compiled_from));
         self.text.extend(words.into_iter().zip((address..).step_by(4)).map(|(bits, address)| Word {
             address,
             bits,
             place,
+            purpose,
         }));
-        if may_change {
+        if may_change && !is_broken {
             self.deferred.push(Deferred {
                 mnemonic,
                 operands,
@@ -135,7 +169,8 @@ impl<'a> Layouter<'a> {
 
     pub(super) fn finish_instruction(&mut self, deferred: &Deferred<'a>) {
         let Deferred { mnemonic, operands, span, position, .. } = *deferred;
-        let is_jump = mnemonic.starts_with(['b', 'j']);
+        self.enter(position);
+        let is_jump = mnemonics::is_jump(mnemonic);
         let mut args = Vec::new();
         for (index, (operand, nature)) in operands.iter().zip(&deferred.natures).enumerate() {
             let mut value = None;
@@ -150,7 +185,11 @@ impl<'a> Layouter<'a> {
             }
             args.push(arg(operand, value));
         }
-        let (words, problem) = expand::expand(self.setting(), mnemonic, &args, self.text[deferred.words.start].address);
+        let address = self.text[deferred.words.start].address;
+        let Expanded { words, problem, .. } = expand::expand(self.setting(), mnemonic, &args, address);
+        if self.may_lengthen(mnemonic) && is_out_of_reach(address, &args, !self.far.is_empty()) {
+            return self.too_short.push((position.statement, span));
+        }
         let moved = (words.len() != deferred.words.len()).then(|| Problem::NotYetKnown("the label".to_owned()));
         match problem.or(moved) {
             Some(problem) => self.report(problem, span, operands),
@@ -158,13 +197,30 @@ impl<'a> Layouter<'a> {
         }
     }
 
+    /// Notes a number that may be the address of a device.
+    fn note_operand(&mut self, mnemonic: &str, operand: &Operand, bits: u32) {
+        let is_access = mnemonics::ACCESSES.contains(&mnemonic);
+        match operand.form {
+            _ if mnemonic == "lui" => self.extent.note_value(bits << 16),
+            Form::Value(_) if is_access => self.extent.note_access(bits),
+            _ if is_access || mnemonic.starts_with('l') => self.extent.note_value(bits),
+            _ => {}
+        }
+    }
+
+    /// Whether the instruction is a branch that could be made to reach further.
+    fn may_lengthen(&self, mnemonic: &str) -> bool {
+        self.syntax.branches_reach_anywhere && mnemonic.starts_with('b') && !self.far.contains(&self.position.statement)
+    }
+
     fn setting(&self) -> expand::Setting<'a> {
         expand::Setting {
             syntax: self.syntax,
-            delay_slots: self.options.delay_slots,
+            delay_slots: self.delay_slots,
             is_compact: self.map.is_compact,
             words_are_visible: self.options.self_modifying || self.options.dumps_words,
-            basic_only: self.options.basic_only,
+            basic_only: self.options.basic_only && self.unit.role == Role::Program,
+            is_far: self.far.contains(&self.position.statement),
         }
     }
 }

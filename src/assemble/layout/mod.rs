@@ -1,43 +1,32 @@
-//! Statements to an image: an address for every label, words for text and bytes for data.
+//! Turns statements into an image: an address for every label, words for text and bytes for data.
 //!
-//! All names are declared first. One pass then fixes every size, and so every address. Last,
-//! whatever named a label is worked out again.
+//! All names are declared first. One pass then fixes the size of every statement, and so every
+//! address. Last, each instruction or item of data that uses a label is worked out again, now that
+//! the label's address is final.
 
 mod directives;
 mod instructions;
 mod places;
 mod symbols;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use mipsc_core::program::{Chunk, Place, Symbol, Word};
+use mipsc_core::program::{Area, Chunk, Place, Purpose, Symbol, Word};
 
-pub use directives::{Directive, directive, directives, is_directive};
-
-use super::dialect::{MIPSY, SPIM, Syntax};
-use super::limits;
-use super::memory_map::{DEVICES, Extent, MemoryMap, Room};
-use super::parse::{Body, Expression, Item, Name, Statement};
-use super::problem::{Problem, Problems};
-use super::source::{Sources, Span};
+use crate::dialect::{MIPSY, SPIM, Syntax};
+use crate::directives::{Directive, Segment};
+use crate::limits;
+use crate::memory_map::{Extent, MemoryMap};
 use crate::options::Options;
+use crate::problem::{Problem, Problems};
+use crate::source::{Sources, Span};
+use crate::statement::{Body, Expression, Item, Name, Role, Statement, Unit};
 use instructions::Deferred;
 use places::Places;
 use symbols::{Position, Symbols, Unknown};
 
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Segment {
-    Text,
-    Data,
-    KernelText,
-    KernelData,
-}
-
-impl Segment {
-    pub fn is_text(self) -> bool {
-        matches!(self, Segment::Text | Segment::KernelText)
-    }
-}
+/// How often a program is laid out again because branches turned out to be too short.
+const MOST_LAYOUTS: usize = 4;
 
 /// A laid-out program.
 pub struct Image {
@@ -50,9 +39,11 @@ pub struct Image {
     pub extent: Extent,
     /// The address of the label asked for, and whether it is exported.
     pub entry: Option<(u32, bool)>,
+    /// The labels that were used but not defined, where that is only a warning.
+    pub undefined: Vec<String>,
 }
 
-/// An item of data that is worked out at the end.
+/// An item of data that uses a label, and so is worked out at the end.
 struct Patch<'a> {
     item: &'a Item<'a>,
     position: Position,
@@ -64,7 +55,11 @@ struct Patch<'a> {
 
 struct Layouter<'a> {
     sources: &'a Sources,
+    units: &'a [Unit<'a>],
+    /// The file being laid out, and its syntax.
+    unit: &'a Unit<'a>,
     syntax: &'a Syntax,
+    delay_slots: bool,
     options: &'a Options,
     map: &'a MemoryMap,
     problems: &'a mut Problems,
@@ -74,13 +69,25 @@ struct Layouter<'a> {
     position: Position,
     segment: Segment,
     previous_segment: Segment,
+    /// For each segment, where its next byte goes, and the addresses that it may use.
     cursors: [u64; 4],
+    rooms: [Area; 4],
+    /// Where the next `.extern` goes.
     externs: u64,
     /// For each segment, the labels at its cursor that padding would move.
     movable: [Vec<usize>; 4],
+    /// Whether `.word` and its kin align themselves, which `.align 0` turns off.
     aligns_itself: bool,
+    /// Whether `.set nomacro` is in force.
+    macros_warn: bool,
+    /// The line of C that the next instructions come from.
+    compiled_from: Option<&'a str>,
+    /// The statements whose branches go by way of a jump, and others that turn out to need to.
+    far: &'a HashSet<usize>,
+    too_short: Vec<(usize, Span)>,
+    undefined: BTreeSet<String>,
     text: Vec<Word>,
-    /// Each with its place, if it is in text.
+    /// The data so far. A chunk that lies in text also has the index of its source line.
     chunks: Vec<(Chunk, Option<u32>)>,
     initialised: u64,
     /// A segment or a limit is full, and every later statement would say so again.
@@ -93,21 +100,48 @@ struct Layouter<'a> {
 }
 
 /// What the layout depends on, apart from the statements.
-pub struct Plan<'a> {
+pub struct Setup<'a> {
     pub sources: &'a Sources,
     pub syntax: &'a Syntax,
     pub options: &'a Options,
     pub map: &'a MemoryMap,
     /// The label to report the address of, and whether it must exist.
     pub entry: (&'a str, bool),
+    pub delay_slots: bool,
 }
 
-pub fn lay_out<'a>(units: &'a [Vec<Statement<'a>>], plan: &Plan<'a>, problems: &'a mut Problems) -> Image {
-    let Plan { sources, syntax, options, map, entry } = *plan;
+/// Lays the program out. A branch that cannot reach its label takes more words, which moves all
+/// that follows it, so then the work is done again.
+pub fn lay_out<'a>(units: &'a [Unit<'a>], setup: &Setup<'a>, problems: &mut Problems) -> Image {
+    let (mut far, mut layouts) = (HashSet::new(), 0);
+    loop {
+        let mut attempt = problems.clone();
+        layouts += 1;
+        let (image, too_short) = lay_out_once(units, setup, &far, &mut attempt);
+        if too_short.is_empty() || layouts == MOST_LAYOUTS {
+            *problems = attempt;
+            too_short.iter().for_each(|(_, span)| problems.report(*span, Problem::TargetOutOfReach));
+            return image;
+        }
+        far.extend(too_short.iter().map(|(statement, _)| *statement));
+    }
+}
+
+/// Gives the image, and the branches that must be added to `far` before it is right.
+fn lay_out_once<'a>(
+    units: &'a [Unit<'a>],
+    setup: &Setup<'a>,
+    far: &'a HashSet<usize>,
+    problems: &'a mut Problems,
+) -> (Image, Vec<(usize, Span)>) {
+    let Setup { sources, syntax, options, map, entry, delay_slots } = *setup;
     let moved = options.moved_labels.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
     let mut layouter = Layouter {
         sources,
+        units,
+        unit: &units[0],
         syntax,
+        delay_slots,
         options,
         map,
         problems,
@@ -117,9 +151,15 @@ pub fn lay_out<'a>(units: &'a [Vec<Statement<'a>>], plan: &Plan<'a>, problems: &
         segment: Segment::Text,
         previous_segment: Segment::Text,
         cursors: [map.text, map.data, map.kernel_text, map.kernel_data].map(|room| room.start.into()),
+        rooms: [map.text, map.data, map.kernel_text, map.kernel_data].map(|room| room.area),
         externs: map.externs.into(),
         movable: Default::default(),
         aligns_itself: true,
+        macros_warn: false,
+        compiled_from: None,
+        far,
+        too_short: Vec::new(),
+        undefined: BTreeSet::new(),
         text: Vec::new(),
         chunks: Vec::new(),
         initialised: 0,
@@ -128,10 +168,11 @@ pub fn lay_out<'a>(units: &'a [Vec<Statement<'a>>], plan: &Plan<'a>, problems: &
         deferred: Vec::new(),
         patches: Vec::new(),
         taken_addresses: BTreeSet::new(),
-        extent: Extent { text_end: 0, data_end: 0, has_data_in_text: false, forms_device_address: false },
+        extent: Extent::default(),
     };
-    layouter.each_statement(units, Layouter::declare);
-    layouter.each_statement(units, Layouter::export);
+    layouter.symbols.forgotten_unit = units.iter().position(|unit| unit.role == Role::ExceptionFile);
+    layouter.each_statement(Layouter::declare);
+    layouter.each_statement(Layouter::export);
     let entry_id = layouter.symbols.outermost(entry.0);
     if entry_id.is_none() && entry.1 {
         layouter
@@ -139,9 +180,8 @@ pub fn lay_out<'a>(units: &'a [Vec<Statement<'a>>], plan: &Plan<'a>, problems: &
             .report_at(None, Problem::NoEntry { name: entry.0.to_owned(), near: layouter.symbols.near(entry.0) });
     }
     // The start-up code would only say again that the entry is missing.
-    let is_startup = |unit: &Vec<Statement>| unit.first().is_some_and(|first| sources.file(first.span).is_startup);
-    layouter.each_statement(units, |layouter, statement| {
-        if entry_id.is_some() || !is_startup(&units[layouter.position.unit]) {
+    layouter.each_statement(|layouter, statement| {
+        if entry_id.is_some() || layouter.unit.role != Role::Startup {
             layouter.place(statement);
         }
     });
@@ -149,13 +189,23 @@ pub fn lay_out<'a>(units: &'a [Vec<Statement<'a>>], plan: &Plan<'a>, problems: &
 }
 
 impl<'a> Layouter<'a> {
-    fn each_statement(&mut self, units: &'a [Vec<Statement<'a>>], visit: impl Fn(&mut Self, &'a Statement<'a>)) {
+    fn enter(&mut self, position: Position) {
+        self.position = position;
+        self.unit = &self.units[position.unit];
+        self.syntax = &self.unit.syntax;
+    }
+
+    fn each_statement(&mut self, visit: impl Fn(&mut Self, &'a Statement<'a>)) {
         self.position.statement = 0;
-        for (unit, statements) in units.iter().enumerate() {
-            self.position.unit = unit;
+        for unit in 0..self.units.len() {
+            self.enter(Position { unit, ..self.position });
             self.switch(Segment::Text);
-            self.movable = Default::default();
-            for statement in statements {
+            (self.movable, self.macros_warn, self.compiled_from) = (Default::default(), false, None);
+            if self.unit.role == Role::Library && !self.text.is_empty() && !self.units[unit - 1].is_compiled {
+                // A gap keeps a program that runs off its end from running on into the library.
+                self.cursors[Segment::Text as usize] = self.extent.text_end.next_multiple_of(4) + 4;
+            }
+            for statement in &self.unit.statements {
                 if self.has_overflowed || self.problems.is_full() {
                     return;
                 }
@@ -194,7 +244,7 @@ impl<'a> Layouter<'a> {
     }
 
     fn export(&mut self, statement: &'a Statement<'a>) {
-        let Body::Directive(Directive::Global, items) = &statement.body else { return };
+        let Body::Directive(Directive::Global | Directive::Weak, items) = &statement.body else { return };
         for item in items {
             let result = match item.value.name().map(|name| (name, self.symbols.own(name, self.position.unit))) {
                 None => Err(Problem::DirectiveForm(".globl label")),
@@ -242,11 +292,12 @@ impl<'a> Layouter<'a> {
     }
 
     fn move_to(&mut self, address: u64, span: Span) -> Option<()> {
-        let (Room { area, .. }, segment) = match self.segment {
-            Segment::Text => (self.map.text, "the text segment"),
-            Segment::Data => (self.map.data, "the data segment"),
-            Segment::KernelText => (self.map.kernel_text, "the kernel's text segment"),
-            Segment::KernelData => (self.map.kernel_data, "the kernel's data segment"),
+        let area = self.rooms[self.segment as usize];
+        let segment = match self.segment {
+            Segment::Text => "the text segment",
+            Segment::Data => "the data segment",
+            Segment::KernelText => "the kernel's text segment",
+            Segment::KernelData => "the kernel's data segment",
         };
         if !(area.start..=area.end).contains(&address) {
             self.overflow(span, Problem::OutsideSegment { segment, start: area.start, end: area.end });
@@ -258,8 +309,9 @@ impl<'a> Layouter<'a> {
         self.cursors[self.segment as usize] = address;
         match self.segment {
             Segment::Text => self.extent.text_end = self.extent.text_end.max(address),
-            Segment::Data => self.extent.data_end = self.extent.data_end.max(address),
-            Segment::KernelText | Segment::KernelData => {}
+            Segment::KernelText => {}
+            _ if area == self.map.data.area => self.extent.data_end = self.extent.data_end.max(address),
+            _ => self.extent.note_data_at(area, address),
         }
         Some(())
     }
@@ -290,7 +342,7 @@ impl<'a> Layouter<'a> {
         self.reserve(size, span)?;
         let continues = |(chunk, _): &(Chunk, _)| u64::from(chunk.address) + chunk.bytes.len() as u64 == address;
         if self.segment.is_text() || !self.chunks.last().is_some_and(continues) {
-            let place = self.segment.is_text().then(|| self.places.add(self.sources, statement));
+            let place = self.segment.is_text().then(|| self.places.add(self.sources, statement, None));
             self.chunks.push((Chunk { address: address as u32, bytes: Vec::new() }, place));
         }
         let index = self.chunks.len() - 1;
@@ -299,13 +351,9 @@ impl<'a> Layouter<'a> {
         Some((index, chunk.len() - size as usize))
     }
 
-    fn note_value(&mut self, value: u32) {
-        // The keyboard and console words, then the bytes of MARS's lab board.
-        self.extent.forms_device_address |= matches!(value.wrapping_sub(DEVICES), 0 | 4 | 8 | 12 | 0x10..=0x14);
-    }
-
+    /// Records that the program takes the value of `expression`, and so may jump to it.
     fn note_address(&mut self, expression: &Expression<'a>, position: Position) {
-        let (Expression::High(whole) | Expression::Low(whole)) = expression else {
+        let Expression::Relocated(_, whole) = expression else {
             return self
                 .taken_addresses
                 .extend(self.symbols.evaluate(expression, position).ok().map(|value| value.number as u32));
@@ -314,6 +362,7 @@ impl<'a> Layouter<'a> {
     }
 
     fn apply(&mut self, patch: &Patch<'a>) {
+        self.enter(patch.position);
         match self.symbols.evaluate(&patch.item.value, patch.position) {
             Ok(value) => {
                 let is_cut = value.has_label && self.syntax.truncates_data;
@@ -323,9 +372,27 @@ impl<'a> Layouter<'a> {
                 self.chunks[patch.chunk].0.bytes[patch.offset..][..bytes.len()].copy_from_slice(&bytes);
                 self.taken_addresses.extend(value.has_label.then_some(value.number as u32));
             }
-            Err(Unknown::Wrong(at, problem)) => self.problems.report(at.unwrap_or(patch.item.span), problem),
+            Err(Unknown::Wrong(at, problem)) => self.report_wrong(at.unwrap_or(patch.item.span), problem),
             Err(Unknown::Later(name, span)) => self.problems.report(span, Problem::NotYetKnown(name)),
         }
+    }
+
+    /// Reports an expression that has no value, in the terms that suit the options and the file.
+    fn report_wrong(&mut self, span: Span, problem: Problem) {
+        let problem = match problem {
+            Problem::Undefined { name, .. } if self.options.undefined_is_warning => {
+                self.undefined.insert(name.clone());
+                Problem::Unresolved(name)
+            }
+            Problem::Undefined { name, .. } if self.unit.is_compiled && !name.starts_with(['$', '.']) => {
+                if !self.undefined.insert(name.clone()) {
+                    return;
+                }
+                Problem::NotInLibrary(name)
+            }
+            other => other,
+        };
+        self.problems.report(span, problem);
     }
 
     /// Turns the data in text into words, and puts all the text in order.
@@ -337,6 +404,7 @@ impl<'a> Layouter<'a> {
                     address: address & !3,
                     bits: 0,
                     place: place.unwrap_or(0),
+                    purpose: Purpose::Written,
                 });
                 word.bits |= u32::from(byte) << (8 * (address % 4));
             }
@@ -358,7 +426,7 @@ impl<'a> Layouter<'a> {
         });
     }
 
-    fn finish(mut self, entry: Option<usize>) -> Image {
+    fn finish(mut self, entry: Option<usize>) -> (Image, Vec<(usize, Span)>) {
         self.symbols.refresh();
         if !self.has_overflowed && !self.problems.is_full() {
             std::mem::take(&mut self.deferred).iter().for_each(|deferred| self.finish_instruction(deferred));
@@ -376,7 +444,7 @@ impl<'a> Layouter<'a> {
         let entry = entry.and_then(|id| {
             Some((self.symbols.all[id].address?, self.symbols.exported(self.symbols.all[id].name) == Some(id)))
         });
-        Image {
+        let image = Image {
             text: self.text,
             data: self.chunks.into_iter().map(|(chunk, _)| chunk).collect(),
             places: self.places.all,
@@ -384,6 +452,8 @@ impl<'a> Layouter<'a> {
             taken_addresses: self.taken_addresses.into_iter().collect(),
             extent: self.extent,
             entry,
-        }
+            undefined: self.undefined.into_iter().collect(),
+        };
+        (image, self.too_short)
     }
 }

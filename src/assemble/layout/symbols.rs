@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 use crate::limits;
-use crate::parse::{Expression, Name, Operator, unknown_register};
-use crate::problem::{Problem, near_matches};
+use crate::problem::{Problem, near_matches, unknown_register};
 use crate::source::Span;
+use crate::statement::{Expression, Name, Operator, Relocation};
 
 /// Where an expression stands: its file, and its statement's number in the whole program.
 #[derive(Clone, Copy)]
@@ -51,12 +51,10 @@ pub struct Symbols<'a> {
     are_local: bool,
     /// Whether a file may use another's label that is not exported, if only one has it.
     are_shared: bool,
-    /// The names looked at in vain, so that near matches are not sought without end.
+    /// The exception file. SPIM forgets its names at its end, so the program may define them again.
+    pub forgotten_unit: Option<usize>,
+    /// How many names were not found. The search for near matches is slow, so it stops after many.
     misses: Cell<usize>,
-}
-
-fn is_numeric(name: Name) -> bool {
-    name.text.starts_with(|first: char| first.is_ascii_digit())
 }
 
 impl<'a> Symbols<'a> {
@@ -68,6 +66,7 @@ impl<'a> Symbols<'a> {
             moved,
             are_local,
             are_shared,
+            forgotten_unit: None,
             misses: Cell::new(0),
         }
     }
@@ -80,7 +79,8 @@ impl<'a> Symbols<'a> {
         definition: Option<&'a Expression<'a>>,
     ) -> Result<usize, Problem> {
         let earlier = self.by_name.entry(name).or_default();
-        let clashes = |first: &&Symbol| !is_numeric(name) && (!self.are_local || first.position.unit == position.unit);
+        let is_seen = |unit| unit == position.unit || (!self.are_local && Some(unit) != self.forgotten_unit);
+        let clashes = |first: &&Symbol| !name.is_numeric() && is_seen(first.position.unit);
         if let Some(first) = earlier.last().map(|&id| &self.all[id]).filter(clashes) {
             return Err(Problem::Redefined { name: name.text.to_owned(), first: first.span });
         }
@@ -118,7 +118,7 @@ impl<'a> Symbols<'a> {
         near_matches(text, self.all.iter().map(|symbol| symbol.name.text).take(wanted))
     }
 
-    /// `1f` or `1b`.
+    /// The label that `1f` or `1b` means: the next `1:`, or the last.
     fn find_numeric(&self, name: Name, at: Position) -> Option<usize> {
         let (digits, direction) = name.text.split_at(name.text.len() - 1);
         let ids = self.by_name.get(&Name { text: digits, ..name })?;
@@ -129,10 +129,14 @@ impl<'a> Symbols<'a> {
     /// The symbol that a name means at a position.
     pub fn lookup(&self, mut name: Name<'a>, at: Position) -> Option<usize> {
         name.text = self.moved.get(name.text).unwrap_or(&name.text);
-        if is_numeric(name) {
+        if name.is_numeric() {
             return self.find_numeric(name, at);
         }
-        let only = || self.by_name.get(&name).filter(|ids| self.are_shared && ids.len() == 1).map(|ids| ids[0]);
+        let only = || match self.by_name.get(&name).filter(|_| self.are_shared)?[..] {
+            [id] => Some(id),
+            [forgotten, id] if Some(self.all[forgotten].position.unit) == self.forgotten_unit => Some(id),
+            _ => None,
+        };
         self.own(name, at.unit).or_else(|| self.exported(name)).or_else(only)
     }
 
@@ -159,7 +163,7 @@ impl<'a> Symbols<'a> {
         self.evaluate_within(expression, at, (0, 0))
     }
 
-    /// `depth` counts constants, and then operators, within one another.
+    /// `depth` holds how many constants, and how many operators, this expression is inside.
     fn evaluate_within(
         &self,
         expression: &Expression<'a>,
@@ -177,11 +181,12 @@ impl<'a> Symbols<'a> {
             Expression::Real(real) => Err(not_integer(&format!("{real:?}"))),
             Expression::Text(_) => Err(not_integer("\"…\"")),
             Expression::Name(name) => self.value_of(name.0, name.1, at, depth),
-            Expression::High(whole) => inner(whole)
+            Expression::Relocated(Relocation::High, whole) => inner(whole)
                 .map(|value| Evaluated { number: value.number.wrapping_add(0x8000) >> 16 & 0xffff, ..value }),
-            Expression::Low(whole) => {
+            Expression::Relocated(Relocation::Low, whole) => {
                 inner(whole).map(|value| Evaluated { number: (value.number as i16).into(), ..value })
             }
+            Expression::Relocated(..) => Err(Unknown::Wrong(None, Problem::RelocationOutsideCompiledCode)),
             Expression::Binary(operator, sides) => {
                 let (left, right) = (inner(&sides[0])?, inner(&sides[1])?);
                 let number =

@@ -1,48 +1,11 @@
 //! Expressions, with C's operators and precedence.
 
-use super::{Failed, Name, Parser, literal};
+use super::{Failed, Parser, literal};
 use crate::dialect::{MIPSY, SPIM};
 use crate::limits;
 use crate::problem::Problem;
 use crate::read::{Kind, Token};
-use crate::source::Span;
-
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Operator {
-    Or,
-    Xor,
-    And,
-    ShiftLeft,
-    ShiftRight,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-}
-
-/// Boxed throughout, as a table of data holds millions of plain numbers.
-pub enum Expression<'s> {
-    Number(i64),
-    Real(f64),
-    #[expect(clippy::box_collection)]
-    Text(Box<Vec<u8>>),
-    Name(Box<(Name<'s>, Span)>),
-    Binary(Operator, Box<[Expression<'s>; 2]>),
-    /// `%hi`: the upper half, adjusted for the sign of the lower.
-    High(Box<Expression<'s>>),
-    /// `%lo`
-    Low(Box<Expression<'s>>),
-}
-
-impl<'s> Expression<'s> {
-    pub fn name(&self) -> Option<Name<'s>> {
-        match self {
-            Expression::Name(name) => Some(name.0),
-            _ => None,
-        }
-    }
-}
+use crate::statement::{Expression, Name, Operator, Relocation};
 
 /// What an expression may do where it stands, and how much of its limits is left.
 struct Context {
@@ -97,7 +60,7 @@ impl<'s> Parser<'s, '_> {
     /// The right side of `NAME =`.
     pub(super) fn definition(&mut self) -> Result<Expression<'s>, Failed> {
         self.skip_line_ends();
-        self.expression(false, true)
+        self.expression(false, !self.syntax.statements_are_lines)
     }
 
     fn line_ends_ahead(&self) -> usize {
@@ -123,7 +86,7 @@ impl<'s> Parser<'s, '_> {
             let ahead = if context.spans_lines { self.line_ends_ahead() } else { 0 };
             let token = self.peek_at(ahead);
             // The lexer takes the `%N` of `X %N` for a macro's parameter.
-            if token.kind == Kind::Parameter && floor < 6 && !self.is_half(ahead) {
+            if token.kind == Kind::Parameter && floor < 6 && !self.is_relocation(ahead) {
                 self.position += ahead + 1;
                 self.grow(context)?;
                 left = Expression::Binary(Operator::Remainder, Box::new([left, self.divisor(token)?]));
@@ -146,26 +109,26 @@ impl<'s> Parser<'s, '_> {
         }
     }
 
-    /// Whether `%hi(` or `%lo(` is `ahead`.
-    fn is_half(&self, ahead: usize) -> bool {
-        matches!(self.text(self.peek_at(ahead)), "%hi" | "%lo") && self.peek_at(ahead + 1).is(b'(')
+    /// Whether the token `ahead` opens something like `%hi(label)`.
+    fn is_relocation(&self, ahead: usize) -> bool {
+        Relocation::named(self.text(self.peek_at(ahead))).is_some() && self.peek_at(ahead + 1).is(b'(')
     }
 
     /// What follows the `%` of a parameter's token.
     fn divisor(&mut self, token: Token) -> Result<Expression<'s>, Failed> {
         let text = &self.text(token)[1..];
         if !text.starts_with(|first: char| first.is_ascii_digit()) {
-            return Ok(Expression::Name(Box::new((Name { text, scope: 0 }, token.span))));
+            return Ok(Expression::named(Name::plain(text), token.span));
         }
         literal::number(text, self.syntax)
             .ok_or_else(|| self.fail(token.span, Problem::BadNumber(self.sources.quote(token.span))))
     }
 
-    /// unary = ("+" | "-" | "~") unary | ["%hi" | "%lo"] "(" binary ")" | atom
+    /// unary = ("+" | "-" | "~") unary | [relocation] "(" binary ")" | atom
     fn unary(&mut self, context: &mut Context) -> Result<Expression<'s>, Failed> {
         self.grow(context)?;
         let token = self.peek();
-        if !self.is_half(0) && !matches!(token.kind, Kind::Mark(b'+' | b'-' | b'~' | b'(')) {
+        if !self.is_relocation(0) && !matches!(token.kind, Kind::Mark(b'+' | b'-' | b'~' | b'(')) {
             return self.atom();
         }
         self.position += 1;
@@ -177,8 +140,9 @@ impl<'s> Parser<'s, '_> {
             ("-", Expression::Real(real)) => Expression::Real(-real),
             ("-", inner) => Expression::Binary(Operator::Subtract, Box::new([Expression::Number(0), inner])),
             ("~", inner) => Expression::Binary(Operator::Xor, Box::new([Expression::Number(-1), inner])),
-            ("%hi", inner) => Expression::High(Box::new(inner)),
-            ("%lo", inner) => Expression::Low(Box::new(inner)),
+            (name, inner) if let Some(relocation) = Relocation::named(name) => {
+                Expression::Relocated(relocation, Box::new(inner))
+            }
             (_, inner) => inner,
         })
     }
@@ -199,11 +163,11 @@ impl<'s> Parser<'s, '_> {
         let (token, text) = (self.peek(), self.text(self.peek()));
         // `1f` and `1b` are the next and the last label `1`.
         let is_numeric_label =
-            self.syntax.is_union && text.strip_suffix(['f', 'b']).is_some_and(|digits| digits.parse::<u32>().is_ok());
+            self.syntax.takes_numeric_labels && text.strip_suffix(['f', 'b']).is_some_and(|digits| digits.parse::<u32>().is_ok());
         let atom = match token.kind {
             Kind::Word if self.register(token).is_some() => return Err(self.expected("a number or a label")),
-            Kind::Word => Ok(Expression::Name(Box::new((self.name(token), token.span)))),
-            Kind::Number if is_numeric_label => Ok(Expression::Name(Box::new((self.name(token), token.span)))),
+            Kind::Word => Ok(Expression::named(self.name(token), token.span)),
+            Kind::Number if is_numeric_label => Ok(Expression::named(self.name(token), token.span)),
             Kind::Number => {
                 literal::number(text, self.syntax).ok_or_else(|| Problem::BadNumber(self.sources.quote(token.span)))
             }
@@ -211,7 +175,7 @@ impl<'s> Parser<'s, '_> {
             Kind::String if text.contains(['\n', '\r']) && !self.syntax.accepts(SPIM | MIPSY) => {
                 Err(Problem::Unclosed('"'))
             }
-            Kind::String => Ok(Expression::Text(Box::new(literal::string(text, self.syntax.escapes)))),
+            Kind::String => Ok(Expression::Text(Box::new(literal::string(text, self.syntax)))),
             _ => return Err(self.expected("an operand")),
         };
         self.position += 1;

@@ -1,8 +1,8 @@
 //! Numbers, characters and strings.
 
-use super::Expression;
 use crate::dialect::{Escapes, Syntax};
-use crate::read::encoding::raw_byte;
+use crate::encoding::raw_byte;
+use crate::statement::Expression;
 
 pub fn number(text: &str, syntax: &Syntax) -> Option<Expression<'static>> {
     let integer = |digits, radix| u64::from_str_radix(digits, radix).ok().map(|value| Expression::Number(value as i64));
@@ -14,6 +14,7 @@ pub fn number(text: &str, syntax: &Syntax) -> Option<Expression<'static>> {
         [b'0', rest @ ..] if syntax.zero_starts_octal && rest.iter().all(|digit| matches!(digit, b'0'..=b'7')) => {
             integer(text, 8)
         }
+        _ if syntax.decimals_may_be_unsigned && text.parse::<u64>().is_ok() => integer(text, 10),
         _ => text.parse().map(Expression::Number).or_else(|_| text.parse().map(Expression::Real)).ok(),
     }
 }
@@ -44,14 +45,17 @@ fn digits(bytes: &[u8], radix: u32, fewest: usize, most: usize) -> Option<(u8, u
 }
 
 /// The byte that a backslash and the start of `rest` stand for, and how much of `rest` they take.
-fn escape(rest: &[u8], escapes: Escapes) -> (u8, usize) {
+fn escape(rest: &[u8], syntax: &Syntax) -> (u8, usize) {
     const KEEP_BACKSLASH: (u8, usize) = (b'\\', 0);
     let Some(&letter) = rest.first() else { return KEEP_BACKSLASH };
     let among = |letters: &[u8]| simple_escape(letter).filter(|_| letters.contains(&letter)).map(|byte| (byte, 1));
     let hexadecimal = |marker| digits(&rest[1..], 16, 2, 2).filter(|_| letter == marker).map(|(byte, _)| (byte, 3));
-    match escapes {
+    if let Some(octal) = digits(rest, 8, 3, 3).filter(|_| syntax.takes_octal_escapes) {
+        return octal;
+    }
+    match syntax.escapes {
         Escapes::Mars => (simple_escape(letter).unwrap_or(letter), 1),
-        Escapes::Spim => digits(rest, 8, 3, 3).or(among(b"nt\"0")).or(hexadecimal(b'X')).unwrap_or(KEEP_BACKSLASH),
+        Escapes::Spim => among(b"nt\"0").or(hexadecimal(b'X')).unwrap_or(KEEP_BACKSLASH),
         Escapes::Mipsy => among(b"0nrt\\\"'").unwrap_or(KEEP_BACKSLASH),
         Escapes::C => {
             digits(rest, 8, 1, 3).or(hexadecimal(b'x')).unwrap_or((simple_escape(letter).unwrap_or(letter), 1))
@@ -60,12 +64,12 @@ fn escape(rest: &[u8], escapes: Escapes) -> (u8, usize) {
 }
 
 /// The bytes of a quoted literal.
-pub fn string(quoted: &str, escapes: Escapes) -> Vec<u8> {
+pub fn string(quoted: &str, syntax: &Syntax) -> Vec<u8> {
     let (mut text, mut bytes) = (&quoted[1..quoted.len() - 1], Vec::new());
     while let Some(character) = text.chars().next() {
         let mut length = character.len_utf8();
         if character == '\\' && text[1..].starts_with(|next: char| next.is_ascii()) {
-            let (byte, taken) = escape(&text.as_bytes()[1..], escapes);
+            let (byte, taken) = escape(&text.as_bytes()[1..], syntax);
             // Where `\\` is two bytes, its second does not start another escape.
             let is_doubled = taken == 0 && text[1..].starts_with('\\');
             bytes.extend(std::iter::repeat_n(byte, 1 + usize::from(is_doubled)));
@@ -81,7 +85,7 @@ pub fn string(quoted: &str, escapes: Escapes) -> Vec<u8> {
 }
 
 pub fn character(quoted: &str) -> Option<i64> {
-    match string(quoted, Escapes::C)[..] {
+    match string(quoted, &Syntax::compiled())[..] {
         [byte] => Some(byte.into()),
         ref bytes => Some(u32::from(str::from_utf8(bytes).ok()?.parse::<char>().ok()?).into()),
     }

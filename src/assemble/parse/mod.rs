@@ -1,4 +1,4 @@
-//! Tokens to statements.
+//! Turns tokens into statements.
 //!
 //! One loose grammar serves every dialect: commas are optional, a list of data may run on over
 //! lines, and any number may be an expression. After an error, parsing resumes at the next line.
@@ -8,58 +8,15 @@ mod literal;
 
 use mipsc_core::isa::Reg;
 
-pub use expression::{Expression, Operator};
+use crate::dialect::{MARS, MIPSY, SPIM, Syntax};
+use crate::directives::{self, Directive};
+use crate::mnemonics::{self, ACCESSES, COMPARING_BRANCHES};
+use crate::problem::{Problem, Problems, near_matches, unknown_register};
+use crate::read::{Kind, Token};
+use crate::source::{Sources, Span};
+use crate::statement::{Body, Expression, Form, Item, Name, Operand, Statement};
 
-use super::dialect::{MIPSY, SPIM, Syntax};
-use super::problem::{Problem, Problems, near_matches};
-use super::read::{Kind, Token};
-use super::source::{Sources, Span};
-use super::{expand, layout};
-
-/// A label or a constant. A macro's own labels differ in their scope.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Name<'s> {
-    pub text: &'s str,
-    pub scope: u32,
-}
-
-pub enum Form<'s> {
-    Register(Reg),
-    /// `$fcc0`
-    Flag(u8),
-    Value(Expression<'s>),
-    Memory(Option<Expression<'s>>, Reg),
-    /// `$index($base)`
-    Indexed(Reg, Reg),
-}
-
-pub struct Operand<'s> {
-    pub form: Form<'s>,
-    pub span: Span,
-}
-
-/// An operand of a directive.
-pub struct Item<'s> {
-    pub value: Expression<'s>,
-    pub repeat: Option<Box<Expression<'s>>>,
-    pub span: Span,
-}
-
-pub enum Body<'s> {
-    Label(Name<'s>),
-    Constant(Name<'s>, Expression<'s>),
-    /// The mnemonic is the table's own spelling.
-    Instruction(&'static str, Box<[Operand<'s>]>),
-    Directive(layout::Directive, Box<[Item<'s>]>),
-}
-
-pub struct Statement<'s> {
-    pub body: Body<'s>,
-    /// Its first word.
-    pub span: Span,
-}
-
-/// The error is already reported.
+/// The statement is wrong, and that has been reported.
 struct Failed;
 
 struct Parser<'s, 'a> {
@@ -69,7 +26,7 @@ struct Parser<'s, 'a> {
     syntax: &'a Syntax,
     problems: &'a mut Problems,
     /// The last directive, if more of its values may follow, even after a label.
-    open_list: Option<layout::Directive>,
+    open_list: Option<Directive>,
 }
 
 /// Parses one file's tokens, which end in a `LineEnd` unless there are none.
@@ -162,18 +119,35 @@ impl<'s> Parser<'s, '_> {
         let (token, after) = (self.peek_at(ahead), self.peek_at(ahead + 1));
         let lower = || self.text(token).to_ascii_lowercase();
         token.kind == Kind::Word
+            && !self.syntax.statements_are_lines
             && self.register(token).is_none()
-            && (after.is(b':') || after.is(b'=') || expand::is_mnemonic(&lower()) || layout::is_directive(&lower()))
+            && (after.is(b':') || after.is(b'=') || mnemonics::is_mnemonic(&lower()) || directives::is_directive(&lower()))
     }
 
     fn switches_segment(&self, token: Token) -> bool {
         let text = self.text(token);
         text.starts_with('.')
-            && matches!(layout::directive(&text.to_ascii_lowercase(), self.syntax), Some(layout::Directive::Switch(_)))
+            && matches!(directives::find(&text.to_ascii_lowercase(), self.syntax), Some(Directive::Switch(_)))
     }
 
     fn is_lone_name(&self) -> bool {
         !self.starts_statement(0) && (self.peek_at(1).is(b',') || self.peek_at(1).kind == Kind::LineEnd)
+    }
+
+    /// Whether `word 5:10` comes next. MARS passes over the word, and takes the rest as more data.
+    fn is_word_before_repeat(&self) -> bool {
+        self.syntax.accepts(MARS)
+            && !self.starts_statement(0)
+            && self.peek_at(1).kind == Kind::Number
+            && self.peek_at(2).is(b':')
+    }
+
+    /// Splits `move$a0` into its mnemonic and its first operand, as SPIM does.
+    fn glued_register(&self, head: Token) -> Option<(usize, Operand<'s>)> {
+        let (mnemonic, register) = self.text(head).split_once('$').filter(|_| self.syntax.accepts(SPIM))?;
+        let span = Span { start: head.span.start + mnemonic.len() as u32, ..head.span };
+        let form = Form::Register(self.syntax.register(register)?);
+        mnemonics::is_mnemonic(mnemonic).then_some((mnemonic.len(), Operand { form, span }))
     }
 
     fn statement(&mut self) -> Result<Option<Statement<'s>>, Failed> {
@@ -186,7 +160,7 @@ impl<'s> Parser<'s, '_> {
                 None
             }
             Kind::Word | Kind::Number if after.is(b':') && !self.switches_segment(head) => {
-                let is_numeric = self.text(head).bytes().all(|byte| byte.is_ascii_digit()) && self.syntax.is_union;
+                let is_numeric = self.text(head).bytes().all(|byte| byte.is_ascii_digit()) && self.syntax.takes_numeric_labels;
                 if (head.kind == Kind::Number && !is_numeric) || self.register(head).is_some() {
                     return Err(self.expected("a label, which starts with a letter"));
                 }
@@ -198,11 +172,23 @@ impl<'s> Parser<'s, '_> {
                 self.position += 2;
                 Some(Body::Constant(self.name(head), self.definition()?))
             }
+            Kind::Word if self.syntax.set_defines_symbols && self.text(head) == ".set" && self.peek_at(2).is(b',') => {
+                self.position += 3;
+                Some(Body::Constant(self.name(after), self.definition()?))
+            }
             Kind::Word if self.text(head).starts_with('.') => Some(self.directive()?),
             Kind::Word
-                if let Some(list @ layout::Directive::Integers(_)) = self.open_list
+                if let Some(list @ Directive::Integers(_)) = self.open_list
                     && self.is_lone_name() =>
             {
+                Some(self.items(list)?)
+            }
+            Kind::Word
+                if let Some(list) = self.open_list
+                    && self.is_word_before_repeat() =>
+            {
+                self.problems.report(head.span, Problem::IgnoredWord(self.sources.quote(head.span)));
+                self.position += 1;
                 Some(self.items(list)?)
             }
             Kind::Word => Some(self.instruction()?),
@@ -217,25 +203,26 @@ impl<'s> Parser<'s, '_> {
     fn instruction(&mut self) -> Result<Body<'s>, Failed> {
         let head = self.next();
         self.open_list = None;
-        let lower = self.text(head).to_ascii_lowercase();
-        let Some((mnemonic, owners)) = expand::mnemonic(&lower) else {
-            let directive = Some(format!(".{lower}")).filter(|dotted| layout::is_directive(dotted));
+        let (length, first_operand) = self.glued_register(head).unzip();
+        let lower = self.text(head)[..length.unwrap_or(self.text(head).len())].to_ascii_lowercase();
+        let Some((mnemonic, owners)) = mnemonics::mnemonic(&lower) else {
+            let directive = Some(format!(".{lower}")).filter(|dotted| directives::is_directive(dotted));
             let near =
-                directive.map_or_else(|| near_matches(&lower, expand::mnemonics(self.syntax)), |dotted| vec![dotted]);
+                directive.map_or_else(|| near_matches(&lower, mnemonics::names(self.syntax)), |dotted| vec![dotted]);
             return Err(self.fail(
                 head.span,
                 Problem::UnknownMnemonic { name: self.sources.quote(head.span), near, stands_alone: self.at_end() },
             ));
         };
         self.require(owners, head.span, || format!("`{mnemonic}`"));
-        let mut operands = Vec::new();
+        let mut operands = Vec::from_iter(first_operand);
         loop {
             let mut has_comma = false;
             while self.eat(b',') {
                 has_comma = true;
             }
             // mipsy lets statements share a line with nothing between them.
-            let may_end = self.syntax.accepts(MIPSY) && !has_comma && !expand::awaits_label(mnemonic, &operands);
+            let may_end = self.syntax.accepts(MIPSY) && !has_comma && !awaits_label(mnemonic, &operands);
             if self.at_end() || (may_end && self.starts_statement(0)) {
                 return Ok(Body::Instruction(mnemonic, operands.into()));
             }
@@ -296,47 +283,50 @@ impl<'s> Parser<'s, '_> {
     fn directive(&mut self) -> Result<Body<'s>, Failed> {
         let head = self.next();
         let lower = self.text(head).to_ascii_lowercase();
-        let Some(directive) = layout::directive(&lower, self.syntax) else {
+        let Some(directive) = directives::find(&lower, self.syntax) else {
             let is_wanted = self.problems.has_room_for_warnings() || !self.syntax.ignores_unknown_directives;
             let (name, near) = (
                 self.sources.quote(head.span),
-                near_matches(&lower, layout::directives(self.syntax).filter(|_| is_wanted)),
+                near_matches(&lower, directives::names(self.syntax).filter(|_| is_wanted)),
             );
             let problem = match () {
                 () if self.syntax.ignores_unknown_directives => Problem::IgnoredDirective { name, near },
-                () if layout::is_directive(&lower) => {
+                () if directives::is_directive(&lower) => {
                     Problem::Foreign { what: format!("`{name}`"), simulator: self.syntax.simulator }
                 }
                 () => Problem::UnknownDirective { name, near },
             };
             return Err(self.fail(head.span, problem));
         };
-        if matches!(directive, layout::Directive::Switch(_)) {
+        if matches!(directive, Directive::Switch(_)) {
             // MARS lets `.data:` pass.
             self.eat(b':');
         }
         self.open_list = match directive {
+            _ if self.syntax.statements_are_lines => None,
             // MARS takes values with no directive before them for words.
-            layout::Directive::Switch(segment) => (!segment.is_text()).then_some(layout::Directive::Integers(4)),
+            Directive::Switch(segment) => (!segment.is_text()).then_some(Directive::Integers(4)),
             _ if directive.takes_list() => Some(directive),
             _ => self.open_list,
         };
         self.items(directive)
     }
 
-    fn items(&mut self, directive: layout::Directive) -> Result<Body<'s>, Failed> {
+    fn items(&mut self, directive: Directive) -> Result<Body<'s>, Failed> {
         let mut items = Vec::new();
-        if directive.is_descriptive() {
-            let first = self.peek();
-            let text = Expression::Text(Box::new(self.text(first).trim_matches('"').into()));
-            items.push(Item { value: text, repeat: None, span: first.span });
-            while !self.at_end() {
-                self.position += 1;
-            }
+        while directive.takes_words() && !self.at_end() {
+            let token = self.next();
+            let value = match token.kind {
+                _ if directive == Directive::Descriptive || token.is(b',') => continue,
+                Kind::Word => Expression::named(self.name(token), token.span),
+                Kind::String => Expression::Text(Box::new(literal::string(self.text(token), self.syntax))),
+                _ => Expression::Text(Box::new(self.text(token).into())),
+            };
+            items.push(Item { value, repeat: None, span: token.span });
         }
         while self.has_item(directive, items.is_empty()) {
             let first = self.peek();
-            let is_real = matches!(directive, layout::Directive::Reals(_));
+            let is_real = matches!(directive, Directive::Reals(_));
             let value = if is_real { self.real_expression() } else { self.item_expression() }?;
             self.skip_comma_before(b':');
             let repeat = if self.eat(b':') { Some(Box::new(self.item_expression()?)) } else { None };
@@ -346,18 +336,21 @@ impl<'s> Parser<'s, '_> {
     }
 
     /// Moves to a directive's next operand, which for data may be on a later line.
-    fn has_item(&mut self, directive: layout::Directive, is_first: bool) -> bool {
+    fn has_item(&mut self, directive: Directive, is_first: bool) -> bool {
         let mut is_promised = is_first && directive.needs_operand();
         while self.eat(b',') {
             is_promised = true;
         }
         if !self.at_end() {
             let may_end = match directive {
-                layout::Directive::Global => false,
-                layout::Directive::Switch(_) => true,
+                Directive::Global | Directive::Weak | Directive::Local => false,
+                Directive::Switch(_) => true,
                 _ => self.syntax.accepts(MIPSY),
             };
             return is_promised || !(may_end && self.starts_statement(0));
+        }
+        if self.syntax.statements_are_lines {
+            return false;
         }
         let rest = &self.tokens[self.position..];
         let Some(ahead) = rest.iter().position(|token| token.kind != Kind::LineEnd && !token.is(b',')) else {
@@ -379,11 +372,19 @@ impl<'s> Parser<'s, '_> {
     }
 }
 
-/// The error for a name that is used as a register.
-pub fn unknown_register(name: &str) -> Problem {
-    let names: Vec<String> = (0..32)
-        .flat_map(|number| [Reg(number), Reg::float(number.into())])
-        .map(|register| register.to_string())
-        .collect();
-    Problem::UnknownRegister { name: name.to_owned(), near: near_matches(name, names.iter().map(String::as_str)) }
+/// Whether a word after these operands is a label to use, even if it is spelt like a mnemonic.
+fn awaits_label(name: &str, operands: &[Operand]) -> bool {
+    let has_value = matches!(operands.last(), Some(Operand { form: Form::Value(_) | Form::Memory(..), .. }));
+    match name {
+        "begin" | "break" | "jr" | "jalr" => false,
+        "j" | "jal" | "b" | "bal" => operands.is_empty(),
+        _ if COMPARING_BRANCHES.contains(&name) => operands.len() < 3,
+        _ if name.starts_with("bc1") => operands.is_empty(),
+        _ => {
+            !has_value
+                && operands.len() == 1
+                && (name.starts_with(['b', 'l']) || ACCESSES.contains(&name) || name.starts_with("s."))
+        }
+    }
 }
+

@@ -1,6 +1,6 @@
 //! Text to tokens. A token is only a kind and a span: what its text means depends on the dialect.
 
-use super::encoding::{is_blank, likely, look_alike};
+use crate::encoding::{is_blank, likely, look_alike};
 use crate::problem::{Problem, Problems};
 use crate::source::Span;
 
@@ -8,14 +8,14 @@ use crate::source::Span;
 pub enum Kind {
     /// A mnemonic, label, directive or register.
     Word,
-    /// `%name`: a macro's parameter, or `%hi` or `%lo`.
+    /// `%name`: a macro's parameter, or an operator such as `%hi`.
     Parameter,
     Number,
     String,
     Character,
     /// `<` and `>` stand for `<<` and `>>`.
     Mark(u8),
-    /// Already reported.
+    /// Text that could not be read, which has been reported already.
     Error,
     LineEnd,
 }
@@ -89,7 +89,7 @@ fn spanning_length(text: &str) -> Option<usize> {
 
 /// Reads one file a line at a time.
 pub struct Lexer {
-    /// Its `start` is the position reached.
+    /// The span that each token starts from. Its `start` is the position reached so far.
     span: Span,
 }
 
@@ -98,7 +98,8 @@ impl Lexer {
         Lexer { span: Span { file, start: 0, end: 0, expansion } }
     }
 
-    /// The next line's tokens and its `LineEnd`, cut short after `most`; `None` after the last line.
+    /// The next line's tokens and its `LineEnd`, or `None` after the last line. A line with more than
+    /// `most` tokens is cut short.
     pub fn line(&mut self, text: &str, most: usize, problems: &mut Problems) -> Option<Vec<Token>> {
         if self.span.start as usize > text.len() {
             return None;

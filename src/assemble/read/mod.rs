@@ -1,9 +1,8 @@
-//! From bytes to tokens: encodings, the lexer, and macros, `.eqv` and `.include`.
+//! From bytes to tokens: the lexer, and then macros, `.eqv` and `.include`.
 
-pub mod encoding;
 mod lexer;
 mod macros;
 mod preprocess;
 
 pub use lexer::{Kind, Token};
-pub use preprocess::Preprocessor;
+pub use preprocess::{Includer, Preprocessor, tidy};

@@ -1,15 +1,20 @@
 //! `.include`, `.eqv` and macros, which work on lines of tokens before any dialect is chosen.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use super::lexer::Lexer;
 use super::macros::{Macro, split_arguments};
-use super::{Kind, Token, encoding};
+use super::{Kind, Token};
 use crate::problem::{Problem, Problems};
 use crate::source::{Sources, Span, Via};
-use crate::{Includer, expand, limits};
+use crate::{encoding, limits, mnemonics};
+
+/// Reads a file for `.include`.
+pub type Includer<'a> = &'a mut dyn FnMut(&Path) -> io::Result<Vec<u8>>;
 
 /// A limit was passed, and reading on would only make things worse.
 pub struct Abandoned;
@@ -29,12 +34,14 @@ struct Unit {
     macros: HashMap<String, BTreeMap<usize, Rc<Macro>>>,
     draft: Option<Draft>,
     output: Vec<Token>,
+    /// The parts of `output` that came from macro calls, in order.
+    expanded: Vec<Range<usize>>,
 }
 
 pub struct Preprocessor<'a> {
     pub sources: Sources,
     pub problems: Problems,
-    /// The first use of anything here, all of which is MARS's alone.
+    /// The first `.include`, `.eqv` or `.macro`. Only MARS has them.
     pub first_directive: Option<Span>,
     includer: Includer<'a>,
     unit: Unit,
@@ -45,7 +52,7 @@ pub struct Preprocessor<'a> {
 }
 
 /// `path` without the `.` and `name/..` that hide a file including itself.
-fn tidy(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut parts = Vec::new();
     for part in path.components().filter(|part| *part != Component::CurDir) {
         if part != Component::ParentDir || parts.pop_if(|last| matches!(last, Component::Normal(_))).is_none() {
@@ -73,11 +80,31 @@ impl<'a> Preprocessor<'a> {
     /// The tokens of a file that the user named, or of start-up code.
     pub fn unit(&mut self, path: &Path, bytes: &[u8], is_startup: bool) -> Result<Vec<Token>, Abandoned> {
         self.file(path, bytes, None, is_startup)?;
+        self.substitute_late_names()?;
         let unit = std::mem::take(&mut self.unit);
         if let Some(draft) = unit.draft {
             self.problems.report(draft.name.span, Problem::UnclosedMacro);
         }
         Ok(unit.output)
+    }
+
+    /// MARS expands macros after it has read the whole file, so an expansion also sees the `.eqv`
+    /// names that are defined below the call.
+    fn substitute_late_names(&mut self) -> Result<(), Abandoned> {
+        if self.unit.equivalences.is_empty() || self.unit.expanded.is_empty() {
+            return Ok(());
+        }
+        let (tokens, mut output, mut done) = (std::mem::take(&mut self.unit.output), Vec::new(), 0);
+        for range in std::mem::take(&mut self.unit.expanded) {
+            output.extend(&tokens[done..range.start]);
+            done = range.end;
+            for &token in &tokens[range] {
+                if token.scope == 0 { self.substitute(token, &mut output)? } else { output.push(token) }
+            }
+        }
+        output.extend(&tokens[done..]);
+        self.unit.output = output;
+        Ok(())
     }
 
     fn abandon(&mut self, span: Option<Span>, problem: Problem) -> Abandoned {
@@ -248,7 +275,7 @@ impl<'a> Preprocessor<'a> {
         let Some(overloads) = self.unit.macros.get(name) else { return Ok(false) };
         let arguments = split_arguments(operands);
         let definition = overloads.get(&arguments.len()).cloned();
-        if definition.is_none() && expand::is_mnemonic(&name.to_ascii_lowercase()) {
+        if definition.is_none() && mnemonics::is_mnemonic(&name.to_ascii_lowercase()) {
             return Ok(false);
         }
         self.unit.output.extend(labels.iter().chain([end]));
@@ -263,9 +290,13 @@ impl<'a> Preprocessor<'a> {
         let expansion = self.sources.expand(Via::Macro, head.span);
         let body: Vec<Token> = definition.expand(&arguments, expansion).take(limits::TOKENS + 1).collect();
         self.spend(body.len(), head.span)?;
+        let (start, earlier_calls) = (self.unit.output.len(), self.unit.expanded.len());
         self.nested(head.span, |this| {
             body.split_inclusive(|token| token.kind == Kind::LineEnd).try_for_each(|line| this.line(line))
         })?;
+        // This call's range takes the place of those of the calls inside it.
+        self.unit.expanded.truncate(earlier_calls);
+        self.unit.expanded.push(start..self.unit.output.len());
         Ok(true)
     }
 }

@@ -1,4 +1,4 @@
-//! Files as people save them.
+//! Decodes source files, in whatever encoding people saved them.
 //!
 //! A string must keep its bytes whatever the encoding, so nothing is transcoded but UTF-16. Each
 //! byte that is not UTF-8 becomes a private-use character, which turns back into it in a string.
@@ -81,7 +81,9 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     }
     // Some editors pad a file with NULs, and old ones end it with Ctrl-Z.
     text.truncate(text.trim_end_matches(['\0', '\x1a']).len());
-    (!text.contains('\0')).then_some(text)
+    // clang writes the bytes of its debugging tables in comments, so a NUL there is no sign of a binary file.
+    let is_binary = |line: &str| line.split('#').next().is_some_and(|code| code.contains('\0'));
+    (!text.contains('\0') || !text.split('\n').any(is_binary)).then_some(text)
 }
 
 /// The ASCII character that `character` is mistaken for.

@@ -6,7 +6,6 @@ use mipsc_core::isa::{self, Field, Instruction};
 use rustc_hash::FxHashMap;
 
 use crate::dialect::{COMPILERS, EVERY, MARS, MIPSY, SPIM, Syntax};
-use crate::parse::{Form, Operand};
 
 pub struct Pseudo {
     pub names: &'static [&'static str],
@@ -78,7 +77,7 @@ static BY_NAME: LazyLock<FxHashMap<&'static str, Entry>> = LazyLock::new(|| {
     entries
 });
 
-pub(super) fn basic(name: &str) -> Option<&'static Instruction> {
+pub fn basic(name: &str) -> Option<&'static Instruction> {
     BY_NAME.get(name)?.basic
 }
 
@@ -91,24 +90,13 @@ pub fn is_mnemonic(name: &str) -> bool {
     BY_NAME.contains_key(name)
 }
 
-pub fn mnemonics(syntax: &Syntax) -> impl Iterator<Item = &'static str> {
-    BY_NAME.iter().filter(|(_, entry)| syntax.accepts(entry.owners)).map(|(name, _)| *name)
+/// Whether the instruction is a branch or a jump, and so has a delay slot when those are on.
+pub fn is_jump(name: &str) -> bool {
+    name.starts_with(['b', 'j']) && !matches!(name, "break" | "begin")
 }
 
-/// Whether a word after these operands is a label to use, even if it is spelt like a mnemonic.
-pub fn awaits_label(name: &str, operands: &[Operand]) -> bool {
-    let has_value = matches!(operands.last(), Some(Operand { form: Form::Value(_) | Form::Memory(..), .. }));
-    match name {
-        "begin" | "break" | "jr" | "jalr" => false,
-        "j" | "jal" | "b" | "bal" => operands.is_empty(),
-        _ if COMPARING_BRANCHES.contains(&name) => operands.len() < 3,
-        _ if name.starts_with("bc1") => operands.is_empty(),
-        _ => {
-            !has_value
-                && operands.len() == 1
-                && (name.starts_with(['b', 'l']) || ACCESSES.contains(&name) || name.starts_with("s."))
-        }
-    }
+pub fn names(syntax: &Syntax) -> impl Iterator<Item = &'static str> {
+    BY_NAME.iter().filter(|(_, entry)| syntax.accepts(entry.owners)).map(|(name, _)| *name)
 }
 
 /// The operands of a basic instruction, as the manual writes them.
@@ -119,7 +107,7 @@ pub fn placeholders(row: &Instruction) -> String {
 }
 
 /// The usual ways to write an instruction.
-pub(super) fn forms(name: &str) -> Vec<String> {
+pub fn forms(name: &str) -> Vec<String> {
     let pseudo =
         PSEUDO.iter().filter(|row| row.names.contains(&name)).map(|row| row.operands.replace('x', "register or value"));
     basic(name)

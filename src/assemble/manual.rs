@@ -3,7 +3,7 @@
 use mipsc_core::dialect::{Rules, Simulator};
 use mipsc_core::{isa, services};
 
-use super::table::{PSEUDO, placeholders};
+use crate::mnemonics::{PSEUDO, placeholders};
 
 const MARKER: &str = "<!-- The rest of this page is generated: MIPSC_BLESS=1 cargo test --release manual -->\n";
 

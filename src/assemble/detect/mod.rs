@@ -1,0 +1,81 @@
+//! Decides which simulator a program was written for.
+//!
+//! All three start as candidates. Whatever a simulator could not assemble, start or serve rules it
+//! out. Habits of style then choose among those that are left. docs/dialects.md lists the rules.
+
+mod evidence;
+mod survey;
+
+use mipsc_core::dialect::Simulator;
+
+use crate::dialect::{EVERY, MARS, MIPSY, SPIM};
+use crate::source::Sources;
+use crate::statement::{Name, Unit};
+use evidence::Candidates;
+use survey::Survey;
+
+pub struct Detection {
+    pub simulator: Simulator,
+    pub reason: String,
+    /// Whether the program was taken for MARS's with nothing to rule SPIM out.
+    pub could_be_spims: bool,
+    /// Whether it works in MARS only with the setting that starts at `main`.
+    pub starts_at_main: bool,
+    /// Whether it starts at a `main` that returns, although nothing in it calls `main`.
+    pub returns_from_main: bool,
+}
+
+/// The simulators that the comments name.
+fn named_in_comments(sources: &Sources) -> u8 {
+    let comments = sources.files.iter().flat_map(|file| file.text.lines()).filter_map(|line| Some(line.split_once('#')?.1));
+    let words = comments.flat_map(|comment| comment.split(|character: char| !character.is_ascii_alphabetic()));
+    let names = [("mars", MARS), ("spim", SPIM), ("qtspim", SPIM), ("pcspim", SPIM), ("xspim", SPIM), ("mipsy", MIPSY)];
+    let named = |word: &str| names.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map_or(0, |(_, set)| *set);
+    words.fold(0, |set, word| set | named(word))
+}
+
+/// `mars_directive` is the first `.macro`, `.eqv` or `.include`.
+pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -> Detection {
+    let survey = Survey::new(units);
+    let main = survey.label("main");
+    let (from_main, from_first) = (main.map(|main| survey.walk(main)).unwrap_or_default(), survey.walk(0));
+    let is_bypassed = main.is_some_and(|main| !from_first.reached.contains(&main));
+    let starts_at_main = is_bypassed && !from_first.returns.is_empty();
+    let main_returns = !from_main.returns.is_empty();
+
+    let mut candidates = Candidates { set: EVERY, reason: None };
+    let mut rule = |holds: bool, owners: u8, reason: &str| candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned());
+    rule(mars_directive.is_some(), MARS, &format!("it uses `{}`", mars_directive.unwrap_or_default()));
+    rule(survey.services().any(|number| number >= 30), MARS, "it uses a service that only MARS has");
+    rule(survey.label("__start").is_some(), SPIM, "it defines `__start`");
+    rule(main.is_none(), MARS, "it has no `main`");
+    evidence::by_syntax(&mut candidates, &survey, units, sources);
+    evidence::by_services(&mut candidates, &survey);
+    let mut rule = |holds: bool, owners: u8, reason: &str| candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned());
+    rule(main_returns, SPIM | MIPSY, "`main` returns");
+    rule(is_bypassed, SPIM | MIPSY, "the first instruction does not lead to `main`");
+    let spim_is_possible = candidates.set & SPIM != 0;
+
+    // What follows is only likely.
+    let mut rule = |holds: bool, owners: u8, reason: &str| candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned());
+    let is_dot_s = sources.files.iter().all(|file| file.name.ends_with(".s"));
+    let has_mipsys_labels = survey.labels.keys().any(|name: &Name| name.text.starts_with("main__"));
+    rule(true, named_in_comments(sources), "a comment names the simulator");
+    rule(!is_dot_s, MARS | SPIM, "its name does not end in `.s`");
+    rule(has_mipsys_labels, MIPSY, "its labels are named as mipsy's course names them");
+    rule(!survey.exported.is_empty(), MARS | SPIM, "it uses `.globl`");
+    rule(from_main.runs_off_the_end, MARS, "it runs past its last instruction");
+    rule(main_returns, MIPSY, "`main` returns, and nothing is `.globl`");
+    rule(true, MARS, "nothing points to another simulator");
+    rule(true, SPIM, "nothing points to mipsy");
+
+    let simulator = Simulator::ALL.into_iter().find(|&simulator| candidates.set >> simulator as u8 & 1 != 0);
+    let simulator = simulator.unwrap_or(Simulator::Mars);
+    Detection {
+        simulator,
+        reason: candidates.reason.unwrap_or_default(),
+        could_be_spims: simulator == Simulator::Mars && spim_is_possible,
+        starts_at_main,
+        returns_from_main: main_returns && main.is_some_and(|main| !survey.is_called(main) && (main == 0 || starts_at_main)),
+    }
+}
