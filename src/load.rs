@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use mipsc_core::program::FileAccess;
+use mipsc_assemble::{
+    Assembly, Diagnostic, MemoryLayout, Options, Outline, Source, limits, replace_tip, undefined_name,
+};
+use mipsc_core::program::{FileAccess, printable};
 use mipsc_native::confine;
 
 use crate::error::Error;
-use mipsc_assemble::{Assembly, Source, limits};
-use mipsc_assemble::{MemoryLayout, Options};
 
 /// Reads enough to tell whether the source is too large, and no more.
 fn read_source(reader: impl Read) -> io::Result<Vec<u8>> {
@@ -43,8 +44,14 @@ pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<A
     if let Some(path) = &options.exception_file {
         sources.insert(0, source(path)?);
     }
-    mipsc_assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path))
-        .map_err(Error::Rejected)
+    mipsc_assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path)).map_err(
+        |mut diagnostics| {
+            if options.settings.files == FileAccess::Anywhere {
+                point_to_siblings(&mut diagnostics, &sources);
+            }
+            Error::Rejected(diagnostics)
+        },
+    )
 }
 
 pub fn assemble_files(paths: &[PathBuf], options: &Options) -> Result<Assembly, Error> {
@@ -83,22 +90,40 @@ pub fn without_included(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
     let mut sources = Vec::new();
     for path in paths {
         sources.push(source(path)?);
-        if sources.iter().map(|source| source.bytes.len()).sum::<usize>() > limits::SOURCE_BYTES {
+        if paths.len() == 1 || sources.iter().map(|source| source.bytes.len()).sum::<usize>() > limits::SOURCE_BYTES {
             return Ok(sources);
         }
     }
-    let lines = |source: &Source| {
-        String::from_utf8_lossy(&source.bytes).lines().map(|line| line.trim_start().to_owned()).collect::<Vec<String>>()
-    };
-    let includes: Vec<String> = sources.iter().flat_map(lines).filter(|line| line.starts_with(".include")).collect();
-    let is_included = |path: &Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        paths.len() > 1
-            && includes
-                .iter()
-                .any(|line| line.split('"').nth(1).is_some_and(|named| named.trim_start_matches("./") == name))
-    };
-    sources.retain(|source| !is_included(&source.path));
-    sources.sort_by_cached_key(|source| !lines(source).iter().any(|line| line.starts_with("main:")));
-    Ok(sources)
+    let outlines: Vec<Outline> = sources.iter().map(Outline::new).collect();
+    let is_included = |source: &Source| outlines.iter().any(|outline| outline.includes(&source.path));
+    let mut kept: Vec<_> = sources.into_iter().zip(&outlines).filter(|(source, _)| !is_included(source)).collect();
+    kept.sort_by_key(|(_, outline)| !outline.defines("main"));
+    Ok(kept.into_iter().map(|(source, _)| source).collect())
+}
+
+/// MARS can assemble all the files of a folder together, so a label that is not defined may be in
+/// a file that the user did not think to name. This makes the tip say so.
+fn point_to_siblings(diagnostics: &mut [Diagnostic], sources: &[Source]) {
+    /// Bounds the time that a large folder takes.
+    const MOST_BYTES: u64 = 4 << 20;
+    let Some(first) = sources.last().filter(|source| source.path.is_file()) else { return };
+    if !diagnostics.iter().any(|diagnostic| undefined_name(diagnostic).is_some()) {
+        return;
+    }
+    let is_named = |path: &PathBuf| sources.iter().any(|source| source.path.file_name() == path.file_name());
+    let (mut siblings, mut bytes) = (sources_in(folder_of(&first.path)).unwrap_or_default(), 0);
+    siblings.retain(|path| {
+        bytes += path.metadata().map_or(0, |metadata| metadata.len());
+        bytes <= MOST_BYTES && !is_named(path)
+    });
+    // A file with its own `main` is another program.
+    let outlines = siblings.iter().filter_map(|path| Some((path, Outline::new(&source(path).ok()?))));
+    let outlines: Vec<_> = outlines.filter(|(_, outline)| !outline.defines("main")).collect();
+    for diagnostic in diagnostics {
+        let Some(name) = undefined_name(diagnostic) else { continue };
+        if let Some((path, _)) = outlines.iter().find(|(_, outline)| outline.exports(name)) {
+            let path = printable(&path.strip_prefix(".").unwrap_or(path).to_string_lossy()).to_string();
+            replace_tip(diagnostic, format!("{path} defines it: name that file too"));
+        }
+    }
 }

@@ -24,7 +24,7 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<(), Error> {
 
 pub fn tell_diagnostics(diagnostics: &[Diagnostic]) {
     let in_colour = || io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    diagnostics.iter().for_each(|diagnostic| tell(&format!("{}\n\n", diagnostic.render(in_colour()))));
+    diagnostics.iter().for_each(|diagnostic| tell(&format!("{}\n\n", mipsc_assemble::render(diagnostic, in_colour()))));
 }
 
 pub fn tell_error(error: &Error) {

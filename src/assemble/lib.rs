@@ -52,7 +52,7 @@ use memory_map::MemoryMap;
 use plan::Plan;
 use problem::{Problem, Problems};
 use read::{Preprocessor, Token};
-use source::Sources;
+use source::{LIBRARY_NAME, Sources};
 use statement::{Role, Unit};
 
 #[derive(Clone)]
@@ -89,7 +89,7 @@ fn diagnostics(sources: &Sources, mut problems: Problems) -> Vec<Diagnostic> {
 fn read_supplied(plan: &Plan, reader: &mut Preprocessor) -> [Vec<Token>; 2] {
     let startup = plan.startup.source(&plan.entry, plan.delay_slots, plan.has_hooks);
     let library = if plan.links_library() { library::source(&plan.wanted, plan.has_hooks) } else { String::new() };
-    [("start-up code", startup), ("C library", library)].map(|(name, source)| {
+    [("start-up code", startup), (LIBRARY_NAME, library)].map(|(name, source)| {
         let tokens = (!source.is_empty()).then(|| reader.unit(Path::new(name), source.as_bytes(), true).ok());
         tokens.flatten().unwrap_or_default()
     })
@@ -105,9 +105,12 @@ fn units<'s>(
     problems: &mut Problems,
 ) -> Vec<Unit<'s>> {
     let mut units = plan::parse_files(files, &plan.origins, plan.syntax, options, sources, problems);
-    let hooks = compiled::link(&mut units, &plan.origins, plan.delay_slots, problems);
-    let mut supplied = |tokens: &[Token], syntax, role| {
-        Unit { statements: parse::parse(tokens, sources, &syntax, problems), syntax, role, is_compiled: false }
+    let hooks = compiled::link(&mut units, &plan.origins, &plan.entry, plan.delay_slots, problems);
+    let mut supplied = |tokens: &[Token], syntax, role| Unit {
+        statements: parse::parse(tokens, sources, &syntax, problems),
+        syntax,
+        role,
+        is_compiled: false,
     };
     if plan.links_library() {
         let mut unit = supplied(library, Syntax::compiled(), Role::Library);
@@ -129,7 +132,8 @@ fn units<'s>(
 pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Result<Assembly, Vec<Diagnostic>> {
     let mut reader = Preprocessor::new(includer);
     let tokens = files.iter().map(|file| reader.unit(&file.path, &file.bytes, false)).collect::<Result<Vec<_>, _>>();
-    let Some((tokens, plan)) = tokens.ok().and_then(|tokens| Plan::new(&tokens, &mut reader, options).map(|plan| (tokens, plan)))
+    let Some((tokens, plan)) =
+        tokens.ok().and_then(|tokens| Plan::new(&tokens, &mut reader, options).map(|plan| (tokens, plan)))
     else {
         return Err(diagnostics(&reader.sources, reader.problems));
     };
@@ -143,7 +147,8 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     let has_code = own.flat_map(|unit| &unit.statements).any(|statement| statement.as_instruction().is_some());
     let is_empty = !has_code && !problems.has_errors();
     let syntax = &plan.syntax;
-    let needs_entry = !is_empty && !options.entry_is_optional && (options.entry.is_some() || syntax.startup != Startup::None);
+    let needs_entry =
+        !is_empty && !options.entry_is_optional && (options.entry.is_some() || syntax.startup != Startup::None);
     let map = MemoryMap::new(syntax, options);
     let entry = (plan.entry.as_str(), needs_entry);
     let setup = layout::Setup { sources: &sources, syntax, options, map: &map, entry, delay_slots: plan.delay_slots };
@@ -158,10 +163,13 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
 
     let (entry, first_own) = match (plan.startup, image.entry) {
         (Startup::Mipsy | Startup::Catch, Some((address, _))) => (map.kernel_text.start, address),
-        (Startup::None, Some((address, is_exported))) if plan.starts_at_label(options, is_exported) => (address, address),
+        (Startup::None, Some((address, is_exported))) if plan.starts_at_label(options, is_exported) => {
+            (address, address)
+        }
         _ => (map.text.start, map.text.start),
     };
-    image.extent.uses_top_memory |= map.has_top_memory_on_demand && top_memory::frame_is_at_zero(&image.text, first_own);
+    image.extent.uses_top_memory |=
+        map.has_top_memory_on_demand && top_memory::frame_is_at_zero(&image.text, first_own);
     let mut layout = map.finish(syntax, options, &image.extent);
     layout.data_is_executable |= plan.runs_its_stack;
     let program = Program {

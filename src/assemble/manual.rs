@@ -66,7 +66,7 @@ fn the_manual_lists_every_service() {
         "services.md",
         &format!(
             "\n| `$v0` | Dialects | Service |\n|---|---|---|\n{}",
-            services::SERVICES.iter().map(row).collect::<String>()
+            services::SERVICES.iter().filter(|service| !service.is_for_library()).map(row).collect::<String>()
         ),
     );
 }

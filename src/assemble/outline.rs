@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use mipsc_core::dialect::Simulator;
 
 use crate::dialect::Syntax;
+use crate::directives::Directive;
+use crate::parse;
 use crate::problem::Problems;
 use crate::read::{Preprocessor, tidy};
-use crate::statement::{Body, Statement};
-use crate::parse;
 use crate::source::Source;
+use crate::statement::{Body, Statement};
 
 pub struct Outline {
     includes: Vec<PathBuf>,
     labels: Vec<String>,
+    exported: Vec<String>,
 }
 
 impl Outline {
@@ -27,17 +29,24 @@ impl Outline {
         };
         let mut reader = Preprocessor::new(&mut includer);
         let tokens = reader.unit(&source.path, &source.bytes, false).unwrap_or_default();
-        let statements = parse::parse(&tokens, &reader.sources, &Syntax::union(Simulator::Mars), &mut Problems::default());
+        let statements =
+            parse::parse(&tokens, &reader.sources, &Syntax::union(Simulator::Mars), &mut Problems::default());
         let label = |statement: &Statement| match statement.body {
             Body::Label(name) if name.scope == 0 => Some(name.text.to_owned()),
             _ => None,
         };
         let labels = statements.iter().filter_map(label).collect();
-        Outline { includes, labels }
+        let globals = statements.iter().filter_map(|statement| statement.items_of(Directive::Global)).flatten();
+        let exported = globals.map(|item| item.word().to_owned()).collect();
+        Outline { includes, labels, exported }
     }
 
     pub fn includes(&self, path: &Path) -> bool {
         self.includes.contains(&tidy(path))
+    }
+
+    pub fn exports(&self, label: &str) -> bool {
+        self.defines(label) && self.exported.iter().any(|own| own == label)
     }
 
     pub fn defines(&self, label: &str) -> bool {

@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::problem::{Problem, Problems};
 use crate::read::{Preprocessor, Token};
 use crate::source::Sources;
-use crate::statement::{Name, Role, Statement, Unit};
+use crate::statement::{Role, Unit};
 use crate::{detect, library, parse};
 
 pub struct Plan {
@@ -52,10 +52,6 @@ pub fn parse_files<'s>(
         Unit { statements: parse::parse(tokens, sources, &syntax, problems), syntax, role, is_compiled }
     };
     files.iter().zip(origins).enumerate().map(unit).collect()
-}
-
-fn defines(unit: &Unit, label: &str) -> bool {
-    unit.statements.iter().filter_map(Statement::defined).any(|name: Name| name.text == label)
 }
 
 impl Plan {
@@ -110,21 +106,24 @@ impl Plan {
         let (syntax, problems) = (Syntax::union(Simulator::Spim), &mut Problems::default());
         let mut units = parse_files(files, &self.origins, syntax, options, sources, problems);
         let entry = options.entry.as_deref().unwrap_or("main");
-        if !units.iter().any(|unit| unit.is_compiled && defines(unit, entry)) {
+        if !units.iter().any(|unit| unit.is_compiled && unit.defines(entry)) {
             let detection = detect::detect(&units, sources, mars_directive);
             (self.syntax, self.reason) = (Syntax::union(detection.simulator), detection.reason);
             (self.prefers_label, self.could_be_spims) = (detection.starts_at_main, detection.could_be_spims);
-            let needs_catch = self.syntax.startup == Startup::None && detection.returns_from_main && options.entry.is_none();
+            let needs_catch =
+                self.syntax.startup == Startup::None && detection.returns_from_main && options.entry.is_none();
             self.startup = if needs_catch { Startup::Catch } else { self.syntax.startup };
         }
         for (unit, origin) in units.iter().zip(&self.origins).filter(|(unit, _)| unit.is_compiled) {
             self.runs_its_stack |= compiled::runs_its_stack(unit);
-            self.delay_slots |= self.runs_its_stack || compiled::has_filled_slot(&unit.statements, *origin == Origin::Listing);
+            self.delay_slots |=
+                self.runs_its_stack || compiled::has_filled_slot(&unit.statements, *origin == Origin::Listing);
         }
-        let hooks = compiled::link(&mut units, &self.origins, self.delay_slots, problems);
+        let hooks = compiled::link(&mut units, &self.origins, entry, self.delay_slots, problems);
         self.wanted = library::wanted(&mut units);
-        let has_hooks = !hooks.constructors.is_empty() || !hooks.destructors.is_empty() || self.wanted.contains("atexit");
-        if has_hooks && units.iter().any(|unit| defines(unit, entry)) {
+        let has_hooks =
+            !hooks.constructors.is_empty() || !hooks.destructors.is_empty() || self.wanted.contains("atexit");
+        if has_hooks && units.iter().any(|unit| unit.defines(entry)) {
             (self.has_hooks, self.startup) = (true, Startup::C);
         }
     }

@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use crate::encoding;
 
+/// The name under which the source of the C library is read.
+pub const LIBRARY_NAME: &str = "C library";
+
 /// A file that the user named.
 pub struct Source {
     pub path: PathBuf,

@@ -265,3 +265,9 @@ pub struct Unit<'s> {
     /// Whether it is a compiler's output.
     pub is_compiled: bool,
 }
+
+impl Unit<'_> {
+    pub fn defines(&self, label: &str) -> bool {
+        self.statements.iter().filter_map(Statement::defined).any(|name| name.text == label)
+    }
+}

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 use mipsc_core::machine::Launch;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_native::process;
@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::units::{parse_memory_size, parse_size, seconds};
 use crate::{load, output};
 use mipsc_assemble::Assembly;
-use mipsc_assemble::{Dialect, MemoryLayout, Options};
+use mipsc_assemble::{DIALECT_NAMES, Dialect, MemoryLayout, Options, dialect_named};
 
 fn parse_seconds(text: &str) -> Result<Duration, String> {
     seconds(text.parse().unwrap_or(f64::NAN))
@@ -34,16 +34,46 @@ pub fn file_access(path: &std::path::Path) -> Result<FileAccess, Error> {
     folder.map(FileAccess::Within).map_err(|error| Error::Unreadable(path.to_owned(), error))
 }
 
+/// The dialect for a program whose dialect is not named: that in `MIPSC_DIALECT`, or else `auto`.
+pub fn default_dialect() -> Result<Dialect, Error> {
+    let name = std::env::var_os("MIPSC_DIALECT").unwrap_or_default();
+    let name = name.to_string_lossy();
+    let wrong = || Error::Usage(format!("MIPSC_DIALECT must be one of {}, not {name:?}", DIALECT_NAMES.join(", ")));
+    if name.trim().is_empty() {
+        Ok(Dialect::Auto)
+    } else {
+        dialect_named(&name.trim().to_ascii_lowercase()).ok_or_else(wrong)
+    }
+}
+
+/// The values of `--memory`.
+#[derive(Clone, Copy, ValueEnum)]
+enum Layout {
+    Default,
+    CompactData,
+    CompactText,
+}
+
+impl From<Layout> for MemoryLayout {
+    fn from(layout: Layout) -> MemoryLayout {
+        match layout {
+            Layout::Default => MemoryLayout::Default,
+            Layout::CompactData => MemoryLayout::CompactData,
+            Layout::CompactText => MemoryLayout::CompactText,
+        }
+    }
+}
+
 #[derive(Args)]
 pub struct ProgramArguments {
     /// The source files, which make one program; `-` is standard input
     #[arg(required = true, value_name = "FILES")]
     pub sources: Vec<PathBuf>,
 
-    /// The simulator to follow
-    #[arg(long, help_heading = "Language", default_value = "auto")]
-    #[arg(value_parser = PossibleValuesParser::new(Dialect::NAMES).map(|name| Dialect::named(&name).unwrap_or_default()))]
-    dialect: Dialect,
+    /// The simulator to follow [default: $MIPSC_DIALECT, or else auto]
+    #[arg(long, help_heading = "Language")]
+    #[arg(value_parser = PossibleValuesParser::new(DIALECT_NAMES).map(|name| dialect_named(&name).unwrap_or_default()))]
+    dialect: Option<Dialect>,
     /// Start at this label
     #[arg(long, help_heading = "Language", value_name = "LABEL")]
     entry: Option<String>,
@@ -59,7 +89,7 @@ pub struct ProgramArguments {
 
     /// The memory layout; the compact ones are MARS's
     #[arg(long, help_heading = "Machine", value_name = "LAYOUT", default_value = "default")]
-    memory: MemoryLayout,
+    memory: Layout,
     /// The size of the stack, such as 256K or 64M
     #[arg(long, help_heading = "Machine", value_name = "SIZE", value_parser = parse_memory_size)]
     stack: Option<u64>,
@@ -98,7 +128,6 @@ impl ProgramArguments {
     pub fn options(&self) -> Result<Options, Error> {
         let files = self.files.as_deref().map_or(Ok(FileAccess::Anywhere), file_access)?;
         let &ProgramArguments {
-            dialect,
             delay_slots,
             self_modifying,
             memory,
@@ -115,12 +144,12 @@ impl ProgramArguments {
         let settings = Settings { seed, max_steps, timeout_micros: None, max_output, files, sanitize, count };
         let (entry, exception_file) = (self.entry.clone(), self.exception_file.clone());
         let options = Options {
-            dialect,
+            dialect: self.dialect.map_or_else(default_dialect, Ok)?,
             entry,
             delay_slots,
             self_modifying,
             exception_file,
-            memory,
+            memory: memory.into(),
             stack,
             heap,
             devices,

@@ -1,9 +1,14 @@
 //! How each run-time behaviour that the simulators dispute goes.
+//!
+//! Each field of [`Rules`] names one behaviour. Code that depends on a dialect asks for that
+//! behaviour, and never for which simulator it is.
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// A simulator whose programs mipsc runs.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Simulator {
     Mars,
     Spim,
@@ -24,113 +29,207 @@ impl fmt::Display for Simulator {
     }
 }
 
+/// The services through which a program's C library reaches the host. The first passes only the
+/// integer registers that hold arguments, and the second also `$sp` and the floating-point ones.
+pub const SIMPLE_LIBRARY_CALL: u32 = 126;
+pub const GENERAL_LIBRARY_CALL: u32 = 127;
+
 /// How the reading services divide the input.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reader {
     /// Each takes a whole line, and bad input is a fault.
     Lines,
-    /// C's readers over one stream of bytes; no input is bad.
+    /// They share one stream of bytes, as C's functions do, and no input is bad.
     Stream,
-    /// Numbers and characters are blank-separated words, and bad input is asked for again.
+    /// Numbers and characters are words with blanks between them, and bad input is asked for again.
     Words,
 }
 
-/// Whose library a service imitates.
+/// Whose way of printing or converting a real number is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Library {
+pub enum Language {
     Java,
     C,
 }
 
+/// What the flags of the `open` service mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OpenFlags {
+    /// 0 reads, 1 writes and 9 appends.
+    Mars,
+    Linux,
+    /// MARS's three values mean what they do there, and any other is Linux's.
+    MarsOrLinux,
+}
+
+/// How a program gets its command line.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Arguments {
-    /// No program name, and nothing at all without arguments.
+    /// There is no program name, and without arguments nothing at all is set.
     Mars,
     /// The program's name comes first, and an empty environment follows.
     Unix,
-    /// In `$a0` and `$a1` only.
+    /// They are in `$a0` and `$a1` only.
     Mipsy,
 }
 
 #[derive(Clone, Copy)]
 pub struct Rules {
-    pub reader: Reader,
-    /// Decides how floats print and convert, and the flags of `open`.
-    pub library: Library,
-    pub arguments: Arguments,
+    // Services.
     /// Bit `n` is set if service `n` is allowed.
     pub services: u128,
-    /// Without a handler, an exception is reported on standard output and skipped.
-    pub exceptions_resume: bool,
-    /// Handlers see unmapped addresses as cause 7, failed loads give 0, and services cannot be caught.
-    pub bus_errors: bool,
+    pub reader: Reader,
+    /// How many reads after the last line give nothing, as in SPIM, before the next is a fault.
+    pub forgiven_reads: u32,
+    pub prints_reals_as: Language,
+    pub open_flags: OpenFlags,
+    pub close_gives_result: bool,
+    /// `sbrk` neither rounds its size nor refuses to shrink.
+    pub heap_is_exact: bool,
+    pub arguments: Arguments,
+
+    // Instructions.
+    /// How a tie is rounded, and what a number out of range becomes.
+    pub converts_reals_as: Language,
+    /// The sign bit is set in a NaN that arithmetic produces.
+    pub nan_is_negative: bool,
+    pub nan_comparison_faults: bool,
     pub division_by_zero_faults: bool,
     /// −2³¹ / −1 leaves HI and LO alone.
     pub overflowing_division_is_skipped: bool,
+    /// `break` and the trap instructions do nothing.
     pub traps_are_ignored: bool,
-    pub nan_comparison_faults: bool,
     pub running_off_the_end_exits: bool,
+    /// `bgezal` and `bltzal` leave `$ra` alone unless they branch.
     pub links_only_when_taken: bool,
     pub double_alignment: u32,
-    /// `sbrk` neither rounds nor refuses to shrink.
-    pub heap_is_exact: bool,
+    /// Using a value that was never set ends the run.
     pub uninitialised_is_fatal: bool,
+    /// HI and LO count as never set after `mul`.
+    pub mul_spoils_hi_and_lo: bool,
+    /// Without `sbrk` the heap's addresses are not the program's to use.
+    pub heap_needs_sbrk: bool,
+
+    // Exceptions.
+    /// Without a handler, an exception is reported on standard output and its instruction is skipped.
+    pub exceptions_resume: bool,
+    /// A handler sees an unmapped address as cause 7, and not as 4 or 5.
+    pub unmapped_is_bus_error: bool,
+    /// A load that raises an exception sets its register to 0.
+    pub failed_loads_give_zero: bool,
+    // No handler sees any of these four.
+    pub service_faults_are_fatal: bool,
+    pub undefined_words_are_fatal: bool,
+    pub stack_overflow_is_fatal: bool,
+    pub unused_device_addresses_are_fatal: bool,
+    /// For an exception in a delay slot, EPC is the jump's address and Cause has its top bit set.
+    pub blames_jump_for_slot: bool,
+    /// An exception inside a handler leaves EPC alone.
+    pub nested_exceptions_keep_epc: bool,
+    /// The bits of Cause that an exception leaves as they were.
+    pub cause_bits_kept: u32,
+
+    // Coprocessor 0.
     pub initial_status: u32,
+    /// The bits of Status that `mtc0` can set, and those that stay set whatever it writes.
+    pub status_bits_writable: u32,
+    pub status_bits_fixed: u32,
+    /// The Count register rises with the time.
+    pub count_register_ticks: bool,
 }
 
+/// The set of services from `first` to `last`.
 const fn numbers(first: u32, last: u32) -> u128 {
     !0 >> (127 - last) & !0 << first
 }
 
+const LIBRARY_SERVICES: u128 = numbers(SIMPLE_LIBRARY_CALL, GENERAL_LIBRARY_CALL);
+
 const MARS: Rules = Rules {
-    reader: Reader::Lines,
-    library: Library::Java,
-    arguments: Arguments::Mars,
     services: numbers(1, 17) | numbers(30, 36) | numbers(40, 44) | numbers(50, 59),
-    exceptions_resume: false,
-    bus_errors: false,
+    reader: Reader::Lines,
+    forgiven_reads: 0,
+    prints_reals_as: Language::Java,
+    open_flags: OpenFlags::Mars,
+    close_gives_result: false,
+    heap_is_exact: false,
+    arguments: Arguments::Mars,
+    converts_reals_as: Language::Java,
+    nan_is_negative: false,
+    nan_comparison_faults: false,
     division_by_zero_faults: false,
     overflowing_division_is_skipped: false,
     traps_are_ignored: false,
-    nan_comparison_faults: false,
     running_off_the_end_exits: true,
     links_only_when_taken: true,
     double_alignment: 8,
-    heap_is_exact: false,
     uninitialised_is_fatal: false,
+    mul_spoils_hi_and_lo: false,
+    heap_needs_sbrk: false,
+    exceptions_resume: false,
+    unmapped_is_bus_error: false,
+    failed_loads_give_zero: false,
+    service_faults_are_fatal: false,
+    undefined_words_are_fatal: false,
+    stack_overflow_is_fatal: false,
+    unused_device_addresses_are_fatal: false,
+    blames_jump_for_slot: false,
+    nested_exceptions_keep_epc: false,
+    cause_bits_kept: 0xffff_fc83,
     initial_status: 0x0000_ff11,
+    status_bits_writable: !0,
+    status_bits_fixed: 0,
+    count_register_ticks: false,
+};
+
+/// What SPIM and mipsy have in common, where it is not as in MARS.
+const OTHERS: Rules = Rules {
+    prints_reals_as: Language::C,
+    open_flags: OpenFlags::Linux,
+    close_gives_result: true,
+    converts_reals_as: Language::C,
+    nan_is_negative: true,
+    running_off_the_end_exits: false,
+    links_only_when_taken: false,
+    double_alignment: 4,
+    ..MARS
 };
 
 const SPIM: Rules = Rules {
-    reader: Reader::Stream,
-    library: Library::C,
-    arguments: Arguments::Unix,
     services: numbers(1, 17),
-    exceptions_resume: true,
-    bus_errors: true,
-    overflowing_division_is_skipped: true,
+    reader: Reader::Stream,
+    arguments: Arguments::Unix,
     nan_comparison_faults: true,
-    running_off_the_end_exits: false,
-    links_only_when_taken: false,
-    double_alignment: 4,
+    overflowing_division_is_skipped: true,
+    exceptions_resume: true,
+    unmapped_is_bus_error: true,
+    failed_loads_give_zero: true,
+    service_faults_are_fatal: true,
+    undefined_words_are_fatal: true,
+    stack_overflow_is_fatal: true,
+    unused_device_addresses_are_fatal: true,
+    blames_jump_for_slot: true,
+    nested_exceptions_keep_epc: true,
+    cause_bits_kept: 0x0000_ff00,
     initial_status: 0x3000_ff10,
-    ..MARS
+    status_bits_writable: 0xf000_ff13,
+    status_bits_fixed: 0x3000_0010,
+    count_register_ticks: true,
+    ..OTHERS
 };
 
 const MIPSY: Rules = Rules {
-    reader: Reader::Words,
-    library: Library::C,
-    arguments: Arguments::Mipsy,
     services: numbers(1, 1) | numbers(4, 5) | numbers(8, 12) | numbers(17, 17),
+    reader: Reader::Words,
+    heap_is_exact: true,
+    arguments: Arguments::Mipsy,
     division_by_zero_faults: true,
     traps_are_ignored: true,
-    running_off_the_end_exits: false,
-    links_only_when_taken: false,
-    double_alignment: 4,
-    heap_is_exact: true,
     uninitialised_is_fatal: true,
+    mul_spoils_hi_and_lo: true,
+    heap_needs_sbrk: true,
     initial_status: 0,
-    ..MARS
+    ..OTHERS
 };
 
 impl Rules {
@@ -143,16 +242,37 @@ impl Rules {
         }
     }
 
-    /// The rules of `auto`: every service exists, and no fault passes unhandled.
+    /// The rules of `auto`. Every service exists and no fault passes unhandled. Where the simulator
+    /// would fail and another would not, the program gets the other's behaviour.
     pub fn detected(simulator: Simulator) -> Rules {
+        let own = Rules::faithful(simulator);
         Rules {
-            services: !0,
-            exceptions_resume: false,
-            traps_are_ignored: false,
+            services: !LIBRARY_SERVICES,
+            open_flags: if own.open_flags == OpenFlags::Mars { OpenFlags::MarsOrLinux } else { own.open_flags },
             nan_comparison_faults: false,
+            traps_are_ignored: false,
             uninitialised_is_fatal: false,
-            ..Rules::faithful(simulator)
+            mul_spoils_hi_and_lo: false,
+            exceptions_resume: false,
+            unused_device_addresses_are_fatal: false,
+            ..own
         }
+    }
+
+    /// For a program that was taken for MARS's but could be SPIM's: what MARS would stop at goes as in SPIM.
+    pub fn also_for_spim(self) -> Rules {
+        // A menu that is never told to quit must still end, so the patience has a limit.
+        Rules { forgiven_reads: 100, double_alignment: SPIM.double_alignment, ..self }
+    }
+
+    /// For compiled code, which expects a real processor. MARS's arithmetic is the nearest to that.
+    pub fn for_compiled_code(self) -> Rules {
+        let Rules { converts_reals_as, nan_is_negative, overflowing_division_is_skipped, .. } = MARS;
+        Rules { converts_reals_as, nan_is_negative, overflowing_division_is_skipped, ..self }
+    }
+
+    pub fn with_library(self) -> Rules {
+        Rules { services: self.services | LIBRARY_SERVICES, ..self }
     }
 
     pub fn has_service(&self, number: u32) -> bool {
@@ -161,9 +281,6 @@ impl Rules {
 
     /// The bits of a NaN that arithmetic produces, as a single and as a double.
     pub fn nan(&self) -> (u32, u64) {
-        match self.library {
-            Library::Java => (0x7fc0_0000, 0x7ff8 << 48),
-            Library::C => (0xffc0_0000, 0xfff8 << 48),
-        }
+        if self.nan_is_negative { (0xffc0_0000, 0xfff8 << 48) } else { (0x7fc0_0000, 0x7ff8 << 48) }
     }
 }

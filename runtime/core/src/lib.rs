@@ -3,12 +3,16 @@
 //! This crate makes no system call, and so builds for any target. It reaches the world only through
 //! the [`host::Host`] trait. It is internal to mipsc, and its API may change in any release.
 
+mod devices;
 pub mod dialect;
 mod exceptions;
 pub mod explain;
 pub mod host;
+mod input;
 pub mod interpret;
 pub mod isa;
+pub mod library;
+mod library_state;
 pub mod machine;
 pub mod memory;
 pub mod outcome;

@@ -3,11 +3,12 @@
 use std::io;
 use std::ops::Range;
 
+use crate::devices::Devices;
 use crate::dialect::{Arguments, Rules};
 use crate::host::JournalledHost;
 use crate::isa::Reg;
-use crate::memory::{Memory, READABLE, RESERVATION_SIZE, WATCHED, WRITABLE};
-use crate::program::{Chunk, Program};
+use crate::memory::{Memory, PAGE, READABLE, RESERVATION_SIZE, WATCHED, WRITABLE};
+use crate::program::{Area, Chunk, Program};
 use crate::service_state::ServiceState;
 use crate::stop::{Access, Fault, Stop};
 
@@ -93,6 +94,7 @@ impl<'p> Machine<'p> {
             pending: None,
             is_call: launch.call.is_some(),
         };
+        machine.services.devices = Devices::new(&program.layout, &machine.rules);
         machine.load_image()?;
         machine.set_registers();
         machine.seed_streams(launch.seed.or(program.settings.seed))?;
@@ -118,9 +120,20 @@ impl<'p> Machine<'p> {
             self.memory.map(layout.text, READABLE).map_err(out_of_memory)?;
         }
         for chunk in &program.data {
-            self.write(chunk.address, &chunk.bytes)?;
+            if self.write(chunk.address, &chunk.bytes).is_err() {
+                self.load_device_data(chunk);
+            }
         }
         Ok(())
+    }
+
+    /// Loads data that was declared at the devices' addresses. Where there is nothing to hold it, it is lost.
+    fn load_device_data(&mut self, chunk: &Chunk) {
+        for (&byte, offset) in chunk.bytes.iter().zip(0..) {
+            if self.write(chunk.address + offset, &[byte]).is_err() {
+                self.services.devices.initialise(chunk.address + offset, byte);
+            }
+        }
     }
 
     fn set_registers(&mut self) {
@@ -211,6 +224,14 @@ impl<'p> Machine<'p> {
         let zeros = || vec![0; self.program.text.len()];
         let counts = self.counts.insert(Counts { entered: zeros(), left: zeros(), interpreted: zeros() });
         self.memory.state_mut().block_counts = counts.entered.as_mut_ptr();
+    }
+
+    /// Moves the end of the heap, and maps any memory that this adds.
+    pub(crate) fn set_break(&mut self, end: u64) -> Result<(), Stop> {
+        let mapped = u64::from(self.services.heap_break).max(self.program.layout.data.end).next_multiple_of(PAGE);
+        self.memory.allocate(Area::new(mapped, end)).map_err(out_of_memory)?;
+        self.services.heap_break = end as u32;
+        Ok(())
     }
 
     /// Whether a store to `address` is to text, and allowed.

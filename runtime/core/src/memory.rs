@@ -225,6 +225,16 @@ impl Memory {
         Ok(unsafe { std::slice::from_raw_parts_mut(self.base().add(address as usize), size) })
     }
 
+    /// Copies bytes from one range to another, which may overlap it.
+    #[inline]
+    pub fn copy(&mut self, dest: u32, source: u32, size: usize) -> Result<(), Fault> {
+        self.check(source, size, READABLE)?;
+        self.check(dest, size, WRITABLE)?;
+        // SAFETY: the host allows both accesses to every page of the ranges, and `self` is borrowed uniquely.
+        unsafe { self.base().add(source as usize).copy_to(self.base().add(dest as usize), size) };
+        Ok(())
+    }
+
     pub fn word(&self, address: u32) -> Result<u32, Fault> {
         let bytes = self.bytes(address, 4)?;
         Ok(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]))

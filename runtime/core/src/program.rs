@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::dialect::{Rules, Simulator};
+use crate::isa::{self, Op};
 
 /// One word of text.
 #[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
@@ -17,7 +18,7 @@ pub struct Word {
 }
 
 /// Why a word is in the program, which says what it means if the word raises an exception.
-#[derive(Clone, Copy, PartialEq, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Debug, Default, Serialize, Deserialize)]
 pub enum Purpose {
     /// It does what its line of source says, and no more.
     #[default]
@@ -41,8 +42,9 @@ pub struct Chunk {
 /// A line of source.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Place {
-    /// An index into [`Program::files`], or `None` in start-up code.
+    /// An index into [`Program::files`], or `None` in start-up code and in the C library.
     pub file: Option<u32>,
+    /// It counts from 1, and is 0 in the C library.
     pub line: u32,
     pub text: String,
     /// Where the macro that holds this line was called.
@@ -72,6 +74,14 @@ impl Area {
     pub fn contains(self, address: u32) -> bool {
         (self.start..self.end).contains(&address.into())
     }
+}
+
+/// Where the C library is, in a program that uses it.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Linked {
+    pub text: Area,
+    /// The address of `errno`, which the library's other variables follow.
+    pub variables: u32,
 }
 
 /// The memory map.
@@ -157,10 +167,11 @@ pub struct Program {
     pub simulator: Simulator,
     /// Whether the dialect was named rather than detected.
     pub faithful: bool,
-    /// Whether its `main` is a compiler's output, so that it runs by the rules of a real processor.
+    /// Whether any of its files is the output of gcc or clang.
     pub is_compiled: bool,
-    /// Where the C library's variables are, if the program uses the library.
-    pub library: Option<u32>,
+    /// Whether it was taken for MARS's with nothing to rule SPIM out.
+    pub could_be_spims: bool,
+    pub library: Option<Linked>,
     pub delay_slots: bool,
     pub layout: Layout,
     pub settings: Settings,
@@ -186,7 +197,10 @@ pub fn printable(name: &str) -> String {
 
 impl Program {
     pub fn rules(&self) -> Rules {
-        if self.faithful { Rules::faithful(self.simulator) } else { Rules::detected(self.simulator) }
+        let rules = if self.faithful { Rules::faithful(self.simulator) } else { Rules::detected(self.simulator) };
+        let rules = if self.could_be_spims { rules.also_for_spim() } else { rules };
+        let rules = if self.is_compiled { rules.for_compiled_code() } else { rules };
+        if self.library.is_some() { rules.with_library() } else { rules }
     }
 
     /// The position in [`Program::text`] of the word at `address`.
@@ -197,6 +211,15 @@ impl Program {
             return Some(guess);
         }
         self.text.binary_search_by_key(&address, |word| word.address).ok()
+    }
+
+    /// The instruction that was assembled at `address`.
+    pub fn op_at(&self, address: u32) -> Option<Op> {
+        Some(isa::decode(self.text[self.index_of(address)?].bits, address))
+    }
+
+    pub fn is_library(&self, address: u32) -> bool {
+        self.library.is_some_and(|library| library.text.contains(address))
     }
 
     pub fn purpose_of(&self, address: u32) -> Purpose {
@@ -222,6 +245,7 @@ impl Program {
     pub fn describe(&self, place: &Place) -> String {
         match place.file {
             Some(file) => format!("{}:{}", printable(&self.files[file as usize]), place.line),
+            None if place.line == 0 => "the C library".to_owned(),
             None => "the start-up code".to_owned(),
         }
     }
@@ -231,6 +255,7 @@ impl Program {
         self.place_of(address).map_or_else(|| format!("{address:#010x}"), |place| self.describe(place))
     }
 
+    /// Whether the instruction at `address` is one that mipsc supplied: start-up code or the C library.
     pub fn is_startup(&self, address: u32) -> bool {
         self.place_of(address).is_some_and(|place| place.file.is_none())
     }

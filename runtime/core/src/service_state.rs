@@ -1,24 +1,22 @@
 //! What the services remember between calls. It is part of the machine, and `services` gives it meaning.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap};
+
+use crate::devices::Devices;
+use crate::input::Input;
+use crate::library_state::LibraryState;
 
 #[derive(Default)]
 pub struct ServiceState {
-    pub(crate) input: Pending,
+    pub(crate) input: Input,
     pub(crate) streams: Streams,
     pub(crate) devices: Devices,
+    pub(crate) control: ControlState,
+    pub(crate) library: LibraryState,
     /// The end of the heap.
     pub heap_break: u32,
     /// The address and the size of what the last service stored.
     pub(crate) stored: (u32, usize),
-}
-
-/// Input that the host has supplied and the program has not yet read.
-#[derive(Default)]
-pub(crate) struct Pending {
-    pub bytes: VecDeque<u8>,
-    /// The last line ended in CR, so a LF that follows is part of that ending.
-    pub after_return: bool,
 }
 
 /// The random streams with high ids. The first few streams live in registers, where native code can reach them.
@@ -28,10 +26,12 @@ pub(crate) struct Streams {
     pub seed: u64,
 }
 
+/// The state of the coprocessors' control registers that is not in the register file.
 #[derive(Default)]
-pub(crate) struct Devices {
-    /// The page's bytes, of which all but the four registers are plain memory. Empty until used.
-    pub page: Vec<u8>,
-    pub key_is_waiting: bool,
-    pub input_has_ended: bool,
+pub(crate) struct ControlState {
+    /// The time, in ticks, up to which Count has counted.
+    pub last_tick: Option<i64>,
+    /// The address of the instruction that keeps reading Count faster than it changes.
+    pub polled_at: Option<u32>,
+    pub spare: BTreeMap<u8, u32>,
 }

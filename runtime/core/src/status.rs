@@ -15,3 +15,5 @@ pub const LIMIT: u8 = 124;
 pub const INTERRUPTED: u8 = 130;
 /// What a shell shows for a process ended by a closed pipe.
 pub const PIPE_CLOSED: u8 = 141;
+/// A C program called `abort`. This is what a shell reports for a process that does.
+pub const ABORTED: u8 = 134;

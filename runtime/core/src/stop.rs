@@ -64,6 +64,15 @@ pub enum Fault {
         requested: i32,
     },
     BadBound(i32),
+    /// A function of the C library met this fault.
+    InLibrary {
+        function: String,
+        cause: Box<Fault>,
+    },
+    /// A call broke the C library's rules, in the way described.
+    Misuse(String),
+    /// The program ended itself, as C's `abort` does, for the reason given.
+    Aborted(String),
     /// Found by `--sanitize`, with the instruction that caused it if that is known.
     Sanitizer {
         message: String,
@@ -94,6 +103,7 @@ impl Stop {
     pub fn status(&self) -> u8 {
         match self {
             Stop::Exit(status) => *status,
+            Stop::Fault(Fault::InLibrary { cause, .. }) if matches!(**cause, Fault::Aborted(_)) => status::ABORTED,
             Stop::Fault(_) => status::FAULT,
             Stop::Limit(_) => status::LIMIT,
             Stop::PipeClosed => status::PIPE_CLOSED,

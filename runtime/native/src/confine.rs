@@ -55,3 +55,16 @@ pub fn open_regular(access: &FileAccess, path: &Path) -> io::Result<File> {
     }
     os::open_file(&path, OpenMode { read: true, ..OpenMode::default() }, links)
 }
+
+/// Gives a regular file a new name, or with `None` removes it, if `access` allows both paths.
+/// Folders and links are refused, because moving one could change what another path leads to.
+pub(crate) fn rename(access: &FileAccess, old: &Path, new: Option<&Path>) -> io::Result<()> {
+    if !old.symlink_metadata()?.is_file() || new.is_some_and(Path::is_symlink) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let (old, _) = allowed(access, old)?;
+    match new {
+        Some(new) => std::fs::rename(old, allowed(access, new)?.0),
+        None => std::fs::remove_file(old),
+    }
+}

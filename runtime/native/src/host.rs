@@ -54,6 +54,14 @@ fn write_all(mut bytes: &[u8], mut write: impl FnMut(&[u8]) -> io::Result<usize>
     Ok(Ok(()))
 }
 
+/// The path of a file that a program names. Under `--files` it is relative to that folder.
+fn path_of(access: &FileAccess, name: &[u8]) -> std::path::PathBuf {
+    match access {
+        FileAccess::Within(folder) => folder.join(name.to_path_lossy()),
+        _ => name.to_path_lossy().into_owned(),
+    }
+}
+
 pub(crate) struct System;
 
 impl Host for System {
@@ -81,16 +89,17 @@ impl Host for System {
     }
 
     fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
-        let path = match access {
-            FileAccess::Within(folder) => folder.join(name.to_path_lossy()),
-            _ => name.to_path_lossy().into_owned(),
-        };
+        let path = path_of(access, name);
         let Ok(file) = patiently(|| confine::open(access, &path, mode))? else { return Ok(None) };
         let kind = file.metadata().map(|metadata| metadata.file_type()).ok();
         if kind.is_some_and(|kind| kind.is_dir()) {
             return Ok(None);
         }
         Ok(Some(Box::new(SystemFile { file, is_regular: kind.is_some_and(|kind| kind.is_file()) })))
+    }
+
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool {
+        confine::rename(access, &path_of(access, old), new.map(|new| path_of(access, new)).as_deref()).is_ok()
     }
 
     fn clock(&self) -> i64 {
@@ -139,5 +148,9 @@ impl OpenFile for SystemFile {
 
     fn write(&mut self, bytes: &[u8]) -> Result<bool, Stop> {
         Ok(write_all(bytes, |bytes| self.file.write(bytes))?.is_ok())
+    }
+
+    fn seek(&mut self, to: io::SeekFrom) -> Option<u64> {
+        io::Seek::seek(&mut self.file, to).ok()
     }
 }

@@ -35,7 +35,10 @@ fn order_of_pair((first, left): Instruction, (second, right): Instruction) -> Op
             let (Form::Memory(_, base), Form::Memory(_, other_base)) = (&one.form, &other.form) else { return None };
             let distance = number(one.expression())?.checked_sub(number(other.expression())?)?;
             let is_one_word = base == other_base && register(left, 0) == register(right, 0);
-            [(3, Order::Little), (-3, Order::Big)].into_iter().find(|sign| is_one_word && sign.0 == distance).map(|sign| sign.1)
+            [(3, Order::Little), (-3, Order::Big)]
+                .into_iter()
+                .find(|sign| is_one_word && sign.0 == distance)
+                .map(|sign| sign.1)
         }
         // A double for `printf` goes in `$6` and `$7`, with its low word first if little-endian.
         ("mfc1", "mfhc1", ..) if register(left, 1) == register(right, 1) => {
@@ -62,7 +65,8 @@ fn order_of_mask((load, loaded): Instruction, (test, tested): Instruction) -> Op
 /// gcc writes a constant double as two words, of which the low one is mostly zero.
 fn order_of_double(statements: &[Statement]) -> Option<Order> {
     let [Statement { body: Body::Label(label), .. }, first, second, after] = statements else { return None };
-    let word = |statement: &Statement| number(statement.items_of(Directive::Integers(4))?.first().map(|item| &item.value));
+    let word =
+        |statement: &Statement| number(statement.items_of(Directive::Integers(4))?.first().map(|item| &item.value));
     let is_exponent = |word: i64| (0x3f00_0000..0x4200_0000).contains(&word) && word % 0x1000 == 0;
     match (word(first)?, word(second)?) {
         _ if !label.text.starts_with("$LC") || after.items_of(Directive::Integers(4)).is_some() => None,

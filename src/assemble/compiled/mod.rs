@@ -37,14 +37,21 @@ pub fn runs_its_stack(unit: &Unit) -> bool {
 }
 
 /// Rewrites each unit that is compiler output. `origins` has one entry for each unit.
-pub fn link<'s>(units: &mut [Unit<'s>], origins: &[Origin], delay_slots: bool, problems: &mut Problems) -> Hooks<'s> {
+pub fn link<'s>(
+    units: &mut [Unit<'s>],
+    origins: &[Origin],
+    entry: &str,
+    delay_slots: bool,
+    problems: &mut Problems,
+) -> Hooks<'s> {
     let mut hooks = Vec::new();
-    for (number, (unit, &origin)) in units.iter_mut().zip(origins).enumerate().filter(|(_, (unit, _))| unit.is_compiled) {
+    for (number, (unit, &origin)) in units.iter_mut().zip(origins).enumerate().filter(|(_, (unit, _))| unit.is_compiled)
+    {
         let mut statements = std::mem::take(&mut unit.statements);
         if let Some((span, problem)) = byte_order::refusal(&statements) {
             problems.report(span, problem);
         }
-        symbols::make_private(&mut statements, number);
+        symbols::make_private(&mut statements, number, entry);
         if delay_slots {
             statements = slots::fill_slots(statements, origin == Origin::Listing);
         }

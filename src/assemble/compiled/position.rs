@@ -85,13 +85,16 @@ fn forms_callee(mnemonic: &str, operands: &[Operand]) -> bool {
 
 pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<Statement> {
     let functions = statements.chunk_by(|_, next| next.items_of(Directive::Function).is_none());
-    let functions: Vec<(usize, bool)> = functions.map(|function| (function.len(), leaves_callee_unused(function))).collect();
+    let functions: Vec<(usize, bool)> =
+        functions.map(|function| (function.len(), leaves_callee_unused(function))).collect();
     let mut rewriter = Rewriter {
         output: Vec::with_capacity(statements.len()),
         delay_slots,
         open_jump: None,
         callee: None,
-        reserves_global_pointer: statements.iter().any(|statement| statement.items_of(Directive::GlobalPointer).is_some()),
+        reserves_global_pointer: statements
+            .iter()
+            .any(|statement| statement.items_of(Directive::GlobalPointer).is_some()),
         is_finding_table: false,
         callee_is_unused: false,
     };
@@ -136,7 +139,11 @@ impl<'s> Rewriter<'s> {
     /// which register. A delay slot has room for only one of the two, so this goes before its jump.
     fn upper_half(&mut self, preferred: Reg, address: &Expression<'s>, span: Span) -> Reg {
         let register = if self.open_jump.is_some() { SPARE } else { preferred };
-        let load = Statement::instruction("lui", [Form::Register(register), Form::Value(half(Relocation::High, address))], span);
+        let load = Statement::instruction(
+            "lui",
+            [Form::Register(register), Form::Value(half(Relocation::High, address))],
+            span,
+        );
         self.output.insert(self.open_jump.unwrap_or(self.output.len()), load);
         register
     }

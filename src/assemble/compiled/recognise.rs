@@ -27,7 +27,8 @@ fn lines<'a>(tokens: &'a [Token]) -> impl Iterator<Item = (bool, &'a [Token])> {
 pub fn recognise(tokens: &[Token], sources: &Sources) -> Origin {
     let text = |token: &Token| sources.text(token.span);
     let is_compilers = |token: &Token| {
-        token.kind == Kind::Word && matches!(text(token), ".module" | ".nan" | ".gnu_attribute" | ".ident" | ".mdebug.abi32")
+        token.kind == Kind::Word
+            && matches!(text(token), ".module" | ".nan" | ".gnu_attribute" | ".ident" | ".mdebug.abi32")
     };
     if tokens.iter().any(is_compilers) {
         return Origin::Compiler;

@@ -134,13 +134,19 @@ pub fn gather<'s>(mut statements: Vec<Statement<'s>>, origin: Origin, hooks: &mu
     let mut gathered = Vec::new();
     for statement in statements {
         match &statement.body {
-            Body::Directive(Directive::Switch(segment), items) if items.is_empty() => gatherer.switch_to_segment(*segment),
-            Body::Directive(Directive::Section, items) => gatherer.switch(items.first().map_or("", Item::word), section(items)),
+            Body::Directive(Directive::Switch(segment), items) if items.is_empty() => {
+                gatherer.switch_to_segment(*segment)
+            }
+            Body::Directive(Directive::Section, items) => {
+                gatherer.switch(items.first().map_or("", Item::word), section(items))
+            }
             Body::Directive(Directive::Previous, _) => std::mem::swap(&mut gatherer.current, &mut gatherer.previous),
             Body::Directive(Directive::Global | Directive::Weak | Directive::Common | Directive::LocalCommon, _) => {
                 gathered.push(statement)
             }
-            Body::Constant(_, value) if value.first_name().is_none_or(|name| name.text != ".") => gathered.push(statement),
+            Body::Constant(_, value) if value.first_name().is_none_or(|name| name.text != ".") => {
+                gathered.push(statement)
+            }
             _ => gatherer.sections[gatherer.current].1.push(statement),
         }
     }
@@ -152,7 +158,9 @@ pub fn gather<'s>(mut statements: Vec<Statement<'s>>, origin: Origin, hooks: &mu
                 gathered.extend(statements);
             }
             (Section::Hooks { are_constructors, priority }, _) => {
-                let words = statements.into_iter().filter(|statement| matches!(statement.body, Body::Directive(directive, _) if directive.takes_list()));
+                let words = statements.into_iter().filter(
+                    |statement| matches!(statement.body, Body::Directive(directive, _) if directive.takes_list()),
+                );
                 hooks.extend(words.map(|statement| Hook { is_constructor: are_constructors, priority, statement }));
             }
             _ => {}

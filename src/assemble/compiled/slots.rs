@@ -85,7 +85,8 @@ pub fn settle_modes(statements: &mut [Statement]) {
     for statement in statements {
         if modes.follow(statement) {
             let word = Name::plain(if modes.now.warns_of_macros { "nomacro" } else { "macro" });
-            *statement = Statement::directive(Directive::Mode, [Expression::named(word, statement.span)], statement.span);
+            *statement =
+                Statement::directive(Directive::Mode, [Expression::named(word, statement.span)], statement.span);
         }
     }
 }

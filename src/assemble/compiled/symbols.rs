@@ -13,19 +13,23 @@ fn listed<'s>(statements: &[Statement<'s>], directive: Directive) -> FxHashSet<N
 }
 
 /// Gives the symbols that a file keeps to itself a scope of their own, so that no other file sees them.
-pub fn make_private(statements: &mut Vec<Statement>, unit: usize) {
-    let [global, weak, local] = [Directive::Global, Directive::Weak, Directive::Local].map(|kind| listed(statements, kind));
+pub fn make_private(statements: &mut Vec<Statement>, unit: usize, entry: &str) {
+    let [global, weak, local] =
+        [Directive::Global, Directive::Weak, Directive::Local].map(|kind| listed(statements, kind));
     let is_private = |statement: &Statement, name: Name| match statement.items_of(Directive::Common) {
         Some(_) => local.contains(&name),
-        // A listing has lost its `.globl`, but start-up code must still find `main`.
-        None => !global.contains(&name) && !weak.contains(&name) && !name.is_numeric() && name.text != "main",
+        // Start-up code must find the entry even if it is `static`, or a listing has lost its `.globl`.
+        None => !global.contains(&name) && !weak.contains(&name) && !name.is_numeric() && name.text != entry,
     };
     // To a compiler, `.extern` only gives the size of something that is defined elsewhere.
     statements.retain(|statement| statement.items_of(Directive::Extern).is_none());
-    let private: FxHashSet<Name> =
-        statements.iter().filter_map(|statement| statement.defined().filter(|name| is_private(statement, *name))).collect();
+    let private: FxHashSet<Name> = statements
+        .iter()
+        .filter_map(|statement| statement.defined().filter(|name| is_private(statement, *name)))
+        .collect();
     // The scopes of macro calls count up from 1, so these count down from the top.
-    let mut rename = |name: &mut Name| name.scope = if private.contains(name) { u32::MAX - unit as u32 } else { name.scope };
+    let mut rename =
+        |name: &mut Name| name.scope = if private.contains(name) { u32::MAX - unit as u32 } else { name.scope };
     for statement in statements {
         statement.visit_uses(&mut rename);
         if let Body::Label(name) | Body::Constant(name, _) = &mut statement.body {
@@ -93,7 +97,9 @@ pub fn merge(units: &mut [Unit]) {
                     winners.insert(name, (Claim::Weak, number));
                 }
             }
-            let Some(name) = statement.defined().filter(|name| name.scope == 0 && !name.is_numeric()) else { return true };
+            let Some(name) = statement.defined().filter(|name| name.scope == 0 && !name.is_numeric()) else {
+                return true;
+            };
             let claim = claim(statement, weak[number].contains(&name));
             let wins = claim == Claim::Strong || winners.get(&name) == Some(&(claim, number));
             if wins {

@@ -80,7 +80,9 @@ pub fn by_syntax(candidates: &mut Candidates, survey: &Survey, units: &[Unit], s
                 segment = if let Directive::Switch(next) = directive { *next } else { segment };
                 let owners = owners_of_directive(written, *directive, items, segment.is_text());
                 candidates.keep(owners, || format!("of how it uses `{written}`"));
-                let is_bare = |item: &Item| sources.text(item.span).trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+                let is_bare = |item: &Item| {
+                    sources.text(item.span).trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit())
+                };
                 if matches!(directive, Directive::Reals(_)) && items.iter().any(is_bare) {
                     candidates.keep(MARS | MIPSY, || format!("a value of `{written}` has no decimal point"));
                 }

@@ -27,7 +27,8 @@ pub struct Detection {
 
 /// The simulators that the comments name.
 fn named_in_comments(sources: &Sources) -> u8 {
-    let comments = sources.files.iter().flat_map(|file| file.text.lines()).filter_map(|line| Some(line.split_once('#')?.1));
+    let comments =
+        sources.files.iter().flat_map(|file| file.text.lines()).filter_map(|line| Some(line.split_once('#')?.1));
     let words = comments.flat_map(|comment| comment.split(|character: char| !character.is_ascii_alphabetic()));
     let names = [("mars", MARS), ("spim", SPIM), ("qtspim", SPIM), ("pcspim", SPIM), ("xspim", SPIM), ("mipsy", MIPSY)];
     let named = |word: &str| names.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map_or(0, |(_, set)| *set);
@@ -44,20 +45,26 @@ pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -
     let main_returns = !from_main.returns.is_empty();
 
     let mut candidates = Candidates { set: EVERY, reason: None };
-    let mut rule = |holds: bool, owners: u8, reason: &str| candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned());
+    let mut rule = |holds: bool, owners: u8, reason: &str| {
+        candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned())
+    };
     rule(mars_directive.is_some(), MARS, &format!("it uses `{}`", mars_directive.unwrap_or_default()));
     rule(survey.services().any(|number| number >= 30), MARS, "it uses a service that only MARS has");
-    rule(survey.label("__start").is_some(), SPIM, "it defines `__start`");
+    rule(units.iter().any(|unit| unit.defines("__start")), SPIM, "it defines `__start`");
     rule(main.is_none(), MARS, "it has no `main`");
     evidence::by_syntax(&mut candidates, &survey, units, sources);
     evidence::by_services(&mut candidates, &survey);
-    let mut rule = |holds: bool, owners: u8, reason: &str| candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned());
+    let mut rule = |holds: bool, owners: u8, reason: &str| {
+        candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned())
+    };
     rule(main_returns, SPIM | MIPSY, "`main` returns");
     rule(is_bypassed, SPIM | MIPSY, "the first instruction does not lead to `main`");
     let spim_is_possible = candidates.set & SPIM != 0;
 
     // What follows is only likely.
-    let mut rule = |holds: bool, owners: u8, reason: &str| candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned());
+    let mut rule = |holds: bool, owners: u8, reason: &str| {
+        candidates.keep(if holds { owners } else { EVERY }, || reason.to_owned())
+    };
     let is_dot_s = sources.files.iter().all(|file| file.name.ends_with(".s"));
     let has_mipsys_labels = survey.labels.keys().any(|name: &Name| name.text.starts_with("main__"));
     rule(true, named_in_comments(sources), "a comment names the simulator");
@@ -76,6 +83,7 @@ pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -
         reason: candidates.reason.unwrap_or_default(),
         could_be_spims: simulator == Simulator::Mars && spim_is_possible,
         starts_at_main,
-        returns_from_main: main_returns && main.is_some_and(|main| !survey.is_called(main) && (main == 0 || starts_at_main)),
+        returns_from_main: main_returns
+            && main.is_some_and(|main| !survey.is_called(main) && (main == 0 || starts_at_main)),
     }
 }

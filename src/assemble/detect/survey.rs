@@ -41,7 +41,9 @@ impl<'a, 's> Survey<'a, 's> {
             match &statement.body {
                 Body::Label(name) => drop(survey.labels.entry(*name).or_insert(survey.instructions.len())),
                 Body::Instruction(mnemonic, operands) => survey.instructions.push((mnemonic, operands)),
-                Body::Constant(name, value) => survey.constants.extend(survey.number(value).map(|number| (*name, number))),
+                Body::Constant(name, value) => {
+                    survey.constants.extend(survey.number(value).map(|number| (*name, number)))
+                }
                 Body::Directive(Directive::Global, items) => {
                     survey.exported.extend(items.iter().filter_map(|item| item.value.name()))
                 }
@@ -75,7 +77,8 @@ impl<'a, 's> Survey<'a, 's> {
 
     /// The service that the `syscall` at `position` asks for, if the lines just above it say.
     fn service(&self, position: usize) -> Option<u32> {
-        let sets_v0 = |(_, operands): &&(&str, &[Operand])| operands.first().and_then(Operand::register) == Some(Reg::V0);
+        let sets_v0 =
+            |(_, operands): &&(&str, &[Operand])| operands.first().and_then(Operand::register) == Some(Reg::V0);
         let (mnemonic, operands) = self.instructions[..position].iter().rev().take(LOOK_BACK).find(sets_v0)?;
         match (*mnemonic, &operands[1..]) {
             ("li" | "la", [Operand { form: Form::Value(value), .. }])
@@ -90,7 +93,9 @@ impl<'a, 's> Survey<'a, 's> {
     /// The services that the program asks for, where that is plain to see.
     pub fn services(&self) -> impl Iterator<Item = u32> {
         let calls = (0..self.instructions.len()).filter(|&position| self.instructions[position].0 == "syscall");
-        calls.filter_map(|position| self.service(position)).filter(|&number| services::find(number).is_some())
+        calls
+            .filter_map(|position| self.service(position))
+            .filter(|&number| services::find(number).is_some_and(|service| !service.is_for_library()))
     }
 
     /// Follows control from `start`, stepping over calls but noting where they go.
@@ -100,14 +105,17 @@ impl<'a, 's> Survey<'a, 's> {
         let (mut copies, mut jumps) = (RegSet::of(&[Reg::RA]), Vec::new());
         while let Some(position) = pending.pop() {
             walk.runs_off_the_end |= position == self.instructions.len();
-            let Some(&(mnemonic, operands)) = self.instructions.get(position).filter(|_| visited.insert(position)) else {
+            let Some(&(mnemonic, operands)) = self.instructions.get(position).filter(|_| visited.insert(position))
+            else {
                 continue;
             };
             match (mnemonic, operands.first().and_then(Operand::register)) {
                 ("jr" | "j", Some(register)) => jumps.push((position, register)),
                 ("jal" | "bal", _) => walk.reached.extend(self.target(operands)),
                 _ if is_jump(mnemonic) => pending.extend(self.target(operands)),
-                (_, Some(dest)) if operands[1..].iter().any(|source| source.register() == Some(Reg::RA)) => copies.insert(dest),
+                (_, Some(dest)) if operands[1..].iter().any(|source| source.register() == Some(Reg::RA)) => {
+                    copies.insert(dest)
+                }
                 _ => {}
             }
             let exits = mnemonic == "syscall"
@@ -119,7 +127,8 @@ impl<'a, 's> Survey<'a, 's> {
             }
             walk.reached.insert(position + usize::from(goes_on));
         }
-        walk.returns = jumps.into_iter().filter(|(_, register)| copies.contains(*register)).map(|jump| jump.0).collect();
+        walk.returns =
+            jumps.into_iter().filter(|(_, register)| copies.contains(*register)).map(|jump| jump.0).collect();
         walk.reached.extend(visited);
         walk
     }

@@ -5,8 +5,8 @@ use mipsc_core::program::Purpose;
 use mipsc_core::services;
 
 use super::Arg::{F, M, R, Real, V};
-use crate::mnemonics::{ACCESSES, ARITHMETIC, COMPARING_BRANCHES, DIVISIONS, FLOAT_ACCESSES, SETS};
 use super::{AT, Arg, Expander, Nature, Place, Value, ZERO, number};
+use crate::mnemonics::{ACCESSES, ARITHMETIC, COMPARING_BRANCHES, DIVISIONS, FLOAT_ACCESSES, SETS};
 use crate::problem::Problem;
 
 const SP: Arg = R(Reg::SP);
@@ -86,7 +86,9 @@ fn spelling(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
         ("jal", [R(_)] | [R(_), R(_)]) => out.op("jalr", args),
         ("jalr", [V(_)]) => out.op("jal", args),
         ("jalr" | "jalr.hb", &[s @ R(_)]) => out.op(name, &[R(Reg::RA), s]),
-        ("mfc1" | "mtc1" | "mfc1.d" | "mtc1.d", &[t, R(register)]) => out.op(name, &[t, F(Reg::float(register.number()))]),
+        ("mfc1" | "mtc1" | "mfc1.d" | "mtc1.d", &[t, R(register)]) => {
+            out.op(name, &[t, F(Reg::float(register.number()))])
+        }
         (_, &[d, s, t @ R(_)]) if let Some(shift) = SHIFTS.iter().find(|shift| shift.0 == name) => {
             out.basic(shift.1, &[d, s, t])?
         }

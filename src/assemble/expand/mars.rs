@@ -4,7 +4,7 @@ use mipsc_core::isa::Reg;
 
 use super::Arg::{F, M, R, V};
 use super::common::{compound_access, constant_twin, float_access, is_access, less_than, register_twin};
-use super::{AT, Arg, Expander, Style, Nature, Place, Value, ZERO, half, number};
+use super::{AT, Arg, Expander, Nature, Place, Style, Value, ZERO, half, number};
 
 pub static MARS: Style = Style { scratch, own };
 

@@ -4,8 +4,8 @@ use mipsc_core::isa::Reg;
 
 use super::Arg::{M, R, V};
 use super::common::{divide, is_access, less_than};
+use super::{AT, Arg, Expander, Place, Style, Value, ZERO, number};
 use crate::mnemonics::{COMPARING_BRANCHES, DIVISIONS};
-use super::{AT, Arg, Expander, Style, Place, Value, ZERO, number};
 
 pub static MIPSY: Style = Style { scratch: |out, value| constant(out, AT, value), own };
 

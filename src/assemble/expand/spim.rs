@@ -4,8 +4,8 @@ use mipsc_core::isa::Reg;
 
 use super::Arg::{F, R, V};
 use super::common::{constant_twin, is_access, less_than, refuse_zero};
+use super::{AT, Arg, Expander, Place, Style, Value, ZERO, number};
 use crate::mnemonics::{DIVISIONS, SETS};
-use super::{AT, Arg, Expander, Style, Place, Value, ZERO, number};
 
 pub static SPIM: Style = Style { scratch: |out, value| constant(out, AT, value), own };
 

@@ -5,9 +5,9 @@ use super::{Layouter, Patch};
 use crate::dialect::{MARS, MIPSY, SPIM};
 use crate::directives::{Directive, Segment};
 use crate::limits;
-use crate::statement::{Expression, Item};
 use crate::problem::Problem;
 use crate::source::Span;
+use crate::statement::{Expression, Item};
 
 /// The directive is wrong, and that has been reported.
 struct Failed;

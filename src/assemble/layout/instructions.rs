@@ -5,10 +5,10 @@ use mipsc_core::program::{Purpose, Word};
 use super::Layouter;
 use super::symbols::{Position, Unknown};
 use crate::expand::{self, Arg, Expanded, Nature, Value};
-use crate::{limits, mnemonics};
-use crate::statement::{Expression, Form, Operand, Role};
 use crate::problem::Problem;
 use crate::source::Span;
+use crate::statement::{Expression, Form, Operand, Role};
+use crate::{limits, mnemonics};
 
 /// Stands where an instruction uses a label that is not defined. It decodes as nothing, so running it is a fault.
 const NO_INSTRUCTION: u32 = 0xffff_ffff;

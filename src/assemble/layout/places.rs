@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mipsc_core::program::Place;
 
 use crate::encoding::displayed;
-use crate::source::{Sources, Span, Via};
+use crate::source::{LIBRARY_NAME, Sources, Span, Via};
 
 const LONGEST_LINE: usize = 160;
 
@@ -29,6 +29,7 @@ impl Places {
         let line = file.line_at(span.start).0;
         let text = displayed(file.line(line), LONGEST_LINE).trim().to_owned();
         let compiled_from = compiled_from.map(|place| displayed(place, LONGEST_LINE));
+        let line = if file.name == LIBRARY_NAME && file.is_startup { 0 } else { line };
         self.all.push(Place { file: (!file.is_startup).then_some(span.file), line, text, caller, compiled_from });
         self.all.len() as u32 - 1
     }

@@ -67,7 +67,8 @@ pub fn wanted(units: &mut [Unit]) -> BTreeSet<String> {
 pub fn source(wanted: &BTreeSet<String>, has_hooks: bool) -> String {
     let mut pending: Vec<String> = wanted.iter().rev().cloned().collect();
     pending.extend(["start.up", "exit"].into_iter().filter(|_| has_hooks).map(str::to_owned));
-    let mut text = format!(".kdata\n.align 3\n{PRIVATE}variables: .space {}\n.text\n{PRIVATE}first:\n", host::VARIABLES_SIZE);
+    let mut text =
+        format!(".kdata\n.align 3\n{PRIVATE}variables: .space {}\n.text\n{PRIVATE}first:\n", host::VARIABLES_SIZE);
     let mut done = BTreeSet::new();
     while let Some(name) = pending.pop() {
         let Some((segment, source)) = definition(&name).filter(|_| done.insert(name.clone())) else { continue };

@@ -162,8 +162,8 @@ impl<'s> Parser<'s, '_> {
     fn atom(&mut self) -> Result<Expression<'s>, Failed> {
         let (token, text) = (self.peek(), self.text(self.peek()));
         // `1f` and `1b` are the next and the last label `1`.
-        let is_numeric_label =
-            self.syntax.takes_numeric_labels && text.strip_suffix(['f', 'b']).is_some_and(|digits| digits.parse::<u32>().is_ok());
+        let is_numeric_label = self.syntax.takes_numeric_labels
+            && text.strip_suffix(['f', 'b']).is_some_and(|digits| digits.parse::<u32>().is_ok());
         let atom = match token.kind {
             Kind::Word if self.register(token).is_some() => return Err(self.expected("a number or a label")),
             Kind::Word => Ok(Expression::named(self.name(token), token.span)),

@@ -121,7 +121,10 @@ impl<'s> Parser<'s, '_> {
         token.kind == Kind::Word
             && !self.syntax.statements_are_lines
             && self.register(token).is_none()
-            && (after.is(b':') || after.is(b'=') || mnemonics::is_mnemonic(&lower()) || directives::is_directive(&lower()))
+            && (after.is(b':')
+                || after.is(b'=')
+                || mnemonics::is_mnemonic(&lower())
+                || directives::is_directive(&lower()))
     }
 
     fn switches_segment(&self, token: Token) -> bool {
@@ -160,7 +163,8 @@ impl<'s> Parser<'s, '_> {
                 None
             }
             Kind::Word | Kind::Number if after.is(b':') && !self.switches_segment(head) => {
-                let is_numeric = self.text(head).bytes().all(|byte| byte.is_ascii_digit()) && self.syntax.takes_numeric_labels;
+                let is_numeric =
+                    self.text(head).bytes().all(|byte| byte.is_ascii_digit()) && self.syntax.takes_numeric_labels;
                 if (head.kind == Kind::Number && !is_numeric) || self.register(head).is_some() {
                     return Err(self.expected("a label, which starts with a letter"));
                 }
@@ -387,4 +391,3 @@ fn awaits_label(name: &str, operands: &[Operand]) -> bool {
         }
     }
 }
-

@@ -183,8 +183,11 @@ impl Reader<'_> {
         }
         let written: Written = self.parse()?;
         let dialect = |name: Spanned<String>| {
-            Dialect::named(name.get_ref()).ok_or_else(|| {
-                self.error(name.span(), format!("`dialect` must be one of {}", Dialect::NAMES.join(", ")))
+            mipsc_assemble::dialect_named(name.get_ref()).ok_or_else(|| {
+                self.error(
+                    name.span(),
+                    format!("`dialect` must be one of {}", mipsc_assemble::DIALECT_NAMES.join(", ")),
+                )
             })
         };
         let timeout = |time: Spanned<f64>| {

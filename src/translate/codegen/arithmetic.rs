@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
-use mipsc_core::dialect::Library;
+use mipsc_core::dialect::Language;
 use mipsc_core::isa::{Comparison, FloatBinary, FloatTest, Rounding, Width};
 use mipsc_core::services::random;
 
@@ -254,8 +254,8 @@ impl Emitter<'_> {
 
     /// Truncates, and then steps up or down by what was cut off.
     fn round(&mut self, rounding: Rounding, value: clif::Value) -> clif::Value {
-        let library = self.target.rules.library;
-        if (library, rounding) == (Library::Java, Rounding::Convert) {
+        let language = self.target.rules.converts_reals_as;
+        if (language, rounding) == (Language::Java, Rounding::Convert) {
             return self.builder.ins().fcvt_to_sint_sat(types::I32, value);
         }
         let mut whole = self.builder.ins().fcvt_to_sint_sat(types::I64, value);
@@ -271,7 +271,7 @@ impl Emitter<'_> {
                         (self.compare_with(beyond, fraction, half), self.compare_with(FloatCC::Equal, fraction, half));
                     let is_odd = self.builder.ins().ireduce(types::I8, parity);
                     let breaks_tie =
-                        if library == Library::Java { self.builder.ins().band(is_tie, is_odd) } else { is_tie };
+                        if language == Language::Java { self.builder.ins().band(is_tie, is_odd) } else { is_tie };
                     self.builder.ins().bor(is_past, breaks_tie)
                 }
                 _ if rounding == direction => self.compare_with(beyond, fraction, 0.0),
@@ -282,7 +282,7 @@ impl Emitter<'_> {
         }
         // Java tests the value before it is rounded, and C the result.
         let rounded = self.builder.ins().fcvt_from_sint(types::F64, whole);
-        let (tested, otherwise) = if library == Library::Java { (value, i32::MAX) } else { (rounded, i32::MIN) };
+        let (tested, otherwise) = if language == Language::Java { (value, i32::MAX) } else { (rounded, i32::MIN) };
         let above = self.compare_with(FloatCC::GreaterThanOrEqual, tested, i32::MIN.into());
         let below = self.compare_with(FloatCC::LessThanOrEqual, tested, i32::MAX.into());
         let is_number = self.builder.ins().fcmp(FloatCC::Ordered, value, value);

@@ -157,7 +157,8 @@ impl<'a> Blocks<'a> {
     fn ends_block(&self, index: usize) -> bool {
         let op = self.ops[index];
         op.has_delay_slot()
-            || matches!(op, Op::Syscall | Op::ReturnFromException | Op::Invalid(_))
+            || matches!(op, Op::Syscall | Op::ReturnFromException)
+            || op.is_interpreted()
             || !self.is_followed(index)
     }
 
@@ -197,12 +198,13 @@ impl<'a> Blocks<'a> {
             && (is_odd_jump
                 || !self.is_followed(index)
                 || self.ops[index + 1].has_delay_slot()
-                || matches!(self.ops[index + 1], Op::Syscall | Op::ReturnFromException | Op::Invalid(_)))
+                || self.ops[index + 1].is_interpreted()
+                || matches!(self.ops[index + 1], Op::Syscall | Op::ReturnFromException))
     }
 
     fn block(&self, words: Range<usize>) -> Block {
         let (last, text) = (words.end - 1, &self.program.text);
-        let is_stepped = self.has_odd_slot(last) || matches!(self.ops[last], Op::Invalid(_));
+        let is_stepped = self.has_odd_slot(last) || self.ops[last].is_interpreted();
         let has_slot = self.program.delay_slots && self.ops[last].has_delay_slot() && !is_stepped;
         let service = service_number(&self.ops[words.clone()]);
         let usage =

@@ -156,7 +156,9 @@ impl<'a> Target<'a> {
     pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>) -> (RegSet, RegSet) {
         let (mut reads, mut writes) = (RegSet::EMPTY, RegSet::EMPTY);
         for service in services::SERVICES.iter().filter(|service| {
-            entry == ServiceEntry::Any && number.is_none_or(|number| service.number == u32::from(number))
+            entry == ServiceEntry::Any
+                && self.rules.has_service(service.number)
+                && number.is_none_or(|number| service.number == u32::from(number))
         }) {
             reads |= service.reads;
             writes |= service.writes;

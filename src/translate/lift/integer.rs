@@ -42,6 +42,11 @@ impl Lifter<'_> {
             Op::Divide { signed, left, right } => return self.divide(signed, left, right),
             Op::ReadFloatControl { dest } => (dest, self.read_float_control()),
             Op::WriteFloatControl { source } => return self.write_float_control(source),
+            Op::WriteStatus { source } => {
+                let (rules, source) = (self.target.rules, self.read(source));
+                let written = self.with(Binary::And, source, rules.status_bits_writable.into());
+                (Reg::STATUS, self.with(Binary::Or, written, rules.status_bits_fixed.into()))
+            }
             Op::RestoreStatus => {
                 let (status, mask) = (self.read(Reg::STATUS), self.word(0xf));
                 let older = self.with(Binary::ShiftRight, status, 2);
@@ -63,6 +68,8 @@ impl Lifter<'_> {
             | Op::Branch { .. }
             | Op::JumpRegister { .. }
             | Op::Float(..)
+            | Op::ReadControl { .. }
+            | Op::WriteControl { .. }
             | Op::Syscall
             | Op::ReturnFromException
             | Op::Invalid(_) => unreachable!("{op:?} is lifted elsewhere"),

@@ -23,6 +23,8 @@ impl Lifter<'_> {
             _ => ServiceEntry::Any,
         };
         let may_exit = matches!(number, None | Some(services::EXIT | services::EXIT_WITH_STATUS));
+        // A fault in the C library is blamed on its caller, which only the registers tell.
+        let may_exit = may_exit || self.target.program.is_library(self.address);
         let must_be_exact = may_exit || self.target.faults_resume || self.target.program.settings.counts_steps();
         let (number, operand) = (
             number.map(|number| number as u8),

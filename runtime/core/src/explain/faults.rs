@@ -4,6 +4,7 @@ use super::instruction_at;
 use crate::isa::{Alu, Invalid, Op, Reg, Source};
 use crate::machine::Machine;
 use crate::outcome::Outcome;
+use crate::program::Purpose;
 use crate::stop::{Access, Fault, Trap};
 
 /// How far below the stack an address still counts as overflowing it.
@@ -32,15 +33,13 @@ fn unmapped(machine: &Machine, what: &str, address: u32) -> String {
     format!("cannot {what} address {address:#010x}, which {place}")
 }
 
-/// What a `break` means: the assembler puts them in its checked divisions and multiplications.
-fn breakpoint(machine: &Machine) -> &'static str {
-    let line = machine.program.places_of(machine.pc).next().map_or("", |place| &place.text);
-    let starts =
-        |start: &str| line.split('#').next().unwrap_or("").split([' ', '\t', ':']).any(|word| word.starts_with(start));
-    match () {
-        () if starts("break") => "the program reached a `break`",
-        () if starts("mulo") => "arithmetic overflow: the product does not fit in 32 bits",
-        () => "division by zero",
+/// What a `break` or a trap means, if it is one of the checks that an assembler or a compiler adds.
+fn failed_check(machine: &Machine) -> Option<&'static str> {
+    match machine.program.purpose_of(machine.pc) {
+        Purpose::DivisorCheck => Some("division by zero"),
+        Purpose::ProductCheck => Some("arithmetic overflow: the product does not fit in 32 bits"),
+        Purpose::UndefinedLabel => Some("this instruction uses a label that is not defined"),
+        Purpose::Written => None,
     }
 }
 
@@ -53,10 +52,16 @@ pub(super) fn cause(fault: &Fault, outcome: &Outcome) -> String {
         }
         Fault::Unmapped { access, address } => unmapped(machine, verb(*access), *address),
         Fault::DivisionByZero => "division by zero".to_owned(),
-        Fault::Break => breakpoint(machine).to_owned(),
-        Fault::Trap => "the condition of a trap instruction held".to_owned(),
+        Fault::Break => failed_check(machine).unwrap_or("the program reached a `break`").to_owned(),
+        Fault::Trap => failed_check(machine).unwrap_or("the condition of a trap instruction held").to_owned(),
         Fault::NanComparison => "a floating-point comparison met a NaN".to_owned(),
-        Fault::Invalid(Invalid::Undefined(bits)) => format!("the word {bits:#010x} is not an instruction"),
+        Fault::Invalid(Invalid::Undefined(bits)) => {
+            failed_check(machine).map_or_else(|| format!("the word {bits:#010x} is not an instruction"), str::to_owned)
+        }
+        Fault::Invalid(Invalid::NoTlb) => "this machine has no TLB".to_owned(),
+        Fault::InLibrary { cause: inner, .. } if matches!(**inner, Fault::Aborted(_)) => cause(inner, outcome),
+        Fault::InLibrary { function, cause: inner } => format!("in `{function}`: {}", cause(inner, outcome)),
+        Fault::Misuse(what) | Fault::Aborted(what) => what.clone(),
         Fault::Invalid(Invalid::OddDouble) => "a double needs an even-numbered register".to_owned(),
         Fault::BadJump { target } => format!("jump to address {target:#010x}, where there is no instruction"),
         Fault::RanOffTheEnd => "the program ran past its last instruction".to_owned(),
@@ -144,7 +149,9 @@ pub(super) fn tip(fault: &Fault, outcome: &Outcome) -> Option<String> {
         }
         Fault::CannotReplay => "if it is meant, use `--self-modifying` or `--interpret`",
         Fault::RanOffTheEnd => "end a routine with `jr $ra`, and the program with `li $v0, 10` and `syscall`",
-        Fault::UnknownService(number) if crate::services::find(number).is_some() => {
+        Fault::UnknownService(number)
+            if crate::services::find(number).is_some_and(|service| !service.is_for_library()) =>
+        {
             "this dialect lacks that service; without `--dialect`, all of them exist"
         }
         Fault::UnknownService(_) => {

@@ -27,6 +27,9 @@ pub fn excerpt(program: &Program, address: u32) -> String {
             let line: String = place.text.trim().chars().take(LONGEST_LINE_SHOWN).map(printable).collect();
             let _ = writeln!(text, "{:>6} | {line}", place.line);
         }
+        if let Some(origin) = &place.compiled_from {
+            let _ = writeln!(text, "       = compiled from {origin}");
+        }
     }
     if text.is_empty() { format!("  --> address {address:#010x}\n") } else { text }
 }

@@ -17,6 +17,8 @@ pub(super) enum Question {
     Read,
     Write,
     Close,
+    Seek,
+    Rename,
 }
 
 #[derive(Serialize, Deserialize)]

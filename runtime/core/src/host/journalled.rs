@@ -187,6 +187,18 @@ impl JournalledHost {
         if allowed < bytes.len() { Err(Stop::Limit(Limit::Output)) } else { Ok(count as i32) }
     }
 
+    /// Gives the file's new position, or −1.
+    pub fn seek(&mut self, descriptor: u32, to: io::SeekFrom) -> Result<i64, Stop> {
+        self.journal.ask_number(Question::Seek, || {
+            Ok(self.files.get(descriptor).and_then(|file| file.seek(to)).map_or(-1, |position| position as i64))
+        })
+    }
+
+    /// Gives a file a new name, or with `None` removes it. Says whether that was done.
+    pub fn rename(&mut self, old: &[u8], new: Option<&[u8]>) -> Result<bool, Stop> {
+        Ok(self.journal.ask_number(Question::Rename, || Ok(self.host.rename(&self.access, old, new).into()))? != 0)
+    }
+
     /// Says whether the descriptor was open.
     pub fn close(&mut self, descriptor: u32) -> Result<bool, Stop> {
         self.aliases.retain(|(alias, _)| *alias != descriptor);

@@ -1,6 +1,6 @@
 //! What the machine needs from the system that it runs on.
 
-use std::io;
+use std::io::{self, SeekFrom};
 
 use crate::memory::AddressSpace;
 use crate::program::FileAccess;
@@ -42,6 +42,9 @@ pub trait Host {
     /// Gives `None` if the file cannot be opened, or `access` forbids it.
     fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop>;
 
+    /// Gives a file a new name, or with `None` removes it. Says whether that was done.
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool;
+
     /// Milliseconds since 1970.
     fn clock(&self) -> i64;
 
@@ -61,6 +64,11 @@ pub trait OpenFile {
 
     /// Says whether all of `bytes` were written.
     fn write(&mut self, bytes: &[u8]) -> Result<bool, Stop>;
+
+    /// Gives the new position, or `None` if there is no such position or the file has none.
+    fn seek(&mut self, _: SeekFrom) -> Option<u64> {
+        None
+    }
 }
 
 /// The descriptor of the standard stream that a Unix system knows by this file name.

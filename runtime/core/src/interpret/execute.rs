@@ -1,6 +1,6 @@
 //! What each operation does.
 
-use super::float;
+use super::{control, float};
 use crate::dialect::Rules;
 use crate::isa::{Accumulate, Address, Alu, Comparison, Condition, Op, Reg, Side, Source, Unary, Width};
 use crate::machine::Machine;
@@ -134,6 +134,9 @@ pub(super) fn compute(memory: &mut Memory, rules: &Rules, op: &Op) -> Option<Res
         Op::Break if !rules.traps_are_ignored => return Some(Err(Fault::Break)),
         Op::Trap(condition) if !rules.traps_are_ignored && memory.holds(condition) => return Some(Err(Fault::Trap)),
         Op::Break | Op::Trap(_) => {}
+        Op::WriteStatus { source } => {
+            memory.set(Reg::STATUS, memory.get(source) & rules.status_bits_writable | rules.status_bits_fixed)
+        }
         Op::RestoreStatus => {
             let status = memory.get(Reg::STATUS);
             memory.set(Reg::STATUS, status & !0xf | status >> 2 & 0xf);
@@ -146,6 +149,8 @@ pub(super) fn compute(memory: &mut Memory, rules: &Rules, op: &Op) -> Option<Res
         | Op::StorePart { .. }
         | Op::Branch { .. }
         | Op::JumpRegister { .. }
+        | Op::ReadControl { .. }
+        | Op::WriteControl { .. }
         | Op::Syscall
         | Op::ReturnFromException => return None,
     }
@@ -160,17 +165,21 @@ fn check_alignment(machine: &Machine, address: u32, width: Width, access: Access
 fn load(machine: &mut Machine, address: u32, width: Width) -> Result<u64, Stop> {
     check_alignment(machine, address, width, Access::Load)?;
     let (size, mut bytes) = (width as usize, [0; 8]);
-    bytes[..size].copy_from_slice(match machine.device_offset(address) {
-        Some(offset) => machine.load_device(offset, size)?,
-        None => machine.memory.bytes(address, size)?,
-    });
+    let services = &mut machine.services;
+    bytes[..size].copy_from_slice(
+        match services.devices.load(address, size, &mut services.input, &mut machine.host)? {
+            Some(loaded) => loaded,
+            None => machine.memory.bytes(address, size)?,
+        },
+    );
     Ok(u64::from_le_bytes(bytes))
 }
 
 fn store_bytes(machine: &mut Machine, address: u32, bytes: &[u8]) -> Result<(), Stop> {
-    match machine.device_offset(address) {
-        Some(offset) => machine.store_device(offset, bytes),
-        None => machine.write(address, bytes),
+    if machine.services.devices.store(address, bytes, &mut machine.host)? {
+        Ok(())
+    } else {
+        machine.write(address, bytes)
     }
 }
 
@@ -237,6 +246,11 @@ pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
             machine.memory.set(Reg::STATUS, machine.memory.get(Reg::STATUS) & !2);
             return Ok(Next::Jump(machine.memory.get(Reg::EPC)));
         }
+        Op::ReadControl { dest, register } => {
+            let value = control::read(machine, register)?;
+            machine.memory.set(dest, value);
+        }
+        Op::WriteControl { source, register } => control::write(machine, register, machine.memory.get(source))?,
         Op::Syscall => machine.syscall()?,
         _ => unreachable!("`compute` runs every other operation"),
     }

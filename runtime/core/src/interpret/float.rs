@@ -1,7 +1,7 @@
 //! Coprocessor 1. Singles are computed as doubles and then rounded, which for these operations
 //! gives the same result as rounding once.
 
-use crate::dialect::{Library, Rules};
+use crate::dialect::{Language, Rules};
 use crate::isa::{FloatBinary, FloatOp, FloatUnary, Format, Reg, Rounding};
 use crate::memory::Memory;
 use crate::stop::Fault;
@@ -39,20 +39,20 @@ pub(super) fn binary(op: FloatBinary, left: f64, right: f64) -> f64 {
     }
 }
 
-fn to_word(library: Library, rounding: Rounding, value: f64) -> i32 {
+fn to_word(language: Language, rounding: Rounding, value: f64) -> i32 {
     let rounded = match rounding {
         Rounding::Convert | Rounding::Truncate => value.trunc(),
-        Rounding::Nearest if library == Library::C => value.round(),
+        Rounding::Nearest if language == Language::C => value.round(),
         Rounding::Nearest => value.round_ties_even(),
         Rounding::Floor => value.floor(),
         Rounding::Ceiling => value.ceil(),
     };
     let range = f64::from(i32::MIN)..=f64::from(i32::MAX);
-    match library {
-        Library::C if range.contains(&rounded) => rounded as i32,
-        Library::C => i32::MIN,
-        Library::Java if rounding == Rounding::Convert || range.contains(&value) => rounded as i32,
-        Library::Java => i32::MAX,
+    match language {
+        Language::C if range.contains(&rounded) => rounded as i32,
+        Language::C => i32::MIN,
+        Language::Java if rounding == Rounding::Convert || range.contains(&value) => rounded as i32,
+        Language::Java => i32::MAX,
     }
 }
 
@@ -84,7 +84,7 @@ pub(super) fn execute(memory: &mut Memory, rules: &Rules, format: Format, op: Fl
         }
         FloatOp::FromWord { dest, source } => write(memory, rules, format, dest, f64::from(memory.get(source) as i32)),
         FloatOp::ToWord { rounding, dest, source } => {
-            memory.set(dest, to_word(rules.library, rounding, get(source)) as u32)
+            memory.set(dest, to_word(rules.converts_reals_as, rounding, get(source)) as u32)
         }
         FloatOp::Compare { test, flag, left, right } => {
             let result = match get(left).partial_cmp(&get(right)) {

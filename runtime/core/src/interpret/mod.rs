@@ -4,6 +4,7 @@
 //! [`Interpreter::run`] takes the common cases through faster, threaded code.
 
 mod calls;
+mod control;
 mod execute;
 mod float;
 mod threaded;

@@ -155,6 +155,19 @@ impl FloatTest {
 pub enum Invalid {
     Undefined(u32),
     OddDouble,
+    /// It works on the translation lookaside buffer, which this machine lacks.
+    NoTlb,
+}
+
+/// A control register that takes more than a move to read or write.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Control {
+    /// Register 9 of coprocessor 0, which counts the time.
+    Count,
+    /// Control register 25 of coprocessor 1, which holds the eight condition flags.
+    Flags,
+    /// One that only keeps what is written. Those of coprocessor 1 are numbered from 32.
+    Spare(u8),
 }
 
 /// An operation of coprocessor 1 that touches registers only.
@@ -300,6 +313,18 @@ pub enum Op {
     WriteFloatControl {
         source: Reg,
     },
+    ReadControl {
+        dest: Reg,
+        register: Control,
+    },
+    WriteControl {
+        source: Reg,
+        register: Control,
+    },
+    /// Sets those bits of the Status register that the dialect lets a program set.
+    WriteStatus {
+        source: Reg,
+    },
     Syscall,
     Break,
     Trap(Condition),
@@ -308,7 +333,7 @@ pub enum Op {
     Invalid(Invalid),
 }
 
-/// The registers that an operation reads and writes. A service's are its own affair.
+/// The registers that an operation reads and writes. For a `syscall` they are in the service's row.
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub reads: RegSet,
@@ -335,6 +360,17 @@ impl Source {
 impl Condition {
     pub fn reads(self) -> RegSet {
         one(self.left) | self.right.reads()
+    }
+}
+
+impl Control {
+    /// The words of the register file that hold it.
+    fn parts(self) -> RegSet {
+        match self {
+            Control::Count => one(Reg::system(9)),
+            Control::Flags => (0..8).map(Reg::flag).collect(),
+            Control::Spare(_) => RegSet::EMPTY,
+        }
     }
 }
 
@@ -393,11 +429,19 @@ impl Op {
             Op::Float(format, op) => op.usage(format),
             Op::ReadFloatControl { dest } => (float_control(), one(dest)),
             Op::WriteFloatControl { source } => (one(source), float_control()),
+            Op::ReadControl { dest, register } => (register.parts(), one(dest)),
+            Op::WriteControl { source, register } => (one(source), register.parts()),
+            Op::WriteStatus { source } => (one(source), one(Reg::STATUS)),
             Op::Trap(condition) => (condition.reads(), NONE),
             Op::ReturnFromException => (one(Reg::EPC) | one(Reg::STATUS), one(Reg::STATUS)),
             Op::RestoreStatus => (one(Reg::STATUS), one(Reg::STATUS)),
         };
         Usage { reads: reads - one(Reg::ZERO), writes: writes - one(Reg::ZERO) }
+    }
+
+    /// Whether it is so rare that native code leaves it to the interpreter.
+    pub fn is_interpreted(self) -> bool {
+        matches!(self, Op::Invalid(_) | Op::ReadControl { .. } | Op::WriteControl { .. })
     }
 
     /// Whether the next instruction is this one's delay slot, when those are on.

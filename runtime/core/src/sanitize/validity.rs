@@ -98,7 +98,7 @@ impl Validity {
             && heap.contains(address)
             && u64::from(address) + size as u64 > end.into()
             // MARS programs may use the data region without `sbrk`, and large `.data` spills into it.
-            && (self.last_sbrk.is_some() || machine.rules.heap_is_exact)
+            && (self.last_sbrk.is_some() || machine.rules.heap_needs_sbrk)
         {
             let cause = self.last_sbrk.map(|pc| ("the heap last changed size here".to_owned(), pc));
             find(format!("address {address:#010x} reaches past the end of the heap, at {end:#010x}"), cause);
@@ -108,6 +108,7 @@ impl Validity {
     #[inline(always)]
     pub fn prepare(&self, machine: &mut Machine, op: Op) -> Pending {
         machine.services.stored = (0, 0);
+        machine.services.library.stored.clear();
         let service = machine.memory.get(Reg::V0);
         // mipsy takes a status that holds no value as 0.
         if op == Op::Syscall && service == services::EXIT_WITH_STATUS && self.invalid.contains(Reg::A0) {
@@ -133,14 +134,17 @@ impl Validity {
                 self.shadow.set(start, size, stored_is_valid(source, Width::Word));
             }
             (Op::Syscall, _) if pending.service == services::SBRK => self.last_sbrk = Some(pc),
-            (Op::Syscall, _) => self.shadow.set(machine.services.stored.0, machine.services.stored.1, true),
+            (Op::Syscall, _) => {
+                let stores = machine.services.library.stored.iter().chain([&machine.services.stored]);
+                stores.for_each(|&(address, size)| self.shadow.set(address, size, true));
+            }
             _ => {}
         }
         self.invalid = self.invalid - results;
         if let Some(origin) = origin {
             self.spoil(results, origin);
         }
-        if matches!(op, Op::Multiply { dest, .. } if dest != Reg::ZERO) && machine.rules.uninitialised_is_fatal {
+        if matches!(op, Op::Multiply { dest, .. } if dest != Reg::ZERO) && machine.rules.mul_spoils_hi_and_lo {
             self.spoil(RegSet::of(&[Reg::HI, Reg::LO]), Origin::Multiplied { pc });
         }
     }

@@ -1,7 +1,7 @@
 //! Printing, and each simulator's way of reading.
 
 use super::{A0, A1, F0, F12, V0, numbers};
-use crate::dialect::{Library, Reader};
+use crate::dialect::{Language, Reader};
 use crate::machine::Machine;
 use crate::stop::{Fault, Stop};
 
@@ -42,7 +42,7 @@ impl Machine<'_> {
 
     pub(super) fn print_float(&mut self) -> Result<(), Stop> {
         let value = f32::from_bits(self.memory.get(F12));
-        self.print(if self.rules.library == Library::Java {
+        self.print(if self.rules.prints_reals_as == Language::Java {
             numbers::java_float(value)
         } else {
             numbers::c_float(value)
@@ -51,7 +51,7 @@ impl Machine<'_> {
 
     pub(super) fn print_double(&mut self) -> Result<(), Stop> {
         let value = f64::from_bits(self.memory.get_long(F12));
-        self.print(if self.rules.library == Library::Java {
+        self.print(if self.rules.prints_reals_as == Language::Java {
             numbers::java_double(value)
         } else {
             numbers::c_double(value)
@@ -59,19 +59,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn next_byte(&mut self) -> Result<Option<u8>, Stop> {
-        loop {
-            if self.services.input.bytes.is_empty() {
-                self.services.input.bytes = self.host.read_input()?.into();
-            }
-            let input = &mut self.services.input;
-            let byte = input.bytes.pop_front();
-            if !(std::mem::take(&mut input.after_return) && byte == Some(b'\n')) {
-                return Ok(byte);
-            }
-        }
+        self.services.input.next_byte(&mut self.host)
     }
 
-    /// Bytes up to and including one that `is_last`, or to the end of input.
+    /// Takes bytes up to and including the first that `is_last` accepts, or to the end of input.
     fn take_through(&mut self, mut is_last: impl FnMut(u8) -> bool) -> Result<Vec<u8>, Stop> {
         let mut taken = Vec::new();
         while let Some(byte) = self.next_byte()? {
@@ -99,11 +90,23 @@ impl Machine<'_> {
         self.java_line()?.ok_or(Fault::EndOfInput.into())
     }
 
+    /// How the next read goes. Past the end of the input, that may be another dialect's way.
+    fn reader(&mut self) -> Result<Reader, Stop> {
+        if self.services.input.reads_past_end >= self.rules.forgiven_reads {
+            return Ok(self.rules.reader);
+        }
+        let next = self.next_byte()?;
+        let input = &mut self.services.input;
+        next.into_iter().for_each(|byte| input.bytes.push_front(byte));
+        input.reads_past_end += u32::from(next.is_none());
+        Ok(if next.is_none() { Reader::Stream } else { self.rules.reader })
+    }
+
     fn c_line(&mut self) -> Result<Vec<u8>, Stop> {
         self.take_through(|byte| byte == b'\n')
     }
 
-    /// A run of non-blank bytes, and one delimiter is consumed; empty at the end of input.
+    /// The next run of bytes that are not blank, and takes the blank after it. It is empty at the end of input.
     fn word(&mut self) -> Result<String, Stop> {
         let mut has_begun = false;
         let taken = self.take_through(|byte| {
@@ -140,7 +143,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn read_int(&mut self) -> Result<(), Stop> {
-        let value = match self.rules.reader {
+        let value = match self.reader()? {
             Reader::Lines => {
                 let line = self.required_line()?;
                 numbers::parse_java_int(&line).ok_or_else(|| bad_input("one 32-bit integer", &line))?
@@ -154,7 +157,7 @@ impl Machine<'_> {
 
     /// A number, rounded once to each format.
     fn read_real(&mut self) -> Result<(f32, f64), Stop> {
-        if self.rules.reader == Reader::Lines {
+        if self.reader()? == Reader::Lines {
             let line = self.required_line()?;
             return numbers::parse_java_real(&line).ok_or_else(|| bad_input("a number", &line));
         }
@@ -175,7 +178,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn read_char(&mut self) -> Result<(), Stop> {
-        let value = match self.rules.reader {
+        let value = match self.reader()? {
             Reader::Lines => {
                 self.required_line()?.first().copied().ok_or_else(|| bad_input("a character", b""))?.into()
             }
@@ -189,7 +192,7 @@ impl Machine<'_> {
     pub(super) fn read_string(&mut self) -> Result<(), Stop> {
         let (buffer, size) = (self.memory.get(A0), self.memory.get(A1) as i32);
         self.check_buffer(buffer, size)?;
-        let line = match self.rules.reader {
+        let line = match self.reader()? {
             Reader::Lines => [self.required_line()?, vec![b'\n']].concat(),
             Reader::Words => self.c_line()?,
             Reader::Stream if size <= 1 => Vec::new(),

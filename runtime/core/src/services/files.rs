@@ -1,7 +1,7 @@
 //! The file services: open, read, write and close, which are numbers 13 to 16.
 
 use super::{A0, A1, A2, V0};
-use crate::dialect::Library;
+use crate::dialect::OpenFlags;
 use crate::host::OpenMode;
 use crate::machine::Machine;
 use crate::stop::Stop;
@@ -44,9 +44,11 @@ impl Machine<'_> {
     pub(super) fn open_file(&mut self) -> Result<(), Stop> {
         let (name, fault) = self.memory.string(self.memory.get(A0));
         fault.map_or(Ok(()), Err)?;
-        let mode = match self.rules.library {
-            Library::Java => mars_mode(self.memory.get(A1)),
-            Library::C => linux_mode(self.memory.get(A1), self.memory.get(A2)),
+        let (flags, permissions) = (self.memory.get(A1), self.memory.get(A2));
+        let mode = match self.rules.open_flags {
+            OpenFlags::Mars => mars_mode(flags),
+            OpenFlags::Linux => linux_mode(flags, permissions),
+            OpenFlags::MarsOrLinux => mars_mode(flags).or(linux_mode(flags, permissions)),
         };
         let descriptor = mode.map_or(Ok(-1), |mode| self.host.open(name, mode))?;
         self.give(descriptor)
@@ -93,9 +95,6 @@ impl Machine<'_> {
     pub(super) fn close_file(&mut self) -> Result<(), Stop> {
         let descriptor = self.memory.get(A0);
         let was_open = descriptor < 3 || self.host.close(descriptor)?;
-        match self.rules.library {
-            Library::Java => Ok(()),
-            Library::C => self.give(if was_open { 0 } else { -1 }),
-        }
+        if self.rules.close_gives_result { self.give(if was_open { 0 } else { -1 }) } else { Ok(()) }
     }
 }

@@ -4,7 +4,6 @@
 //! native code needs to exchange only those. It checks guest memory before it takes any input.
 
 mod console;
-mod devices;
 mod dialogs;
 mod files;
 mod numbers;
@@ -12,9 +11,10 @@ pub mod random;
 
 pub use numbers::{java_double, java_float};
 
+use crate::dialect::{GENERAL_LIBRARY_CALL, SIMPLE_LIBRARY_CALL};
 use crate::isa::{Reg, RegSet};
-use crate::machine::{Machine, out_of_memory};
-use crate::program::Area;
+use crate::library;
+use crate::machine::Machine;
 use crate::stop::{Fault, Stop};
 
 pub struct Service {
@@ -55,13 +55,19 @@ pub const STRING_DIALOG: u32 = 54;
 pub const RANDOM: std::ops::RangeInclusive<u32> = 40..=44;
 
 const V0: Reg = Reg::V0;
+const V1: Reg = Reg::V1;
 const A0: Reg = Reg::A0;
 const A1: Reg = Reg::A1;
 const A2: Reg = Reg::A2;
+const A3: Reg = Reg::A3;
 const F0: Reg = Reg::float(0);
 const F1: Reg = Reg::float(1);
+const F2: Reg = Reg::float(2);
+const F3: Reg = Reg::float(3);
 const F12: Reg = Reg::float(12);
 const F13: Reg = Reg::float(13);
+const F14: Reg = Reg::float(14);
+const F15: Reg = Reg::float(15);
 
 #[rustfmt::skip]
 pub static SERVICES: &[Service] = &[
@@ -74,14 +80,14 @@ pub static SERVICES: &[Service] = &[
     row(7, &[], &[F0, F1], |m| m.read_double(), "Read a double into `$f0`"),
     storing(row(READ_STRING, &[A0, A1], &[], |m| m.read_string(), "Read a line into the buffer at `$a0`, of size `$a1`")),
     row(SBRK, &[A0], &[V0], |m| m.move_break(), "Take `$a0` bytes of heap; their address is in `$v0`"),
-    row(EXIT, &[], &[], |_| Err(Stop::Exit(0)), "Exit with status 0"),
+    row(EXIT, &[], &[], |m| m.exit(0), "Exit with status 0"),
     row(PRINT_CHAR, &[A0], &[], |m| m.print_char(m.memory.get(A0)), "Print the low byte of `$a0`"),
     row(12, &[], &[V0], |m| m.read_char(), "Read a character into `$v0`"),
     row(13, &[A0, A1, A2], &[V0], |m| m.open_file(), "Open the file named at `$a0` with flags `$a1`; the descriptor or −1 is in `$v0`"),
     storing(row(READ_FILE, &[A0, A1, A2], &[V0], |m| m.read_file(), "Read up to `$a2` bytes from descriptor `$a0` to `$a1`; the count or −1 is in `$v0`")),
     row(15, &[A0, A1, A2], &[V0], |m| m.write_file(), "Write `$a2` bytes at `$a1` to descriptor `$a0`; the count or −1 is in `$v0`"),
     row(16, &[A0], &[V0], |m| m.close_file(), "Close descriptor `$a0`"),
-    row(EXIT_WITH_STATUS, &[A0], &[], |m| Err(Stop::Exit(m.memory.get(A0) as u8)), "Exit with status `$a0`"),
+    row(EXIT_WITH_STATUS, &[A0], &[], |m| m.exit(m.memory.get(A0) as u8), "Exit with status `$a0`"),
     row(30, &[], &[A0, A1], |m| m.read_clock(), "Milliseconds since 1970: low word in `$a0`, high in `$a1`"),
     row(31, &[], &[], |_| Ok(()), "Start a MIDI note; silent"),
     row(32, &[A0], &[], |m| m.sleep(m.memory.get(A0), 0), "Sleep for `$a0` milliseconds"),
@@ -104,7 +110,17 @@ pub static SERVICES: &[Service] = &[
     row(57, &[A0, F12], &[], |m| m.message(|m| m.print_float()), "Show a message and the float `$f12`"),
     row(58, &[A0, F12, F13], &[], |m| m.message(|m| m.print_double()), "Show a message and the double `$f12`"),
     row(59, &[A0, A1], &[], |m| m.message(|m| m.print_string(m.memory.get(A1))), "Show a message and the string at `$a1`"),
+    storing(row(SIMPLE_LIBRARY_CALL, &[V1, A0, A1, A2, A3], &[V0, V1], library::call, "Run function `$v1` of the C library")),
+    storing(row(GENERAL_LIBRARY_CALL, &[V1, A0, A1, A2, A3, Reg::SP, F12, F13, F14, F15], &[V0, V1, F0, F1, F2, F3], library::call,
+        "Run function `$v1` of the C library, with arguments on the stack or real ones")),
 ];
+
+impl Service {
+    /// Whether it is only for the C library's stubs, and so exists only in a program that has them.
+    pub fn is_for_library(&self) -> bool {
+        matches!(self.number, SIMPLE_LIBRARY_CALL | GENERAL_LIBRARY_CALL)
+    }
+}
 
 pub fn find(number: u32) -> Option<&'static Service> {
     SERVICES.binary_search_by_key(&number, |service| service.number).ok().map(|position| &SERVICES[position])
@@ -137,11 +153,13 @@ impl Machine<'_> {
         if (requested < 0 && !self.rules.heap_is_exact) || new > heap.end {
             return Err(Fault::HeapExhausted { requested }.into());
         }
-        let mapped = u64::from(old).max(self.program.layout.data.end).next_multiple_of(crate::memory::PAGE);
-        self.memory.allocate(Area::new(mapped, new)).map_err(out_of_memory)?;
-        self.services.heap_break = new as u32;
+        self.set_break(new)?;
         self.memory.set(V0, old);
         Ok(())
+    }
+
+    fn exit(&mut self, status: u8) -> Result<(), Stop> {
+        library::flush(self).and(Err(Stop::Exit(status)))
     }
 
     fn read_clock(&mut self) -> Result<(), Stop> {

@@ -5,8 +5,8 @@ use crate::isa::Comparison::{Eq, Ne};
 use crate::isa::Field::{self, Amount, BranchTarget, Flag, Indexed, Memory, Numbered};
 use crate::isa::field::Word;
 use crate::isa::{
-    Address, Condition, FloatBinary, FloatOp, FloatTest, FloatUnary, Format, Instruction, Op, Reg, Rounding, Source,
-    Width,
+    Address, Condition, Control, FloatBinary, FloatOp, FloatTest, FloatUnary, Format, Instruction, Op, Reg, Rounding,
+    Source, Width,
 };
 
 // The fields fd, fs, ft and fr, holding a single and then a double.
@@ -19,6 +19,9 @@ const DS: Field = Field::Double(11);
 const DT: Field = Field::Double(16);
 const DR: Field = Field::Double(21);
 
+// The numbers of the control registers.
+const IMPLEMENTATION: u32 = 0;
+const CONDITION_FLAGS: u32 = 25;
 const CONTROL_AND_STATUS: u32 = 31;
 
 #[rustfmt::skip]
@@ -109,8 +112,8 @@ pub static ROWS: &[Instruction] = &[
     row("mtc1", &[RT, SS], 0x4480_0000, |w| copy(w.fs(), w.rt()), "Move bits to a floating-point register"),
     row("mfhc1", &[RT, DS], 0x4460_0000, |w| copy(w.rt(), w.fs().next()), "Move from the high half of a double"),
     row("mthc1", &[RT, DS], 0x44e0_0000, |w| copy(w.fs().next(), w.rt()), "Move to the high half of a double"),
-    row("cfc1", &[RT, Numbered], 0x4440_0000, read_control, "Read floating-point control register 31"),
-    row("ctc1", &[RT, Numbered], 0x44c0_0000, write_control, "Write floating-point control register 31"),
+    row("cfc1", &[RT, Numbered], 0x4440_0000, read_control, "Read a floating-point control register"),
+    row("ctc1", &[RT, Numbered], 0x44c0_0000, write_control, "Write a floating-point control register"),
     row("lwc1", &[ST, Memory], 0xc400_0000, |w| load(Width::Word, w.ft(), w.memory()), "Load a single"),
     row("ldc1", &[DT, Memory], 0xd400_0000, |w| load(Width::Double, w.ft(), w.memory()), "Load a double"),
     row("swc1", &[ST, Memory], 0xe400_0000, |w| store(Width::Word, w.ft(), w.memory()), "Store a single"),
@@ -163,17 +166,23 @@ fn compare(word: Word) -> Op {
     float(word, FloatOp::Compare { test, flag: Reg::flag(word.bits >> 8), left: word.fs(), right: word.ft() })
 }
 
+fn control(number: u32) -> Control {
+    if number == CONDITION_FLAGS { Control::Flags } else { Control::Spare(32 + number as u8) }
+}
+
 fn read_control(word: Word) -> Op {
     match word.five(11) {
         CONTROL_AND_STATUS => Op::ReadFloatControl { dest: word.rt() },
-        _ => Op::Move { dest: word.rt(), source: Source::Imm(0) },
+        IMPLEMENTATION => Op::Move { dest: word.rt(), source: Source::Imm(0) },
+        number => Op::ReadControl { dest: word.rt(), register: control(number) },
     }
 }
 
 fn write_control(word: Word) -> Op {
     match word.five(11) {
         CONTROL_AND_STATUS => Op::WriteFloatControl { source: word.rt() },
-        _ => Op::Nop,
+        IMPLEMENTATION => Op::Nop,
+        number => Op::WriteControl { source: word.rt(), register: control(number) },
     }
 }
 

@@ -5,7 +5,9 @@ use crate::isa::Alu::*;
 use crate::isa::Comparison::*;
 use crate::isa::Field::*;
 use crate::isa::field::Word;
-use crate::isa::{Accumulate, Alu, Comparison, Condition, Instruction, Invalid, Op, Reg, Side, Source, Unary, Width};
+use crate::isa::{
+    Accumulate, Alu, Comparison, Condition, Control, Instruction, Invalid, Op, Reg, Side, Source, Unary, Width,
+};
 
 #[rustfmt::skip]
 pub static ROWS: &[Instruction] = &[
@@ -113,11 +115,32 @@ pub static ROWS: &[Instruction] = &[
     row("synci", &[Memory], 0x041f_0000, |_| Op::Nop, "Synchronise caches; does nothing"),
     row("pref", &[Amount(16), Memory], 0xcc00_0000, |_| Op::Nop, "Prefetch; does nothing"),
     row("rdhwr", &[RT, Numbered], 0x7c00_003b, |w| Op::Move { dest: w.rt(), source: Source::Imm(0) }, "Read a hardware register; all are zero"),
-    row("mfc0", &[RT, Numbered], 0x4000_0000, |w| copy(w.rt(), Reg::system(w.five(11))), "Move from coprocessor 0"),
-    row("mtc0", &[RT, Numbered], 0x4080_0000, |w| copy(Reg::system(w.five(11)), w.rt()), "Move to coprocessor 0"),
+    row("mfc0", &[RT, Numbered], 0x4000_0000, read_system, "Move from coprocessor 0"),
+    row("mtc0", &[RT, Numbered], 0x4080_0000, write_system, "Move to coprocessor 0"),
+    row("cfc0", &[RT, Numbered], 0x4040_0000, |w| Op::ReadControl { dest: w.rt(), register: Control::Spare(w.five(11) as u8) }, "Read a control register of coprocessor 0"),
+    row("ctc0", &[RT, Numbered], 0x40c0_0000, |w| Op::WriteControl { source: w.rt(), register: Control::Spare(w.five(11) as u8) }, "Write a control register of coprocessor 0"),
+    row("tlbp", &[], 0x4200_0008, |_| Op::Invalid(Invalid::NoTlb), "Search the TLB; there is none, so this is a fault"),
+    row("tlbr", &[], 0x4200_0001, |_| Op::Invalid(Invalid::NoTlb), "Read the TLB; there is none, so this is a fault"),
+    row("tlbwi", &[], 0x4200_0002, |_| Op::Invalid(Invalid::NoTlb), "Write the TLB; there is none, so this is a fault"),
+    row("tlbwr", &[], 0x4200_0006, |_| Op::Invalid(Invalid::NoTlb), "Write anywhere in the TLB; there is none, so this is a fault"),
     row("eret", &[], 0x4200_0018, |_| Op::ReturnFromException, "Return from an exception handler"),
     row("rfe", &[], 0x4200_0010, |_| Op::RestoreStatus, "Restore the status from before an exception"),
 ];
+
+fn read_system(word: Word) -> Op {
+    match word.five(11) {
+        9 => Op::ReadControl { dest: word.rt(), register: Control::Count },
+        number => copy(word.rt(), Reg::system(number)),
+    }
+}
+
+fn write_system(word: Word) -> Op {
+    match word.five(11) {
+        9 => Op::WriteControl { source: word.rt(), register: Control::Count },
+        12 => Op::WriteStatus { source: word.rt() },
+        number => copy(Reg::system(number), word.rt()),
+    }
+}
 
 fn registers(word: Word, op: Alu) -> Op {
     Op::Alu { op, dest: word.rd(), left: word.rs(), right: Source::Reg(word.rt()) }

@@ -1,0 +1,221 @@
+//! Reading numbers from text, for `strtol`, `strtod` and `scanf`.
+
+use super::call::{Call, Errno, Function};
+use crate::stop::Stop;
+
+#[rustfmt::skip]
+pub(super) static FUNCTIONS: &[Function] = functions![c;
+    "atoi atol" => c.integer(0, 10, 32, true)? as u32,
+    "atoll" => c.integer(0, 10, 64, true)?,
+    "strtol __isoc23_strtol" => c.integer(c.arg(1), c.arg(2), 32, true)? as u32,
+    "strtoul __isoc23_strtoul" => c.integer(c.arg(1), c.arg(2), 32, false)? as u32,
+    "strtoll strtoimax __isoc23_strtoll" => c.integer(c.arg(1), c.arg(2), 64, true)?,
+    "strtoull strtoumax __isoc23_strtoull" => c.integer(c.arg(1), c.arg(2), 64, false)?,
+    "atof" => c.real(0, false)?.double,
+    "strtod strtold" => c.real(c.arg(1), false)?.double,
+    "strtof" => c.real(c.arg(1), true)?.single,
+];
+
+/// Text that is read a byte at a time, with one byte of look-ahead.
+pub(super) trait Reader {
+    /// Takes the next byte, if there is one and it is `wanted`.
+    fn take_if(&mut self, wanted: impl FnOnce(u8) -> bool) -> Result<Option<u8>, Stop>;
+
+    /// How many bytes have been taken.
+    fn taken(&self) -> u32;
+
+    fn take_among(&mut self, set: &[u8]) -> Result<Option<u8>, Stop> {
+        self.take_if(|byte| set.contains(&byte))
+    }
+
+    /// Takes as much of a lower-case word as there is, in either case, and says whether that was all of it.
+    fn take_word(&mut self, word: &[u8]) -> Result<bool, Stop> {
+        for letter in word {
+            if self.take_if(|byte| byte.to_ascii_lowercase() == *letter)?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn skip_space(&mut self) -> Result<(), Stop> {
+        while self.take_if(is_space)?.is_some() {}
+        Ok(())
+    }
+}
+
+pub(super) fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+/// A string in the program's memory.
+struct Text<'c, 'm, 'p> {
+    call: &'c Call<'m, 'p>,
+    start: u32,
+    taken: u32,
+}
+
+impl Reader for Text<'_, '_, '_> {
+    fn take_if(&mut self, wanted: impl FnOnce(u8) -> bool) -> Result<Option<u8>, Stop> {
+        let byte =
+            Some(self.call.bytes(self.start.wrapping_add(self.taken), 1)?[0]).filter(|&byte| byte != 0 && wanted(byte));
+        self.taken += u32::from(byte.is_some());
+        Ok(byte)
+    }
+
+    fn taken(&self) -> u32 {
+        self.taken
+    }
+}
+
+pub(super) struct Integer {
+    is_negative: bool,
+    /// `None` if it needs more than 64 bits.
+    magnitude: Option<u64>,
+    /// How many bytes the reader had taken at the number's end.
+    end: u32,
+}
+
+impl Integer {
+    /// Reads a number in `base`, or with base 0 in the one that its prefix gives.
+    pub fn read(reader: &mut impl Reader, mut base: u32) -> Result<Option<Integer>, Stop> {
+        let is_negative = reader.take_among(b"+-")? == Some(b'-');
+        let (mut magnitude, mut end) = (Some(0u64), None);
+        if matches!(base, 0 | 16) && reader.take_among(b"0")?.is_some() {
+            end = Some(reader.taken());
+            base = if reader.take_among(b"xX")?.is_some() { 16 } else { base.max(8) };
+        }
+        let base = if base == 0 { 10 } else { base };
+        while let Some(digit) = reader.take_if(|byte| char::from(byte).is_digit(base))? {
+            let digit = char::from(digit).to_digit(base).unwrap_or(0);
+            magnitude = magnitude.and_then(|value| value.checked_mul(base.into())?.checked_add(digit.into()));
+            end = Some(reader.taken());
+        }
+        Ok(end.map(|end| Integer { is_negative, magnitude, end }))
+    }
+
+    /// The nearest value that fits in a type of `bits` bits, and whether the number itself fits.
+    pub fn fit(&self, bits: u32, is_signed: bool) -> (u64, bool) {
+        let most = (u64::MAX >> (64 - bits + u32::from(is_signed))) + u64::from(is_signed && self.is_negative);
+        match self.magnitude.filter(|magnitude| *magnitude <= most) {
+            Some(magnitude) => (if self.is_negative { magnitude.wrapping_neg() } else { magnitude }, true),
+            None => (if is_signed && self.is_negative { most.wrapping_neg() } else { most }, false),
+        }
+    }
+}
+
+/// A real number, rounded once to each format.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Real {
+    pub single: f32,
+    pub double: f64,
+    /// Whether the text is a finite number other than zero, whatever it was rounded to.
+    is_ordinary: bool,
+    end: u32,
+}
+
+impl Real {
+    pub fn read(reader: &mut impl Reader) -> Result<Option<Real>, Stop> {
+        let is_negative = reader.take_among(b"+-")? == Some(b'-');
+        let real = match reader.take_among(b"iInN")? {
+            Some(first) => Real::read_name(reader, first.eq_ignore_ascii_case(&b'i'))?,
+            None => Real::read_digits(reader)?,
+        };
+        Ok(real
+            .map(|real| if is_negative { Real { single: -real.single, double: -real.double, ..real } } else { real }))
+    }
+
+    /// Reads the rest of `inf`, `infinity` or `nan`.
+    fn read_name(reader: &mut impl Reader, is_infinite: bool) -> Result<Option<Real>, Stop> {
+        if !reader.take_word(if is_infinite { b"nf" } else { b"an" })? {
+            return Ok(None);
+        }
+        let short = reader.taken();
+        let end = if is_infinite && reader.take_word(b"inity")? { reader.taken() } else { short };
+        let (single, double) = if is_infinite { (f32::INFINITY, f64::INFINITY) } else { (f32::NAN, f64::NAN) };
+        Ok(Some(Real { single, double, is_ordinary: false, end }))
+    }
+
+    fn read_digits(reader: &mut impl Reader) -> Result<Option<Real>, Stop> {
+        /// Later digits cannot change how a double is rounded, except by not all being zero.
+        const MOST_DIGITS: usize = 800;
+        let mut end = reader.take_among(b"0")?.map(|_| reader.taken());
+        let is_hexadecimal = end.is_some() && reader.take_among(b"xX")?.is_some();
+        let base = if is_hexadecimal { 16 } else { 10 };
+        // The number is `digits` times the base to the power `scale`.
+        let (mut digits, mut scale, mut is_fraction, mut has_digit) =
+            (String::new(), 0i64, false, end.is_some() && !is_hexadecimal);
+        while let Some(byte) =
+            reader.take_if(|byte| char::from(byte).is_digit(base) || (byte == b'.' && !is_fraction))?
+        {
+            has_digit |= byte != b'.';
+            end = if has_digit { Some(reader.taken()) } else { end };
+            match byte {
+                b'.' => is_fraction = true,
+                b'0' if digits.is_empty() => scale -= i64::from(is_fraction),
+                _ if digits.len() < MOST_DIGITS => {
+                    digits.push(byte.into());
+                    scale -= i64::from(is_fraction);
+                }
+                _ => {
+                    scale += i64::from(!is_fraction);
+                    if byte != b'0' {
+                        digits.replace_range(MOST_DIGITS - 1.., "1");
+                    }
+                }
+            }
+        }
+        let Some(mut end) = end else { return Ok(None) };
+        let mut exponent = 0;
+        if has_digit && reader.take_among(if is_hexadecimal { b"pP" } else { b"eE" })?.is_some() {
+            (exponent, end) =
+                Integer::read(reader, 10)?.map_or((0, end), |power| (power.fit(32, true).0 as i64, power.end));
+        }
+        let (single, double) = if is_hexadecimal {
+            from_hexadecimal(&digits, 4 * scale + exponent)
+        } else {
+            let text = format!("0{digits}e{}", scale + exponent);
+            (text.parse().unwrap_or(f32::NAN), text.parse().unwrap_or(f64::NAN))
+        };
+        Ok(Some(Real { single, double, is_ordinary: !digits.is_empty(), end }))
+    }
+}
+
+/// `digits` times two to the power `exponent`.
+fn from_hexadecimal(digits: &str, exponent: i64) -> (f32, f64) {
+    let (kept, rest) = digits.split_at(digits.len().min(16));
+    // The lowest bit stands for all the digits that are left out, which is enough to round by.
+    let whole = u64::from_str_radix(kept, 16).unwrap_or(0) | u64::from(rest.bytes().any(|digit| digit != b'0'));
+    let exponent = (exponent + 4 * rest.len() as i64).clamp(-9999, 9999) as i32;
+    (libm::scalbnf(whole as f32, exponent), libm::scalbn(whole as f64, exponent))
+}
+
+impl<'m, 'p> Call<'m, 'p> {
+    /// The string that is the first argument, past any white space.
+    fn number_text(&self) -> Result<Text<'_, 'm, 'p>, Stop> {
+        let mut text = Text { call: self, start: self.arg(0), taken: 0 };
+        text.skip_space().map(|()| text)
+    }
+
+    /// Tells the caller where the number ended, if it asked.
+    fn store_end(&mut self, pointer: u32, length: u32) -> Result<(), Stop> {
+        if pointer == 0 { Ok(()) } else { self.store_word(pointer, self.arg(0) + length) }
+    }
+
+    fn integer(&mut self, end: u32, base: u32, bits: u32, is_signed: bool) -> Result<u64, Stop> {
+        if base == 1 || base > 36 {
+            return self.fail(Errno::Invalid, 0);
+        }
+        let integer = Integer::read(&mut self.number_text()?, base)?;
+        self.store_end(end, integer.as_ref().map_or(0, |integer| integer.end))?;
+        let (value, fits) = integer.map_or((0, true), |integer| integer.fit(bits, is_signed));
+        if fits { Ok(value) } else { self.fail(Errno::Range, value) }
+    }
+
+    fn real(&mut self, end: u32, is_single: bool) -> Result<Real, Stop> {
+        let real = Real::read(&mut self.number_text()?)?.unwrap_or_default();
+        self.store_end(end, real.end)?;
+        let is_normal = if is_single { real.single.is_normal() } else { real.double.is_normal() };
+        if real.is_ordinary && !is_normal { self.fail(Errno::Range, real) } else { Ok(real) }
+    }
+}
