@@ -4,9 +4,12 @@
 mod bad_input;
 mod building;
 mod compatibility;
+#[cfg(unix)]
+mod compiled;
 #[cfg(target_os = "linux")]
 mod constants;
 mod debugging;
+mod dialects;
 mod dropin;
 mod far_calls;
 #[cfg(unix)]

@@ -45,7 +45,7 @@ pub fn drop_unused_labels(statements: &mut Vec<Statement>) {
     // An unused constant may be all that uses a label, so this takes two rounds.
     for _ in 0..2 {
         let mut used = FxHashSet::default();
-        statements.iter_mut().for_each(|statement| statement.visit_uses(&mut |name| drop(used.insert(*name))));
+        statements.iter_mut().for_each(|statement| statement.visit_uses(&mut |name| used.extend([*name])));
         let is_used = |name: Name| match name.is_numeric() {
             true => ["f", "b"].iter().any(|way| used.contains(&Name { text: &format!("{}{way}", name.text), ..name })),
             false => !is_temporary(name) || used.contains(&name),

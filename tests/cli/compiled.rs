@@ -1,0 +1,106 @@
+//! The output of gcc and clang, and the C library. The results in `tests/c` are glibc's, under qemu.
+
+use std::path::Path;
+
+use crate::support::{Folder, Ran, files_under, finish, is_installed, repository};
+
+const GCC: &str = "mipsel-linux-gnu-gcc";
+const CLANG: &str = "clang --target=mipsel-linux-gnu";
+
+/// The compilers that are installed. Both need the headers that come with gcc.
+fn compilers() -> Vec<&'static str> {
+    let is_there = |compiler: &&str| is_installed(GCC) && is_installed(compiler.split(' ').next().unwrap());
+    [GCC, CLANG].into_iter().filter(is_there).collect()
+}
+
+/// Compiles `NAME.c` to `NAME.s`.
+fn compile(folder: &Folder, compiler: &str, flags: &str, name: &str) {
+    let line = format!("{compiler} {flags} -w -S {name}.c");
+    let words: Vec<&str> = line.split_whitespace().collect();
+    finish(folder.command(words[0]).args(&words[1..]), "").exits(0);
+}
+
+/// Compiles one file with each compiler, and checks what each engine makes of it.
+fn check(source: &str, flags: &str, options: &str, verify: impl Fn(Ran)) {
+    for compiler in compilers() {
+        let folder = Folder::new().and("p.c", source);
+        compile(&folder, compiler, flags, "p");
+        ["--native", "--interpret"].iter().for_each(|engine| verify(folder.mipsc(&format!("run {engine} {options} p.s"), "")));
+    }
+}
+
+#[test]
+fn c_programs_print_what_they_do_with_glibc() {
+    let levels = ["-O0", "-O1 -g", "-O2", "-O3 -fno-pic -mno-abicalls", "-Os"];
+    for (number, path) in files_under(Path::new(&repository("tests/c")), "c").iter().enumerate() {
+        let read = |extension: &str| std::fs::read_to_string(path.with_extension(extension)).unwrap_or_default();
+        for (other, compiler) in compilers().into_iter().enumerate() {
+            let folder = Folder::new().and("p.c", read("c"));
+            compile(&folder, compiler, levels[(number + 2 * other) % levels.len()], "p");
+            folder.mipsc("build p.s -o p", "").exits(0);
+            let interpreted = folder.mipsc("run --interpret p.s", read("stdin"));
+            for ran in [interpreted, finish(&mut folder.built("p"), read("stdin"))] {
+                ran.exits(read("status").trim().parse().unwrap_or(0)).prints(&read("stdout"));
+            }
+        }
+    }
+}
+
+#[test]
+fn symbols_keep_their_scope_across_files() {
+    let first = r#"
+        #include <stdio.h>
+        #include <string.h>
+        int shared[2], other(void), by_hand(int);
+        static int count = 1;
+        __attribute__((weak)) int chosen(void) { return 1; }
+        int main(int argc, char **argv) {
+            int sum = other();
+            printf("%d %d %d %d %d %d", sum, count++, shared[1], chosen(), (int)strlen(argv[1]), by_hand(argc));
+            return 7;
+        }"#;
+    let second = "
+        int shared[4];
+        static volatile int count = 20;
+        static __attribute__((noinline)) int strlen(void) { return count++; }
+        int chosen(void) { return 2; }
+        int other(void) { shared[1] = shared[3] = 5; return strlen(); }";
+    // A simulator would not run the instruction after the branch, so neither may mipsc.
+    let by_hand = ".set noreorder\nby_hand: li $v0, 30\n bnez $a0, done\n li $v0, 0\ndone: jr $ra\n";
+    for (compiler, other) in compilers().into_iter().zip(compilers().into_iter().rev()) {
+        let folder = Folder::new().and("a.c", first).and("b.c", second).and("c.s", by_hand);
+        compile(&folder, compiler, "-O2 -fcommon", "a");
+        compile(&folder, other, "-O2 -fcommon -fno-builtin", "b");
+        folder.mipsc("run --native a.s b.s c.s -- four", "").exits(7).prints("20 1 5 2 4 30");
+    }
+}
+
+#[test]
+fn a_fault_names_the_function_and_the_line_of_c() {
+    let bad_pointer = "#include <string.h>\nchar *volatile p;\nint main(void) {\n return strlen(p) + 1;\n}";
+    check(bad_pointer, "-O2 -g", "", |ran| drop(ran.exits(70).says("in `strlen`").says("--> p.s:").says("p.c:4")));
+    let twice = "#include <stdlib.h>\nvoid *volatile p;\nint main(void) {\n p = malloc(9);\n free(p);\n free(p);\n}";
+    check(twice, "-O0 -g", "", |ran| drop(ran.exits(70).says("in `free`: double free").says("p.c:6")));
+    let zero = "volatile int zero;\nint main(void) {\n return 7 / zero;\n}";
+    check(zero, "-O2 -g", "", |ran| drop(ran.exits(70).says("division by zero").says("p.c:3")));
+    let asserts = "#include <assert.h>\nint main(int argc, char **argv) { assert(argc > 5); }";
+    check(asserts, "-O2", "", |ran| drop(ran.exits(134).says("the assertion `argc > 5` failed")));
+}
+
+#[test]
+fn the_library_obeys_the_limits() {
+    let opens = "#include <stdio.h>\nint main(void) { return !fopen(\"made\", \"w\") + 2 * !!remove(\"p.c\"); }";
+    check(opens, "-O2", "--files none", |ran| drop(ran.exits(3)));
+    let prints = "#include <stdio.h>\nint main(void) { for (;;) printf(\"%d,\", 12); }";
+    check(prints, "-O2", "--max-output 7", |ran| drop(ran.exits(124).prints("12,12,1")));
+}
+
+#[test]
+fn what_cannot_run_is_refused_before_the_run() {
+    let forks = "int fork(void), puts(const char *);\nint main(void) { puts(\"ran\"); return fork(); }";
+    check(forks, "-O2", "", |ran| drop(ran.exits(65).prints("").says("`fork` is not defined")));
+    let unaligned = "struct __attribute__((packed)) { char c; int i; } s;\nint main(void) { return s.i; }";
+    for (flags, advice) in [("-EB", "-EL"), ("-mabi=64 -march=mips64r2", "-mabi=32"), ("-mmicromips", "-mno-micromips")] {
+        check(unaligned, flags, "", |ran| drop(ran.exits(65).says(advice)));
+    }
+}

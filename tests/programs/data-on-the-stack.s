@@ -1,0 +1,9 @@
+	.data	0x7fffe000
+deep:	.word	41
+	.text
+	lw	$a0, deep
+	li	$v0, 1
+	syscall
+
+#> options: --dialect mars
+#> output: 41
