@@ -83,6 +83,8 @@ pub struct Syntax {
     pub branches_take_numbers: bool,
     /// A branch may go further than its 16 bits reach.
     pub branches_reach_anywhere: bool,
+    /// A jump into another segment, which it cannot reach, is only a warning.
+    pub forgives_far_jumps: bool,
     /// With pseudo-instructions off, a basic mnemonic still takes any operands that it usually does.
     pub only_names_are_pseudo: bool,
     /// An instruction in a data segment is stored there, with a warning.
@@ -116,6 +118,7 @@ impl Syntax {
             labels_are_numbers: false,
             branches_take_numbers: false,
             branches_reach_anywhere: true,
+            forgives_far_jumps: false,
             only_names_are_pseudo: false,
             data_takes_instructions: false,
             startup: Startup::None,
@@ -137,6 +140,7 @@ impl Syntax {
                 takes_octal_escapes: true,
                 text_ignores_align: true,
                 sizes_in_one_pass: true,
+                forgives_far_jumps: true,
                 only_names_are_pseudo: true,
                 data_takes_instructions: true,
                 startup: Startup::Spim,
@@ -168,6 +172,7 @@ impl Syntax {
             data_takes_instructions: false,
             branches_take_numbers: true,
             branches_reach_anywhere: true,
+            forgives_far_jumps: false,
             ignores_unknown_directives: true,
             labels_are_local: true,
             truncates_data: true,

@@ -91,6 +91,10 @@ pub enum Problem {
     },
     PseudoInstruction(String),
     TargetOutOfReach,
+    /// A warning.
+    JumpGoesAstray,
+    /// A warning.
+    LabelMeansAddress(String),
     InstructionInData,
     /// A warning.
     InstructionAsData,
@@ -153,6 +157,8 @@ impl Problem {
                 | Problem::IgnoredWord(_)
                 | Problem::Unresolved(_)
                 | Problem::SeveralWords(_)
+                | Problem::JumpGoesAstray
+                | Problem::LabelMeansAddress(_)
                 | Problem::Truncated { .. }
                 | Problem::InstructionAsData
         )
@@ -223,6 +229,10 @@ impl Problem {
                 format!("this form of `{name}` is a pseudo-instruction, and those are turned off")
             }
             Problem::TargetOutOfReach => "the target is out of this instruction's reach".into(),
+            Problem::JumpGoesAstray => "this jump cannot leave its segment, so it will miss its target".into(),
+            Problem::LabelMeansAddress(name) => {
+                format!("`{name}` stands for its address here, and not for what is stored there")
+            }
             Problem::InstructionInData => "this instruction is in a data segment".into(),
             Problem::InstructionAsData => "this instruction is in a data segment, where it cannot run".into(),
             Problem::DataInText => "this directive is in a text segment".into(),
@@ -267,9 +277,11 @@ impl Problem {
             }
             Problem::NotInLibrary(_) => "if another file defines it, name that file too".into(),
             Problem::OtherMachine { flags, .. } => format!("compile it {flags}"),
-            Problem::LabelAsNumber(_) => "first load its value with `lw`, or its address with `la`".into(),
+            Problem::LabelAsNumber(_) | Problem::LabelMeansAddress(_) => {
+                "first load its value with `lw`, or its address with `la`".into()
+            }
             Problem::WrongOperands { forms, .. } => format!("it is written\n{}", forms.join("\n")),
-            Problem::TargetOutOfReach => {
+            Problem::TargetOutOfReach | Problem::JumpGoesAstray => {
                 "a branch reaches 32,767 instructions and a jump stays within its segment; `la` and `jr` reach anywhere"
                     .into()
             }

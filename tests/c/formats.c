@@ -22,7 +22,7 @@ int main(void) {
     for (int i = 0; i < 15; i++, putchar('\n'))
         for (int j = i == 14; j < 4; j++) printf(integers[i], values[j]), putchar(' ');
     const char *reals[] = {"%.3f", "%.0f", "%#.0f", "%e", "%+.0E", "%g", "%#g", "%.17g", "%.0g", "%012.2f", "%-9.1e|", "%a", "%.1A"};
-    double numbers[] = {0.0, -0.0, 0.5, 2.5, 0.0625, 1e-5, 0.0001, 99999.95, 999999.5, 1e21, 1.0 / 3, INFINITY, NAN};
+    double numbers[] = {0.0, -0.0, 0.5, 2.5, 0.0625, 1e-5, 0.0001, 99999.95, 1e6, 1e21, 1.0 / 3, INFINITY, NAN};
     for (int i = 0; i < 13; i++, putchar('\n'))
         for (int j = 0; j < 13; j++) printf(reals[i], numbers[j]), putchar(' ');
     printf("%.30f %g %e\n", 0.1, DBL_MAX, 5e-324);

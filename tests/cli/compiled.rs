@@ -25,7 +25,9 @@ fn check(source: &str, flags: &str, options: &str, verify: impl Fn(Ran)) {
     for compiler in compilers() {
         let folder = Folder::new().and("p.c", source);
         compile(&folder, compiler, flags, "p");
-        ["--native", "--interpret"].iter().for_each(|engine| verify(folder.mipsc(&format!("run {engine} {options} p.s"), "")));
+        ["--native", "--interpret"]
+            .iter()
+            .for_each(|engine| verify(folder.mipsc(&format!("run {engine} {options} p.s"), "")));
     }
 }
 
@@ -100,7 +102,8 @@ fn what_cannot_run_is_refused_before_the_run() {
     let forks = "int fork(void), puts(const char *);\nint main(void) { puts(\"ran\"); return fork(); }";
     check(forks, "-O2", "", |ran| drop(ran.exits(65).prints("").says("`fork` is not defined")));
     let unaligned = "struct __attribute__((packed)) { char c; int i; } s;\nint main(void) { return s.i; }";
-    for (flags, advice) in [("-EB", "-EL"), ("-mabi=64 -march=mips64r2", "-mabi=32"), ("-mmicromips", "-mno-micromips")] {
+    for (flags, advice) in [("-EB", "-EL"), ("-mabi=64 -march=mips64r2", "-mabi=32"), ("-mmicromips", "-mno-micromips")]
+    {
         check(unaligned, flags, "", |ran| drop(ran.exits(65).says(advice)));
     }
 }

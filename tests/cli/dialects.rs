@@ -24,7 +24,9 @@ fn an_undefined_label_is_traced_to_a_file_beside_the_program() {
 #[test]
 fn branches_go_beyond_16_bits_as_in_mars() {
     let filler = "addiu $a0, $a0, 1\n".repeat(33_000);
-    let source = format!("li $t0, 2\n b first\nagain:\n{filler}first: addi $t0, $t0, -1\n bge $t0, 0, again\n li $v0, 1\n syscall\n");
+    let source = format!(
+        "li $t0, 2\n b first\nagain:\n{filler}first: addi $t0, $t0, -1\n bge $t0, 0, again\n li $v0, 1\n syscall\n"
+    );
     let folder = Folder::with(source);
     folder.mipsc("run --interpret --dialect mars p.s", "").exits(0).prints("66000");
     folder.mipsc("run --interpret p.s", "").exits(0).prints("66000");

@@ -115,6 +115,8 @@ pub struct Rules {
     pub exceptions_resume: bool,
     /// A handler sees an unmapped address as cause 7, and not as 4 or 5.
     pub unmapped_is_bus_error: bool,
+    /// A jump into the middle of an instruction is an exception, with cause 6, and need not end the run.
+    pub unaligned_jumps_are_exceptions: bool,
     /// A load that raises an exception sets its register to 0.
     pub failed_loads_give_zero: bool,
     // No handler sees any of these four.
@@ -168,6 +170,7 @@ const MARS: Rules = Rules {
     heap_needs_sbrk: false,
     exceptions_resume: false,
     unmapped_is_bus_error: false,
+    unaligned_jumps_are_exceptions: false,
     failed_loads_give_zero: false,
     service_faults_are_fatal: false,
     undefined_words_are_fatal: false,
@@ -203,6 +206,7 @@ const SPIM: Rules = Rules {
     overflowing_division_is_skipped: true,
     exceptions_resume: true,
     unmapped_is_bus_error: true,
+    unaligned_jumps_are_exceptions: true,
     failed_loads_give_zero: true,
     service_faults_are_fatal: true,
     undefined_words_are_fatal: true,

@@ -66,7 +66,12 @@ impl Machine<'_> {
                 self.memory.set(dest, 0);
             }
         }
-        if has_handler {
+        self.take_exception(code, name)
+    }
+
+    /// Goes to the program's handler, or else does what SPIM's would.
+    fn take_exception(&mut self, code: u32, name: &str) -> Result<(), Stop> {
+        if self.program.has_handler() {
             self.enter_handler(code);
             return Ok(());
         }
@@ -97,6 +102,19 @@ impl Machine<'_> {
         self.memory.set(Reg::CAUSE, cause);
         self.memory.set(Reg::STATUS, status | EXCEPTION_LEVEL);
         self.pc = self.program.layout.handler;
+    }
+
+    /// Takes the exception for a `pc` in the middle of an instruction, and says whether there was one to take.
+    #[cold]
+    pub(crate) fn survive_unaligned_jump(&mut self) -> Result<bool, Stop> {
+        let (target, is_handled) = (self.pc, self.program.has_handler() || self.rules.exceptions_resume);
+        let is_inside = !target.is_multiple_of(4) && self.program.index_of(target & !3).is_some();
+        if !(is_inside && is_handled && self.rules.unaligned_jumps_are_exceptions) {
+            return Ok(false);
+        }
+        self.memory.set(Reg::BAD_ADDRESS, target);
+        self.pc = target & !3;
+        self.take_exception(6, "Bad instruction address").map(|()| true)
     }
 
     /// Whether the dialect ends the run at this fault, even though it has a cause code.

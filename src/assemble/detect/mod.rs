@@ -10,7 +10,7 @@ use mipsc_core::dialect::Simulator;
 
 use crate::dialect::{EVERY, MARS, MIPSY, SPIM};
 use crate::source::Sources;
-use crate::statement::{Name, Unit};
+use crate::statement::{Body, Name, Statement, Unit};
 use evidence::Candidates;
 use survey::Survey;
 
@@ -68,6 +68,15 @@ pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -
     let is_dot_s = sources.files.iter().all(|file| file.name.ends_with(".s"));
     let has_mipsys_labels = survey.labels.keys().any(|name: &Name| name.text.starts_with("main__"));
     rule(true, named_in_comments(sources), "a comment names the simulator");
+    let is_spims = |statement: &Statement| {
+        matches!(statement.body, Body::Directive(..))
+            && [".set", ".ent", ".end", ".rdata", ".frame"].contains(&sources.text(statement.span))
+    };
+    rule(
+        units.iter().flat_map(|unit| &unit.statements).any(is_spims),
+        SPIM,
+        "it uses a directive that only SPIM heeds",
+    );
     rule(!is_dot_s, MARS | SPIM, "its name does not end in `.s`");
     rule(has_mipsys_labels, MIPSY, "its labels are named as mipsy's course names them");
     rule(!survey.exported.is_empty(), MARS | SPIM, "it uses `.globl`");

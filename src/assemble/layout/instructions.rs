@@ -113,8 +113,15 @@ impl<'a> Layouter<'a> {
             is_broken |= matches!(value, Some(None));
             let has_label = value.flatten().is_some_and(|(_, has_label)| has_label);
             may_change |= has_label;
-            if has_label && !self.syntax.labels_are_numbers && !takes_label(mnemonic, operands, index) {
-                return self.problems.report(operand.span, Problem::LabelAsNumber(self.sources.quote(operand.span)));
+            if has_label && !takes_label(mnemonic, operands, index) {
+                let name = self.sources.quote(operand.span);
+                if !self.syntax.labels_are_numbers {
+                    return self.problems.report(operand.span, Problem::LabelAsNumber(name));
+                }
+                // Programs do write `li` and `addi` for an address. With `add` or `beq`, the value was meant.
+                if !mnemonic.trim_end_matches('u').ends_with('i') && self.names_label(operand) {
+                    self.problems.report(operand.span, Problem::LabelMeansAddress(name));
+                }
             }
             let value = value.flatten().map(|(value, _)| value);
             if let Some(value) = value.filter(|_| !has_label && !self.unit.is_compiled) {
@@ -186,15 +193,25 @@ impl<'a> Layouter<'a> {
             args.push(arg(operand, value));
         }
         let address = self.text[deferred.words.start].address;
-        let Expanded { words, problem, .. } = expand::expand(self.setting(), mnemonic, &args, address);
+        let Expanded { words, mut problem, .. } = expand::expand(self.setting(), mnemonic, &args, address);
         if self.may_lengthen(mnemonic) && is_out_of_reach(address, &args, !self.far.is_empty()) {
             return self.too_short.push((position.statement, span));
         }
         let moved = (words.len() != deferred.words.len()).then(|| Problem::NotYetKnown("the label".to_owned()));
+        let is_forgiven = self.syntax.forgives_far_jumps && mnemonic.starts_with('j');
+        if problem.take_if(|problem| is_forgiven && *problem == Problem::TargetOutOfReach).is_some() {
+            self.report(Problem::JumpGoesAstray, span, operands);
+        }
         match problem.or(moved) {
             Some(problem) => self.report(problem, span, operands),
             None => self.text[deferred.words.clone()].iter_mut().zip(words).for_each(|(word, bits)| word.bits = bits),
         }
+    }
+
+    /// Whether the operand is a label itself, and not a constant that was worked out from labels.
+    fn names_label(&self, operand: &Operand<'a>) -> bool {
+        let id = operand.expression().and_then(|value| self.symbols.lookup(value.name()?, self.position));
+        id.is_some_and(|id| self.symbols.all[id].definition.is_none())
     }
 
     /// Notes a number that may be the address of a device.

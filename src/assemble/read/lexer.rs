@@ -121,6 +121,7 @@ impl Lexer {
                     continue;
                 }
                 '0'..='9' => (Kind::Number, number_length(rest)),
+                '.' if [".2byte", ".4byte", ".8byte"].contains(&&rest[..word_length(rest)]) => (Kind::Word, 6),
                 '.' if rest.as_bytes().get(1).is_some_and(u8::is_ascii_digit) => (Kind::Number, number_length(rest)),
                 '%' if rest[1..].starts_with(|next: char| next.is_alphanumeric() || next == '_') => {
                     (Kind::Parameter, 1 + word_length(&rest[1..]))

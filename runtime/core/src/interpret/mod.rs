@@ -61,7 +61,9 @@ impl Interpreter {
         if budget == 0 {
             return Err(Stop::Limit(Limit::Steps));
         }
-        let Some(op) = self.fetch(machine) else { return Err(no_instruction(machine)) };
+        let Some(op) = self.fetch(machine) else {
+            return if machine.survive_unaligned_jump()? { Ok(()) } else { Err(no_instruction(machine)) };
+        };
         machine.memory.set_long(Reg::BUDGET, budget - 1);
         machine.interpreted += 1;
         if machine.program.layout.kernel_text.contains(pc) {
