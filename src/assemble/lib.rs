@@ -187,6 +187,8 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         files: file_names,
         places: image.places,
         symbols: image.symbols,
+        variables: image.variables.all,
+        references: image.variables.references,
     };
     Ok(Assembly {
         program,

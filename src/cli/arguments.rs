@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use mipsc_core::machine::Launch;
 use mipsc_core::program::{FileAccess, Settings};
+use mipsc_core::warning::Check;
 use mipsc_native::process;
 
 use crate::error::Error;
@@ -119,6 +120,13 @@ pub struct ProgramArguments {
     /// Report uninitialised values and broken calling conventions (interprets)
     #[arg(long, help_heading = "Checks")]
     sanitize: bool,
+    /// Show no warnings
+    #[arg(long, help_heading = "Checks")]
+    no_warnings: bool,
+    /// Do not show the warning with this name
+    #[arg(long, help_heading = "Checks", value_name = "NAME", value_delimiter = ',', hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(Check::NAMES))]
+    allow: Vec<String>,
     /// Print the number of instructions run
     #[arg(long, help_heading = "Checks")]
     count: bool,
@@ -141,7 +149,17 @@ impl ProgramArguments {
             count,
             ..
         } = self;
-        let settings = Settings { seed, max_steps, timeout_micros: None, max_output, files, sanitize, count };
+        let settings = Settings {
+            seed,
+            max_steps,
+            timeout_micros: None,
+            max_output,
+            files,
+            sanitize,
+            count,
+            no_warnings: self.no_warnings,
+            allowed: self.allow.clone(),
+        };
         let (entry, exception_file) = (self.entry.clone(), self.exception_file.clone());
         let options = Options {
             dialect: self.dialect.map_or_else(default_dialect, Ok)?,
@@ -162,7 +180,7 @@ impl ProgramArguments {
     /// Assembles the program, and tells its warnings.
     pub fn assemble(&self) -> Result<Assembly, Error> {
         load::assemble_files(&self.sources, &self.options()?)
-            .inspect(|assembly| output::tell_diagnostics(&assembly.warnings))
+            .inspect(|assembly| output::tell_diagnostics(if self.no_warnings { &[] } else { &assembly.warnings }))
     }
 }
 

@@ -129,7 +129,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
             return simulator(&arguments[skipped..]);
         }
     }
-    // Describing every command to clap takes a noticeable part of a short run.
+    // Building clap's description of every command is a noticeable part of a short run, so `run` is tried alone first.
     if arguments.get(1).is_some_and(|command| command == "run")
         && let Ok(RunOnly { command }) = RunOnly::try_parse_from(&arguments[1..])
     {

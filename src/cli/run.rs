@@ -1,6 +1,7 @@
 //! `mipsc run`: the program, in this process.
 
 use clap::Args;
+use mipsc_core::warning::Shown;
 use mipsc_native::host;
 use mipsc_native::os::Deferral;
 use mipsc_native::process::{self, tell};
@@ -9,6 +10,7 @@ use mipsc_native::run::{self, Engine};
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
 use crate::tools::execute::{run_natively, run_tiered};
+use crate::tools::lint;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,7 +38,9 @@ impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let assembly = self.program.assemble()?;
         let (program, launch) = (&assembly.program, launch(&self.launch.arguments, &assembly)?);
-        let host = host::standard(&program.settings);
+        let mut host = host::standard(&program.settings);
+        host.shown = Shown { watches_start: true, warnings: lint::warnings(&assembly) };
+        host.shown.warnings.iter().for_each(|warning| tell(&warning.text(program)));
         // Ctrl-C waits until the report has said where the program was.
         let _deferral = Deferral::start();
         let result = run::within_timeout(program, || match (self.native, self.interpret) {
@@ -45,7 +49,7 @@ impl Arguments {
             _ => run_tiered(&assembly, &launch, host, false, warn_of_failure).map(Ok),
         });
         let result = match result {
-            Ok(compiled) => Ok(compiled?),
+            Ok(compiled) => Ok(run::explained_after_timeout(compiled?, &launch)),
             Err(stop) => Err(stop),
         };
         let status = process::conclude(&result);

@@ -31,7 +31,8 @@ pub struct Report {
     pub native_mips: f64,
     pub interpreted_mips: f64,
     pub speedup: f64,
-    /// The run length at which translating and linking have paid; none if native code is no faster.
+    /// How many instructions a run needs for the time saved to equal that of translating and linking. There is no such
+    /// number if native code is no faster.
     pub break_even_instructions: Option<u64>,
 }
 

@@ -37,7 +37,8 @@ fn in_memory(program: &Program, states: [&Snapshot; 2]) -> Option<(String, [Stri
     ))
 }
 
-/// After a trap, native code has no registers to compare, and only the fault's place is checked.
+/// Describes the first difference, if there is one. Native code that ends with a trap has lost its registers, so then
+/// only the output, the status and the place of the fault are compared.
 pub fn first_difference(program: &Program, native: &Observed, interpreted: &Observed) -> Option<String> {
     let states = [&native.state, &interpreted.state];
     let differs = |what: &str, show: &dyn Fn(&Snapshot) -> String| {

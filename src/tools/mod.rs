@@ -4,6 +4,7 @@ pub mod bench;
 pub mod compare;
 pub mod execute;
 pub mod grade;
+pub mod lint;
 pub mod profile;
 pub mod report;
 pub mod sweep;

@@ -84,7 +84,8 @@ pub struct Report {
     pub lines: Vec<Line>,
 }
 
-/// How often each word of text ran.
+/// How often each word of text ran. Native code counts only how often it enters each block, and where it leaves one
+/// early. So a word ran as often as its block was entered, less the times that the block was left before it.
 fn word_counts(blocks: &Blocks, counts: &Counts) -> Vec<u64> {
     let mut runs = counts.interpreted.clone();
     for block in &blocks.all {

@@ -27,3 +27,4 @@ mod signals;
 #[cfg(unix)]
 mod streams;
 mod support;
+mod warnings;

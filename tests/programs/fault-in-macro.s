@@ -8,4 +8,3 @@
 #> line: 5
 #> says: @:5\n     5 | fetch
 #> says: @:3 (inside the macro)
-#> says: a small number, not an address

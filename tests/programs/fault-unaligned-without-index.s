@@ -7,4 +7,5 @@ main:   la      $t0, pair
 
 #> fault: not a multiple of 4
 #> line: 6
-#> never says: index
+#> says: an offset counts bytes
+#> never says: array index

@@ -9,4 +9,4 @@ inner:  jr      $ra
 #> options: --max-steps 100000
 #> limit: 100000 steps
 #> says: @:6
-#> says: the call at @:5, which overwrote $ra
+#> says: this call overwrites $ra\n  --> @:5

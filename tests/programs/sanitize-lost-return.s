@@ -8,6 +8,6 @@ inner:  jr      $ra
 
 #> options: --sanitize --max-steps 50
 #> limit: steps
-#> says: warning: `outer` does not return to its caller at @:2
+#> says: warning: `outer` cannot return
 #> says: @:6
-#> says: $ra was last set here\n  --> @:5
+#> says: this call overwrites $ra\n  --> @:5

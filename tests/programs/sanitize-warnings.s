@@ -14,5 +14,5 @@ main:   li      $a0, 8
 #> says: past the end of the heap
 #> says: @:7
 #> says: @:4
-#> says: $t0 is used, but is uninitialised\n  --> @:8
+#> says: $t0 is used, but is uninitialised [unset]\n  --> @:8
 #> says: @:5

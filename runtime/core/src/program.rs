@@ -59,6 +59,44 @@ pub struct Symbol {
     pub address: u32,
 }
 
+/// What the directives after a label lay down.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+pub enum Contents {
+    Bytes,
+    Halves,
+    Words,
+    Singles,
+    Doubles,
+    Text { terminated: bool },
+    Space,
+    Mixed,
+}
+
+impl Contents {
+    /// Whether this could be the rest of the data before it.
+    pub fn can_continue(self, before: Contents) -> bool {
+        !matches!(self, Contents::Text { .. }) || before == Contents::Text { terminated: false } || self == before
+    }
+}
+
+/// The data from one label to the next.
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub address: u32,
+    pub size: u32,
+    pub contents: Contents,
+    /// An index into [`Program::places`].
+    pub place: u32,
+}
+
+/// A use of a label as a value. The machine words keep only the address, which does not say what it was made from.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Reference {
+    /// The address of the last word of the instruction, or `None` if the use is in data.
+    pub word: Option<u32>,
+    pub label: u32,
+}
+
 /// A half-open range of addresses. The end may be 2³².
 #[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Area {
@@ -153,9 +191,16 @@ pub struct Settings {
     pub files: FileAccess,
     pub sanitize: bool,
     pub count: bool,
+    pub no_warnings: bool,
+    /// The names of the warnings that are turned off.
+    pub allowed: Vec<String>,
 }
 
 impl Settings {
+    pub fn warns_of(&self, name: &str) -> bool {
+        !self.no_warnings && self.allowed.iter().all(|allowed| allowed != name)
+    }
+
     /// Whether native code has to count its instructions.
     pub fn counts_steps(&self) -> bool {
         self.count || self.max_steps.is_some()
@@ -183,6 +228,9 @@ pub struct Program {
     pub places: Vec<Place>,
     /// In order of address.
     pub symbols: Vec<Symbol>,
+    /// In order of address.
+    pub variables: Vec<Variable>,
+    pub references: Vec<Reference>,
 }
 
 /// A name from outside, such as a file's, on one line. Whatever could steer a terminal or start a line is escaped.
@@ -248,6 +296,27 @@ impl Program {
             None if place.line == 0 => "the C library".to_owned(),
             None => "the start-up code".to_owned(),
         }
+    }
+
+    /// The line at an index into [`Program::places`], with the macro calls around it, as a report shows them.
+    pub fn excerpt(&self, place: u32) -> String {
+        let outward = |place: &&Place| Some(&self.places[place.caller? as usize]);
+        let places: Vec<&Place> = std::iter::successors(Some(&self.places[place as usize]), outward).collect();
+        let show = |(depth, place): (usize, &&Place)| {
+            let line: String = place.text.chars().map(|part| if part.is_control() { ' ' } else { part }).collect();
+            let source = place.file.map(|_| format!("{:>6} | {}\n", place.line, line.trim())).unwrap_or_default();
+            let origin = place
+                .compiled_from
+                .as_ref()
+                .map(|origin| format!("       = compiled from {origin}\n"))
+                .unwrap_or_default();
+            format!(
+                "  --> {}{}\n{source}{origin}",
+                self.describe(place),
+                if depth == 0 { "" } else { " (inside the macro)" }
+            )
+        };
+        places.iter().rev().enumerate().map(show).collect()
     }
 
     /// `FILE:LINE` for an instruction, or else its address.

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use mipsc_core::explain;
 use mipsc_core::host::JournalledHost;
-use mipsc_core::interpret::{CallStack, Interpreter};
+use mipsc_core::interpret::Interpreter;
 use mipsc_core::machine::{Launch, Machine, out_of_memory};
 use mipsc_core::outcome::Outcome;
 use mipsc_core::program::Program;
@@ -65,7 +66,11 @@ pub fn run_unexplained<'p>(
                 ..Outcome::interpreted(stop.unwrap_or(Stop::Limit(Limit::Steps)), machine)
             }
         }
-        Engine::Interpreter => Outcome::interpreted(Interpreter::new(&machine).finish(&mut machine), machine),
+        Engine::Interpreter => {
+            let mut interpreter = Interpreter::new(&machine);
+            let watched = explain::watch_start(&mut interpreter, &mut machine, launch);
+            Outcome::interpreted(watched.err().unwrap_or_else(|| interpreter.finish(&mut machine)), machine)
+        }
         Engine::Native(native) | Engine::Profiling(native) => run_native(machine, launch, native, Start::Beginning)?,
         Engine::Tiered(tiers) => run_tiered(machine, launch, &tiers)?,
     };
@@ -120,8 +125,23 @@ fn run_native<'p>(
     Ok(Outcome { is_exact, ran_natively: true, ..Outcome::interpreted(stop, machine) })
 }
 
+/// Adds to the outcome of a run that failed what replays can tell of its cause.
+pub fn explained<'p>(outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
+    let outcome = replayed(outcome, launch);
+    let has_cause = matches!(outcome.stop, Stop::Fault(_) | Stop::Limit(Limit::Steps | Limit::Output));
+    Outcome { blame: has_cause.then(|| explain::investigate(&outcome.scene(), launch)).flatten(), ..outcome }
+}
+
+/// The same for a run that met its time limit. That would stop the replay too, so call this once the limit is lifted.
+pub fn explained_after_timeout<'p>(outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
+    match outcome.stop {
+        Stop::Limit(Limit::Time) => Outcome { blame: explain::investigate(&outcome.scene(), launch), ..outcome },
+        _ => outcome,
+    }
+}
+
 /// Runs the program again in the interpreter, repeating no effect, to learn a fault's values and calls.
-pub fn explained<'p>(mut outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
+fn replayed<'p>(mut outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
     let program = outcome.machine.program;
     let is_fault = matches!(outcome.stop, Stop::Fault(_));
     let is_worth_it = is_fault || outcome.stop == Stop::Limit(Limit::Steps);
@@ -155,6 +175,6 @@ pub fn explained<'p>(mut outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
             replay.counts = outcome.machine.counts.take();
             Outcome { stop, machine: replay, is_exact: true, calls: interpreter.calls, ..outcome }
         }
-        _ => Outcome { calls: interpreter.calls.map(CallStack::without_frames), ..outcome },
+        _ => outcome,
     }
 }

@@ -2,6 +2,7 @@
 //! running, it is compiled on another thread while the interpreter goes on, and native code takes over
 //! when it is ready.
 
+use mipsc_core::explain;
 use mipsc_core::interpret::Interpreter;
 use mipsc_core::machine::{Launch, Machine};
 use mipsc_core::sanitize::{self, Scope};
@@ -48,6 +49,7 @@ impl Tiers<'_> {
             sanitize::run(interpreter, machine, launch, Scope::Fatal(self.switch_at.unwrap_or(PATIENCE)))?;
             interpreter.calls = None;
         } else {
+            explain::watch_start(interpreter, machine, launch)?;
             let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
             interpreter.run(machine, self.switch_at.unwrap_or(patience))?;
         }

@@ -1,5 +1,7 @@
 //! What each directive does to the layout.
 
+use mipsc_core::program::Variable;
+
 use super::symbols::Unknown;
 use super::{Layouter, Patch};
 use crate::dialect::{MARS, MIPSY, SPIM};
@@ -14,7 +16,17 @@ struct Failed;
 
 impl<'a> Layouter<'a> {
     pub(super) fn directive(&mut self, directive: Directive, items: &'a [Item<'a>], span: Span) {
-        let _: Result<(), Failed> = self.try_directive(directive, items, span);
+        let (label, start) = (self.movable[self.segment as usize].last().copied(), self.cursor() as u32);
+        if let (Ok(()), Some(contents)) = (self.try_directive(directive, items, span), directive.contents()) {
+            let end = self.cursor() as u32;
+            match label.and_then(|id| self.symbols.all[id].address).filter(|&address| address < end) {
+                Some(address) => {
+                    let place = self.places.add(self.sources, span, None);
+                    self.variables.all.push(Variable { address, size: end - address, contents, place });
+                }
+                None => self.variables.extend(start, end, contents),
+            }
+        }
     }
 
     fn fail(&mut self, span: Span, problem: Problem) -> Failed {

@@ -187,6 +187,8 @@ impl<'a> Layouter<'a> {
                 };
                 if has_label && !(is_jump && index + 1 == operands.len()) {
                     self.note_address(expression, position);
+                    let last_word = self.text[deferred.words.end - 1].address;
+                    self.variables.refer(Some(last_word), expression, &self.symbols, position);
                 }
                 value = Some(Value { bits, nature });
             }

@@ -8,6 +8,7 @@ mod directives;
 mod instructions;
 mod places;
 mod symbols;
+mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -24,6 +25,7 @@ use crate::statement::{Body, Expression, Item, Name, Role, Statement, Unit};
 use instructions::Deferred;
 use places::Places;
 use symbols::{Position, Symbols, Unknown};
+use variables::Variables;
 
 /// How often a program is laid out again because branches turned out to be too short.
 const MOST_LAYOUTS: usize = 4;
@@ -34,6 +36,7 @@ pub struct Image {
     pub data: Vec<Chunk>,
     pub places: Vec<Place>,
     pub symbols: Vec<Symbol>,
+    pub variables: Variables,
     /// The addresses that the program takes as values, and so may jump to.
     pub taken_addresses: Vec<u32>,
     pub extent: Extent,
@@ -93,6 +96,7 @@ struct Layouter<'a> {
     /// A segment or a limit is full, and every later statement would say so again.
     has_overflowed: bool,
     places: Places,
+    variables: Variables,
     deferred: Vec<Deferred<'a>>,
     patches: Vec<Patch<'a>>,
     taken_addresses: BTreeSet<u32>,
@@ -165,6 +169,7 @@ fn lay_out_once<'a>(
         initialised: 0,
         has_overflowed: false,
         places: Places::default(),
+        variables: Variables::default(),
         deferred: Vec::new(),
         patches: Vec::new(),
         taken_addresses: BTreeSet::new(),
@@ -363,6 +368,7 @@ impl<'a> Layouter<'a> {
 
     fn apply(&mut self, patch: &Patch<'a>) {
         self.enter(patch.position);
+        self.variables.refer(None, &patch.item.value, &self.symbols, patch.position);
         match self.symbols.evaluate(&patch.item.value, patch.position) {
             Ok(value) => {
                 let is_cut = value.has_label && self.syntax.truncates_data;
@@ -440,6 +446,7 @@ impl<'a> Layouter<'a> {
             .iter()
             .filter_map(|symbol| Some(Symbol { address: symbol.address?, name: named(symbol.name) }));
         let mut symbols: Vec<Symbol> = labels.collect();
+        self.variables.all.sort_by_key(|variable| variable.address);
         symbols.sort_by_key(|symbol| symbol.address);
         let entry = entry.and_then(|id| {
             Some((self.symbols.all[id].address?, self.symbols.exported(self.symbols.all[id].name) == Some(id)))
@@ -449,6 +456,7 @@ impl<'a> Layouter<'a> {
             data: self.chunks.into_iter().map(|(chunk, _)| chunk).collect(),
             places: self.places.all,
             symbols,
+            variables: self.variables,
             taken_addresses: self.taken_addresses.into_iter().collect(),
             extent: self.extent,
             entry,

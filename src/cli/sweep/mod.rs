@@ -67,7 +67,7 @@ fn csv_field(text: &str) -> String {
     format!("\"{}{}\"", if is_formula { "'" } else { "" }, text.replace('"', "\"\""))
 }
 
-/// All of standard input, which every run is given. A keyboard counts as none.
+/// Reads all of standard input, to give to every run. If it is a terminal, the runs get no input.
 fn shared_input() -> Result<Vec<u8>, Error> {
     let mut input = Vec::new();
     if !io::stdin().is_terminal() {

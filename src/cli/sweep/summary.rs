@@ -23,7 +23,7 @@ fn last_number(text: &str) -> Option<f64> {
     let end = text.rfind(|character: char| character.is_ascii_digit())? + 1;
     let run =
         text[..end].bytes().rev().take(400).take_while(|byte| byte.is_ascii_digit() || b".eE+-".contains(byte)).count();
-    // In `3-2` the dash is no sign, and in `...5` the dot is no point.
+    // A dash or a dot that is joined to earlier text is not part of the number: `3-2` ends with 2, and `...5` with 5.
     let is_attached = |start: usize| {
         !text.as_bytes()[start].is_ascii_digit()
             && text[..start].ends_with(|before: char| before.is_alphanumeric() || before == '.')
@@ -35,7 +35,7 @@ fn last_number(text: &str) -> Option<f64> {
 }
 
 fn t_95(freedom: usize) -> f64 {
-    // Past the table, the first terms of the expansion about the normal value.
+    // Beyond the table, t is close to the normal distribution's 1.96, and two terms of a series correct the difference.
     T_95.get(freedom - 1).copied().unwrap_or_else(|| 1.96 + 2.372 / freedom as f64 + 2.823 / (freedom as f64).powi(2))
 }
 

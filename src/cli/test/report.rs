@@ -1,12 +1,13 @@
 //! The results of a suite, as text and as JUnit's XML.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use mipsc_core::program::printable;
 
 use crate::tools::grade::{Report, Submission};
 
-/// Text as XML's content or attribute. What XML cannot hold at all is replaced.
+/// Escapes text for an element or an attribute. Characters that XML forbids even when escaped become U+FFFD.
 fn escaped(text: &str) -> String {
     let escape = |character: char| match character {
         '<' | '>' | '&' | '"' | '\'' | '\n' | '\r' | '\t' => format!("&#{};", u32::from(character)),
@@ -36,8 +37,11 @@ pub fn text(report: &Report) -> String {
             cases.len()
         );
         text.extend(error.as_deref().map(indented));
+        let mut shown = HashSet::new();
         for case in cases.iter().filter(|case| !case.passed && error.is_none()) {
             let _ = write!(text, "    {}:\n{}", printable(&case.name), indented(&case.failures.join("\n")));
+            // A warning is shown beside the first failure that has it.
+            text.extend(case.warnings.iter().filter(|warning| shown.insert(*warning)).map(|warning| indented(warning)));
         }
     }
     let passed = report.submissions.iter().filter(|submission| submission.failed == 0).count();
@@ -62,7 +66,10 @@ pub fn junit(report: &Report) -> String {
                 case.seconds
             );
             if let Some(headline) = case.failures.first().and_then(|first| first.lines().next()) {
-                let detail = submission.error.clone().unwrap_or_else(|| case.failures.join("\n"));
+                let detail = submission
+                    .error
+                    .clone()
+                    .unwrap_or_else(|| [&case.failures[..], &case.warnings].concat().join("\n"));
                 let _ = write!(xml, "<failure message=\"{}\">{}</failure>", escaped(headline), escaped(&detail));
             }
             xml += "</testcase>\n";

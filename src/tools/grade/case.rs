@@ -16,6 +16,7 @@ use similar::TextDiff;
 use super::suite::{Case, Contents, Matching, Suite, Value};
 use crate::error::Error;
 use crate::tools::execute::run_tiered;
+use crate::tools::lint;
 use mipsc_assemble::Assembly;
 
 const LONGEST_DIFFERENCE: usize = 40;
@@ -24,16 +25,18 @@ const LONGEST_LINE: usize = 200;
 pub struct Verdict {
     /// Each thing that was wrong. A case passes if there are none.
     pub failures: Vec<String>,
+    /// Beside a failure, what `run` would have warned of.
+    pub warnings: Vec<String>,
     pub micros: u64,
 }
 
 impl Verdict {
     pub fn failed(why: &str) -> Verdict {
-        Verdict { failures: vec![why.to_owned()], micros: 0 }
+        Verdict { failures: vec![why.to_owned()], warnings: Vec::new(), micros: 0 }
     }
 }
 
-/// The address written `label`, `label+8` or `0x10040000`.
+/// Works out an address that a suite gives as `label`, `label+8` or `0x10040000`.
 fn address(program: &Program, text: &str) -> Result<u32, String> {
     let number = |text: &str| {
         text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
@@ -156,13 +159,14 @@ fn state_differences(machine: &Machine, case: &Case) -> Result<Vec<String>, Stri
     Ok(failures)
 }
 
+/// What was wrong with one run, and the warnings that go with that.
 fn failures(
     suite: &Suite,
     case: &Case,
     input: &[u8],
     assembly: &Assembly,
     folder: &Path,
-) -> Result<Vec<String>, String> {
+) -> Result<(Vec<String>, Vec<String>), String> {
     let program = &assembly.program;
     let call = case.call.as_ref().map(|routine| call(program, case, routine)).transpose()?;
     let launch = Launch {
@@ -178,7 +182,7 @@ fn failures(
         Some(_) => run::run(program, &launch, host, Engine::Interpreter),
         None => run_tiered(assembly, &launch, host, false, |_| {}),
     });
-    let mut outcome = result.map_err(|stop| Error::from(stop).to_string())?;
+    let mut outcome = run::explained_after_timeout(result.map_err(|stop| Error::from(stop).to_string())?, &launch);
     let output = outcome.machine.host.output.sink.take_kept();
     let (machine, mut failures) = (&outcome.machine, Vec::new());
     match (&outcome.stop, &launch.call) {
@@ -207,7 +211,10 @@ fn failures(
     let differs = |expected: &Vec<u8>| output_difference(expected, &output, suite.matching);
     let unmet = case.output.as_ref().filter(|text| text.as_saved.as_ref().is_none_or(|saved| differs(saved).is_some()));
     failures.extend(unmet.and_then(|text| differs(&text.plain)));
-    Ok(failures)
+    // A case that passes pays nothing for this.
+    let warnings =
+        (!failures.is_empty()).then(|| explain::warnings_of(&outcome.scene(), &launch, lint::warnings(assembly)));
+    Ok((failures, warnings.iter().flatten().map(|warning| warning.text(program).trim_end().to_owned()).collect()))
 }
 
 /// Runs a case in a new folder inside `scratch`.
@@ -223,11 +230,13 @@ pub fn run(suite: &Suite, case: &Case, assembly: &Assembly, scratch: &Path) -> V
     };
     let attempt = |input: &[u8]| {
         let folder = prepare().map_err(|error| Error::Unwritable(scratch.to_owned(), error).to_string());
-        folder.and_then(|folder| failures(suite, case, input, assembly, folder.path())).unwrap_or_else(|why| vec![why])
+        folder
+            .and_then(|folder| failures(suite, case, input, assembly, folder.path()))
+            .unwrap_or_else(|why| (vec![why], Vec::new()))
     };
-    let mut failures = attempt(&case.input.plain);
-    if !failures.is_empty() && case.input.as_saved.as_ref().is_some_and(|saved| attempt(saved).is_empty()) {
-        failures.clear();
+    let (mut failures, mut warnings) = attempt(&case.input.plain);
+    if !failures.is_empty() && case.input.as_saved.as_ref().is_some_and(|saved| attempt(saved).0.is_empty()) {
+        (failures, warnings) = (Vec::new(), Vec::new());
     }
-    Verdict { failures, micros: started.elapsed().as_micros() as u64 }
+    Verdict { failures, warnings, micros: started.elapsed().as_micros() as u64 }
 }

@@ -32,6 +32,7 @@ pub struct Outcome {
     pub passed: bool,
     pub seconds: f64,
     pub failures: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Report {
@@ -51,6 +52,7 @@ impl Report {
             passed,
             seconds: verdict.micros as f64 / 1e6,
             failures: verdict.failures,
+            warnings: verdict.warnings,
         });
     }
 

@@ -125,7 +125,7 @@ pub fn limited(dialect: Dialect) -> Options {
 }
 
 impl Contents {
-    /// The numbers, unless it is a string, and the bits in each.
+    /// The values and the width of each in bits. A string has no values.
     pub fn numbers(&self) -> (&[Value], u32) {
         match self {
             Contents::Words(values) => (values, 32),

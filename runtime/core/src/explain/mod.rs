@@ -1,38 +1,20 @@
 //! Reports for the user: why a run stopped, where, with what values, and what to try.
 
+mod blame;
+mod endless;
 mod faults;
+mod inquest;
+mod values;
 
-use std::fmt::Write;
+pub use inquest::{investigate, warnings_of, watch_start};
 
 use crate::interpret::CallStack;
-use crate::isa::{self, Op, Reg};
-use crate::machine::Machine;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Scene};
 use crate::program::Program;
 use crate::stop::{Fault, Limit, Stop};
+use crate::warning::{Blame, Note, Warning};
 
 const MOST_FRAMES_SHOWN: usize = 12;
-const LONGEST_LINE_SHOWN: usize = 200;
-
-/// The source line of the instruction at `address`, with the macro calls around it.
-pub fn excerpt(program: &Program, address: u32) -> String {
-    let mut places: Vec<_> = program.places_of(address).collect();
-    places.reverse();
-    let mut text = String::new();
-    for (depth, place) in places.into_iter().enumerate() {
-        let inside = if depth == 0 { "" } else { " (inside the macro)" };
-        let _ = writeln!(text, "  --> {}{inside}", program.describe(place));
-        if place.file.is_some() {
-            let printable = |character: char| if character.is_control() { ' ' } else { character };
-            let line: String = place.text.trim().chars().take(LONGEST_LINE_SHOWN).map(printable).collect();
-            let _ = writeln!(text, "{:>6} | {line}", place.line);
-        }
-        if let Some(origin) = &place.compiled_from {
-            let _ = writeln!(text, "       = compiled from {origin}");
-        }
-    }
-    if text.is_empty() { format!("  --> address {address:#010x}\n") } else { text }
-}
 
 /// What the system said, without its error number.
 pub fn reason(error: &std::io::Error) -> String {
@@ -53,9 +35,13 @@ pub fn failure(stop: &Stop) -> Option<String> {
 
 /// One sentence on why the run stopped, unless it simply ended.
 pub fn headline(outcome: &Outcome) -> Option<String> {
-    let settings = &outcome.machine.program.settings;
-    Some(match &outcome.stop {
-        Stop::Fault(fault) => faults::cause(fault, outcome),
+    headline_of(&outcome.scene())
+}
+
+fn headline_of(scene: &Scene) -> Option<String> {
+    let settings = &scene.machine.program.settings;
+    Some(match scene.stop {
+        Stop::Fault(fault) => faults::cause(fault, scene),
         Stop::Limit(Limit::Steps) => format!("the program reached its limit of {} steps", settings.max_steps?),
         Stop::Limit(Limit::Time) => {
             format!("the program reached its time limit of {} s", settings.timeout_micros? as f64 / 1e6)
@@ -66,61 +52,45 @@ pub fn headline(outcome: &Outcome) -> Option<String> {
     })
 }
 
+/// The warning, if one was shown, that has already given the cause of this stop.
+fn forewarning<'o>(scene: &'o Scene, blame: &Blame) -> Option<&'o Warning> {
+    let (program, check) = (scene.machine.program, blame.check?);
+    let here = program.index_of(scene.machine.pc).map(|index| program.text[index].place);
+    let is_blamed = |place: u32| Some(place) == here || blame.notes.iter().any(|note| note.place == place);
+    scene.machine.host.shown.warnings.iter().find(|shown| shown.check == check && is_blamed(shown.place))
+}
+
 /// The whole report, unless the run simply ended.
 pub fn report(outcome: &Outcome) -> Option<String> {
-    let Some(headline) = headline(outcome) else { return failure(&outcome.stop) };
-    let (machine, program) = (&outcome.machine, outcome.machine.program);
-    let mut text = format!("error: {headline}\n{}", excerpt(program, machine.pc));
-    let mut note = |note: String| text.push_str(&format!("       = {note}\n"));
-    if let (Stop::Fault(_), true) = (&outcome.stop, outcome.is_exact) {
-        values(machine).into_iter().for_each(&mut note);
-    }
-    outcome.calls.iter().flat_map(|calls| call_lines(program, calls)).for_each(&mut note);
-    let lost = outcome.calls.as_ref().and_then(|calls| calls.lost_return).map(|(jump, frame)| {
-        let (jump, call) = (program.locate(jump), program.locate(frame.call));
-        format!("the `jr $ra` at {jump} went back to the call at {call}, which overwrote $ra; save $ra before a call and restore it after")
-    });
-    let tip = lost.or_else(|| match &outcome.stop {
-        Stop::Fault(fault) => faults::tip(fault, outcome),
-        _ => None,
-    });
-    tip.into_iter().for_each(|tip| note(format!("tip: {tip}")));
-    if let Stop::Fault(Fault::Sanitizer { cause: Some((what, address)), .. }) = &outcome.stop {
-        text += &format!("note: {what}\n{}", excerpt(program, *address));
-    }
-    Some(text)
+    report_of(&outcome.scene(), outcome.blame.as_ref())
 }
 
-fn instruction_at(machine: &Machine, address: u32) -> Option<Op> {
-    let assembled = || Some(machine.program.text[machine.program.index_of(address)?].bits);
-    Some(isa::decode(machine.memory.word(address).ok().or_else(assembled)?, address))
-}
-
-/// The registers that the faulting line reads, apart from those that the assembler brought in.
-fn values(machine: &Machine) -> Vec<String> {
-    let program = machine.program;
-    let Some(index) = program.index_of(machine.pc) else { return Vec::new() };
-    let same_line =
-        program.text[..=index].iter().rev().take(8).take_while(|word| word.place == program.text[index].place);
-    let ops: Vec<Op> = same_line.filter_map(|word| instruction_at(machine, word.address)).collect();
-    let mut reads = ops
-        .iter()
-        .rev()
-        .fold((isa::RegSet::EMPTY, isa::RegSet::EMPTY), |(reads, writes), op| {
-            (reads | (op.usage().reads - writes), writes | op.usage().writes)
-        })
-        .0;
-    if ops.first() == Some(&Op::Syscall) {
-        reads.insert(Reg::V0);
-        reads |= crate::services::find(machine.memory.get(Reg::V0)).map(|service| service.reads).unwrap_or_default();
+pub fn report_of(scene: &Scene, blame: Option<&Blame>) -> Option<String> {
+    let Some(headline) = headline_of(scene) else { return failure(scene.stop) };
+    let (machine, program) = (scene.machine, scene.machine.program);
+    let excerpt = program.index_of(machine.pc).map(|index| program.excerpt(program.text[index].place));
+    let excerpt = excerpt.unwrap_or_else(|| format!("  --> address {:#010x}\n", machine.pc));
+    let mut remarks = Vec::new();
+    if let (Stop::Fault(_), true) = (scene.stop, scene.is_exact) {
+        let registers = values::line_reads(machine, machine.pc).iter().filter(|register| register.is_integer());
+        remarks.extend(registers.map(|register| values::describe(machine, register)));
     }
-    let describe = |register: Reg| {
-        let value = machine.memory.get(register);
-        let label = program.symbol_before(value).filter(|symbol| value >= 1 << 16 && value - symbol.address < 1 << 16);
-        let label = label.map(|_| format!(", {}", program.name_of(value))).unwrap_or_default();
-        format!("{register} is {} ({value:#010x}{label})", value as i32)
-    };
-    reads.iter().filter(|register| register.is_integer()).map(describe).collect()
+    remarks.extend(scene.calls.iter().flat_map(|calls| call_lines(program, calls)));
+    let (mut tip, mut notes) = blame.cloned().map(|blame| (blame.tip, blame.notes)).unwrap_or_default();
+    if let Some(warning) = blame.and_then(|blame| forewarning(scene, blame)) {
+        let place = program.describe(&program.places[warning.place as usize]);
+        (tip, notes) = (Some(format!("the cause is in the warning above, at {place}")), Vec::new());
+    }
+    if let Stop::Fault(fault) = scene.stop {
+        tip = tip.or_else(|| faults::tip(fault, scene));
+        if let Fault::Sanitizer { cause: Some((what, address)), .. } = fault {
+            notes.extend(Note::at(program, *address, what));
+        }
+    }
+    remarks.extend(tip.map(|tip| format!("tip: {tip}")));
+    let remarks: String = remarks.iter().map(|remark| format!("       = {remark}\n")).collect();
+    let notes: String = notes.iter().map(|note| note.text(program)).collect();
+    Some(format!("error: {headline}\n{excerpt}{remarks}{notes}"))
 }
 
 /// The calls in progress, innermost first, with runs of one call folded.

@@ -11,8 +11,9 @@ use super::journal::{Answer, Journal, Question};
 use super::output::{Output, Sink};
 use super::system::{Host, OpenMode, Stream, standard_descriptor};
 use crate::memory::AddressSpace;
-use crate::program::{FileAccess, Settings};
+use crate::program::{FileAccess, Program, Settings};
 use crate::stop::{Limit, Stop};
+use crate::warning::{Shown, Warning};
 
 const INPUT_CHUNK: usize = 1 << 16;
 
@@ -24,6 +25,8 @@ pub struct JournalledHost {
     /// Where the program's descriptor 2 goes.
     pub errors: Sink,
     pub journal: Journal,
+    /// The warnings so far. They are kept here because the host outlives a restart of the machine.
+    pub shown: Shown,
     access: FileAccess,
     files: Files,
     /// For each standard stream that the program opened by name: the descriptor that it got, and
@@ -54,6 +57,7 @@ impl JournalledHost {
             output: Output::new(Rc::clone(&host), output, settings.max_output),
             errors,
             journal: Journal::default(),
+            shown: Shown::default(),
             access: settings.files.clone(),
             files: Files::default(),
             aliases: Vec::new(),
@@ -88,6 +92,11 @@ impl JournalledHost {
     pub fn tell(&mut self, message: &str) -> Result<(), Stop> {
         self.output.flush()?;
         self.errors.write(&*self.host, message.as_bytes())
+    }
+
+    /// Tells a warning, unless it is turned off, repeats another, or is one too many.
+    pub fn warn(&mut self, program: &Program, warning: &Warning) -> Result<(), Stop> {
+        if self.shown.admit(program, warning) { self.tell(&warning.text(program)) } else { Ok(()) }
     }
 
     /// The next bytes of standard input; none at its end.

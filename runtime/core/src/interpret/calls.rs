@@ -1,39 +1,52 @@
-//! The call stack, inferred from links and returns, for fault reports.
+//! The calls in progress. MIPS has no call stack of its own, so this infers one from the jumps that are taken: a jump
+//! that saves a return address is a call, and a jump to a saved return address is a return.
 
 use std::collections::VecDeque;
 
 use crate::isa::{Op, Reg};
 
 /// Older frames are forgotten, so that `jal` used as a goto takes bounded memory.
-const MOST_FRAMES: usize = 1 << 16;
+pub const MOST_FRAMES: usize = 1 << 16;
 /// How many frames a return may skip, as `longjmp` does, and still be recognised.
 const DEEPEST_RETURN: usize = 64;
 
-#[derive(Clone, Copy, PartialEq)]
+/// One call in progress. Each field is an address.
+#[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Frame {
     pub call: u32,
     pub routine: u32,
     pub return_address: u32,
 }
 
-#[derive(Default)]
+/// What a jump that was taken did to the calls in progress.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Transfer {
+    Call(Frame),
+    /// The return from `frame`, which also ended `skipped` calls inside it.
+    Return {
+        frame: Frame,
+        skipped: usize,
+    },
+    /// A `jr $ra` that went to the return address of no call in progress.
+    StrayReturn,
+    Jump,
+}
+
+#[derive(Clone, Default)]
 pub struct CallStack {
+    /// The innermost is last.
     pub frames: VecDeque<Frame>,
+    /// How many older frames there are than those that are kept.
     pub forgotten: u64,
-    /// The first `jr $ra` that went to the return address of a call that had already returned,
-    /// and that call.
-    pub lost_return: Option<(u32, Frame)>,
-    last_returned: Option<Frame>,
 }
 
 impl CallStack {
-    /// What still holds of a trace that stopped short of the end.
-    pub fn without_frames(self) -> CallStack {
-        CallStack { lost_return: self.lost_return, ..CallStack::default() }
+    pub fn depth(&self) -> u64 {
+        self.frames.len() as u64 + self.forgotten
     }
 
     /// Notes that `op`, at `pc`, went to `target`.
-    pub(super) fn observe(&mut self, op: Op, pc: u32, target: u32, delay_slots: bool) {
+    pub(super) fn note_jump(&mut self, op: Op, pc: u32, target: u32, delay_slots: bool) -> Transfer {
         match op {
             Op::Branch { link, .. } | Op::JumpRegister { link, .. } if link != Reg::ZERO => {
                 if self.frames.len() == MOST_FRAMES {
@@ -41,22 +54,27 @@ impl CallStack {
                     self.forgotten += 1;
                 }
                 let return_address = pc.wrapping_add(if delay_slots { 8 } else { 4 });
-                self.frames.push_back(Frame { call: pc, routine: target, return_address });
+                let frame = Frame { call: pc, routine: target, return_address };
+                self.frames.push_back(frame);
+                Transfer::Call(frame)
             }
             Op::JumpRegister { target: register, .. } => {
-                match self.frames.iter().rev().take(DEEPEST_RETURN).position(|frame| frame.return_address == target) {
-                    Some(skipped) => {
-                        self.frames.truncate(self.frames.len() - skipped);
-                        self.last_returned = self.frames.pop_back();
+                let mut recent = self.frames.iter().rev().take(DEEPEST_RETURN).enumerate();
+                match recent.find(|(_, frame)| frame.return_address == target) {
+                    Some((skipped, &frame)) => {
+                        self.frames.truncate(self.frames.len() - skipped - 1);
+                        Transfer::Return { frame, skipped }
                     }
-                    None if register == Reg::RA && self.lost_return.is_none() => {
-                        let stale = self.last_returned.filter(|frame| frame.return_address == target);
-                        self.lost_return = stale.map(|frame| (pc, frame));
+                    // Once the frames that are kept have run out, this is probably the return from a forgotten one.
+                    None if register == Reg::RA && self.frames.is_empty() && self.forgotten > 0 => {
+                        self.forgotten -= 1;
+                        Transfer::Jump
                     }
-                    None => {}
+                    None if register == Reg::RA => Transfer::StrayReturn,
+                    None => Transfer::Jump,
                 }
             }
-            _ => {}
+            _ => Transfer::Jump,
         }
     }
 }

@@ -7,9 +7,11 @@ mod calls;
 mod control;
 mod execute;
 mod float;
+mod observer;
 mod threaded;
 
-pub use calls::{CallStack, Frame};
+pub use calls::{CallStack, Frame, MOST_FRAMES, Transfer};
+pub use observer::{Observer, Step};
 
 use crate::isa::{self, Op, Reg};
 use crate::machine::{Call, Machine};
@@ -26,12 +28,14 @@ pub struct Interpreter {
     threaded: Option<Threaded>,
     /// Kept only if asked for, as calls are slower then.
     pub calls: Option<CallStack>,
+    /// The address of the last jump taken and what it did to `calls`, until an observer has been told.
+    transfer: Option<(u32, Transfer)>,
 }
 
 impl Interpreter {
     pub fn new(machine: &Machine) -> Interpreter {
         let ops = machine.program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
-        Interpreter { ops, threaded: None, calls: None }
+        Interpreter { ops, threaded: None, calls: None, transfer: None }
     }
 
     pub fn tracing_calls(machine: &Machine) -> Interpreter {
@@ -77,7 +81,7 @@ impl Interpreter {
         let result = match execute::execute(machine, op) {
             Ok(next) => {
                 if let (Some(calls), execute::Next::Jump(target)) = (&mut self.calls, next) {
-                    calls.observe(op, pc, target, machine.program.delay_slots);
+                    self.transfer = Some((pc, calls.note_jump(op, pc, target, machine.program.delay_slots)));
                 }
                 execute::advance(machine, op, next);
                 Ok(())
@@ -90,26 +94,28 @@ impl Interpreter {
         result
     }
 
-    /// Runs the word at `index`, which is next, if it needs only registers or is a plain branch.
-    /// It does nothing, and gives false, if anything is at all unusual.
-    #[inline]
-    pub(crate) fn step_simply(&self, machine: &mut Machine, index: usize) -> bool {
-        let budget = machine.memory.get_long(Reg::BUDGET);
-        if budget == 0 || machine.program.delay_slots || machine.counts.is_some() {
-            return false;
-        }
-        machine.pc = match &self.ops[index] {
-            Op::Branch { condition, target, link: Reg::ZERO, .. } if machine.memory.holds(*condition) => {
-                machine.memory.set(Reg::LAST_JUMP, machine.pc);
-                *target
+    /// Runs `steps` instructions under an observer, or fewer if the program stops. It keeps `calls` from now on.
+    pub fn observe(&mut self, machine: &mut Machine, observer: &mut impl Observer, steps: u64) -> Result<(), Stop> {
+        self.calls.get_or_insert_default();
+        self.transfer = None;
+        for count in 0..steps {
+            if count % 1024 == 0 {
+                machine.host.check_interruption()?;
             }
-            Op::Branch { link: Reg::ZERO, .. } => machine.pc + 4,
-            op if matches!(execute::compute(&mut machine.memory, &machine.rules, op), Some(Ok(()))) => machine.pc + 4,
-            _ => return false,
-        };
-        machine.memory.set_long(Reg::BUDGET, budget - 1);
-        machine.interpreted += 1;
-        true
+            let Some(op) = self.fetch(machine) else {
+                self.step(machine)?;
+                continue;
+            };
+            let index = machine.program.index_of(machine.pc).filter(|_| !machine.text_is_modified);
+            let step = Step { pc: machine.pc, op, index };
+            observer.before(machine, &step)?;
+            self.step(machine)?;
+            observer.after(machine, &step)?;
+            if let Some((from, transfer)) = self.transfer.take_if(|_| machine.delayed_jump.is_none()) {
+                observer.arrive(machine, from, transfer)?;
+            }
+        }
+        Ok(())
     }
 
     #[cold]

@@ -1,161 +1,242 @@
-//! The calling convention: temporaries across calls, saved registers, and `$ra`.
+//! The calling convention: which registers a call changed under its caller, and whether each return goes back.
 
 use std::collections::VecDeque;
 
-use super::Finding;
+use crate::interpret::{Frame, MOST_FRAMES, Transfer};
 use crate::isa::{Op, Reg, RegSet};
 use crate::machine::Machine;
-
-/// Older calls go unchecked, which bounds the memory that runaway recursion takes.
-const MOST_FRAMES: usize = 1 << 18;
-const DEEPEST_RETURN: usize = 64;
+use crate::mistakes::{BadReturn, Detour, Imbalance, Kind, Survey, Value};
+use crate::warning::{Check, Note, Warning};
 
 /// `$s0` to `$s7`, `$gp`, `$sp` and `$fp`.
 pub const SAVED: [Reg; 11] =
     [Reg(16), Reg(17), Reg(18), Reg(19), Reg(20), Reg(21), Reg(22), Reg(23), Reg::GP, Reg::SP, Reg::FP];
+const ARGUMENTS: RegSet = RegSet::of(&[Reg::A0, Reg::A1, Reg::A2, Reg::A3]);
 /// `$a0` to `$a3` and `$t0` to `$t9`.
 #[rustfmt::skip]
 const TEMPORARY: RegSet = RegSet::of(&[
     Reg(4), Reg(5), Reg(6), Reg(7), Reg(8), Reg(9), Reg(10), Reg(11), Reg(12), Reg(13), Reg(14), Reg(15), Reg(24), Reg(25),
 ]);
 
-struct Frame {
-    call: u32,
-    routine: u32,
-    return_address: u32,
-    saved: [u32; SAVED.len()],
-    /// The temporaries at the call.
-    before: [u32; 32],
-    /// Registers that the caller had set, and those that this call has.
-    callers: RegSet,
+/// How a routine has used the registers so far.
+#[derive(Clone, Copy, Default)]
+struct Activity {
+    /// What it has set itself.
+    own: RegSet,
+    /// What it, or anything that it called, has set.
     written: RegSet,
+    /// What it read before setting, and so took from its caller.
+    taken: RegSet,
+    /// What it set to a value that does not come from the register's own earlier value.
+    replaced: RegSet,
+    detour: Option<Detour>,
+    imbalance: Option<Imbalance>,
 }
 
-#[derive(Default)]
-pub(super) struct Convention {
-    frames: VecDeque<Frame>,
-    /// The registers that the current routine has set itself.
-    own: RegSet,
-    /// Temporaries that the caller had set and a call then changed, with the line that did it.
-    pub clobbered: RegSet,
-    last_writer: [u32; 32],
-    /// The jump that is under way, and its address.
-    jump: Option<(Op, u32)>,
-    last_jump: u32,
+/// The state of a caller at one call in progress. The interpreter's call stack decides when these come and go.
+struct Caller {
+    frame: Frame,
+    registers: [u32; 32],
+    unread: RegSet,
+    activity: Activity,
+}
+
+pub struct Convention {
+    callers: VecDeque<Caller>,
+    activity: Activity,
+    /// Whether every call so far has been seen, so that a return that matches none is surely wrong.
+    knows_calls: bool,
+    /// The registers whose values nothing has read yet.
+    pub unread: RegSet,
+    /// The registers in which a call has destroyed a value that its caller had put there.
+    clobbered: RegSet,
+    /// For each of those, the call.
+    culprits: [Option<Frame>; 32],
+    /// For each register, the instruction that last set it.
+    pub writers: [u32; 32],
+    /// The last instruction that was run, to tell when control runs on into a routine.
+    previous: u32,
+    /// The first return that went astray.
+    pub bad_return: Option<Warning>,
 }
 
 impl Convention {
-    pub fn last_jump(&self) -> u32 {
-        self.last_jump
+    pub(super) fn new(knows_calls: bool) -> Convention {
+        Convention {
+            callers: VecDeque::new(),
+            activity: Activity::default(),
+            knows_calls,
+            unread: RegSet::EMPTY,
+            clobbered: RegSet::EMPTY,
+            culprits: [None; _],
+            writers: [Value::UNKNOWN.made; _],
+            previous: Value::UNKNOWN.made,
+            bad_return: None,
+        }
     }
 
+    pub(super) fn is_clobbered(&self, registers: RegSet) -> bool {
+        !(registers & self.clobbered).is_empty()
+    }
+
+    /// The warning for an instruction that reads a register that a call has clobbered.
     #[inline]
-    pub fn check(&mut self, machine: &Machine, uses: RegSet, findings: &mut Vec<Finding>) {
-        for register in (uses & self.clobbered).iter() {
-            let writer = self.last_writer[register.index()];
-            let message = format!(
-                "{register} is read after a call that overwrote it; keep the value in an $s register or on the stack"
-            );
-            let cause = Some((format!("it was overwritten here, in {}", self.routine_of(machine, writer)), writer));
-            findings.push(Finding { message, cause, is_uninitialised: false });
+    pub(super) fn check(&mut self, survey: &Survey, pc: u32, op: Op, reads: RegSet) -> Option<Warning> {
+        if self.previous.wrapping_add(4) == pc {
+            self.activity.detour = Detour::between(survey, self.previous, pc, false).or(self.activity.detour);
         }
+        // After a call $v0 is its result, unless it is taken for the number of a service.
+        let register = (reads & self.clobbered).iter().find(|&register| register != Reg::V0 || op == Op::Syscall)?;
+        self.warn_of_clobber(survey, pc, register)
     }
 
-    fn routine_of(&self, machine: &Machine, address: u32) -> String {
-        machine
-            .program
-            .symbol_before(address)
-            .map_or_else(|| "the call".to_owned(), |symbol| format!("`{}`", symbol.name))
-    }
-
-    pub fn before(&mut self, machine: &Machine, op: Op, results: RegSet) {
-        if op.has_delay_slot() {
-            self.jump = Some((op, machine.pc));
-        }
-        self.note_writes(machine.pc, results);
-    }
-
-    #[inline]
-    pub fn note_writes(&mut self, pc: u32, results: RegSet) {
-        self.own |= results;
-        self.clobbered = self.clobbered - results;
-        if let Some(frame) = self.frames.back_mut() {
-            frame.written |= results;
-        }
-        for register in results.iter().take_while(|register| register.is_integer()) {
-            self.last_writer[register.index()] = pc;
-        }
-    }
-
-    /// A jump, with its delay slot, has just finished.
-    pub fn arrive(&mut self, machine: &Machine, findings: &mut Vec<Finding>) {
-        let Some((op, pc)) = self.jump.take() else { return };
-        self.last_jump = pc;
-        let return_address = pc.wrapping_add(if machine.program.delay_slots { 8 } else { 4 });
-        match op {
-            Op::Branch { condition, link, .. }
-                if link != Reg::ZERO && (condition.is_always() || machine.memory.holds(condition)) =>
-            {
-                self.call(machine, pc, return_address);
-            }
-            Op::JumpRegister { link, .. } if link != Reg::ZERO => self.call(machine, pc, return_address),
-            Op::JumpRegister { target, .. } => self.leave(machine, target, findings),
-            _ => {}
-        }
-    }
-
-    fn call(&mut self, machine: &Machine, call: u32, return_address: u32) {
-        if self.frames.len() == MOST_FRAMES {
-            self.frames.pop_front();
-        }
-        self.frames.push_back(Frame {
-            call,
-            routine: machine.pc,
-            return_address,
-            saved: SAVED.map(|register| machine.memory.get(register)),
-            before: std::array::from_fn(|number| machine.memory.get(Reg(number as u8))),
-            callers: std::mem::take(&mut self.own),
-            written: RegSet::EMPTY,
-        });
-        self.clobbered = RegSet::EMPTY;
-    }
-
-    fn leave(&mut self, machine: &Machine, through: Reg, findings: &mut Vec<Finding>) {
-        let skipped =
-            self.frames.iter().rev().take(DEEPEST_RETURN).position(|frame| frame.return_address == machine.pc);
-        let name = |frame: &Frame| machine.program.name_of(frame.routine);
-        let Some(skipped) = skipped else {
-            if let Some(frame) = self.frames.back().filter(|_| through == Reg::RA) {
-                let message = format!(
-                    "`{}` does not return to its caller at {}: $ra was lost",
-                    name(frame),
-                    machine.program.locate(frame.call)
-                );
-                let cause = Some(("$ra was last set here".to_owned(), self.last_writer[Reg::RA.index()]));
-                findings.push(Finding { message, cause, is_uninitialised: false });
-            }
-            return;
+    #[cold]
+    fn warn_of_clobber(&self, survey: &Survey, pc: u32, register: Reg) -> Option<Warning> {
+        let (program, name) = (survey.program, survey.label(self.culprits[register.index()]?.routine));
+        let (check, message, tip) = match register {
+            Reg::V0 => (
+                Check::ServiceNumber,
+                format!("the service's number in $v0 was overwritten by the call of {name}"),
+                "load the number with `li $v0` just before each `syscall`".to_owned(),
+            ),
+            _ if TEMPORARY.contains(register) => (
+                Check::Clobbered,
+                format!("{register} is read after a call that overwrote it"),
+                "keep the value in an $s register or on the stack".to_owned(),
+            ),
+            _ => (
+                Check::NotRestored,
+                format!("{register} is read after a call of {name}, which changed it and did not restore it"),
+                format!(
+                    "a routine that uses {register} must save it on the stack first, and restore it before returning"
+                ),
+            ),
         };
-        let written =
-            self.frames.drain(self.frames.len() - skipped..).fold(RegSet::EMPTY, |all, frame| all | frame.written);
-        let Some(frame) = self.frames.pop_back() else { return };
-        let written = written | frame.written;
-        // Nothing runs after `main` that could suffer.
-        if !machine.program.is_startup(frame.call) {
-            for (register, _) in
-                SAVED.into_iter().zip(frame.saved).filter(|&(register, saved)| machine.memory.get(register) != saved)
-            {
-                let message = format!("`{}` returns with {register} changed; a routine must restore it", name(&frame));
-                let cause = Some((format!("{register} was last set here"), self.last_writer[register.index()]));
-                findings.push(Finding { message, cause, is_uninitialised: false });
-            }
+        let note = Note::at(
+            program,
+            self.writers[register.index()],
+            format!("it was overwritten here, during the call of {name}"),
+        );
+        Some(Warning::at(program, pc, check, message)?.tip(tip).note(note))
+    }
+
+    #[inline]
+    pub(super) fn note_step(&mut self, pc: u32, reads: RegSet, writes: RegSet) {
+        let activity = &mut self.activity;
+        activity.taken |= reads - activity.written;
+        activity.own |= writes;
+        activity.written |= writes;
+        activity.replaced |= writes - reads;
+        self.unread = (self.unread - reads) | writes;
+        self.clobbered = self.clobbered - writes;
+        self.previous = pc;
+        for register in writes.iter().take_while(|register| register.is_integer()) {
+            self.writers[register.index()] = pc;
         }
-        // A temporary that the caller never set is a result, and one that is as it was did no harm.
-        let has_changed = |register: &Reg| machine.memory.get(*register) != frame.before[register.index()];
-        self.clobbered = (written & frame.callers & TEMPORARY).iter().filter(has_changed).collect();
-        self.own = frame.callers;
-        if let Some(caller) = self.frames.back_mut() {
-            caller.written |= written;
+    }
+
+    /// Follows a jump. `ra` is the value in `$ra`, and the load that put it there. Only `--sanitize` has warnings here.
+    pub(super) fn arrive(
+        &mut self,
+        survey: &Survey,
+        machine: &Machine,
+        from: u32,
+        transfer: Transfer,
+        ra: (Value, Option<u32>),
+    ) -> Vec<Warning> {
+        self.previous = Value::UNKNOWN.made;
+        match transfer {
+            Transfer::Call(frame) => self.call(machine, frame),
+            Transfer::Return { skipped, .. } => return self.leave(survey, machine, from, skipped),
+            Transfer::Jump => {
+                self.activity.detour = Detour::between(survey, from, machine.pc, true).or(self.activity.detour)
+            }
+            // A program may put any address that it likes in `$ra`, as it does to make a call by hand.
+            Transfer::StrayReturn if ra.0.kind != Kind::Link && survey.at(machine.pc).is_some() => {}
+            Transfer::StrayReturn if self.knows_calls && self.bad_return.is_none() => {
+                let frame = self.callers.back().map(|caller| caller.frame);
+                let Activity { detour, imbalance, .. } = self.activity;
+                let is_top_level = frame.is_none_or(|frame| survey.program.is_startup(frame.call));
+                let routine = frame.map(|frame| frame.routine);
+                let bad = BadReturn { jump: from, value: ra.0, routine, is_top_level, detour, imbalance, load: ra.1 };
+                self.bad_return = bad.warning(survey);
+                return self.bad_return.iter().filter(|_| survey.program.settings.sanitize).cloned().collect();
+            }
+            Transfer::StrayReturn => {}
+        }
+        Vec::new()
+    }
+
+    fn call(&mut self, machine: &Machine, frame: Frame) {
+        if self.callers.len() == MOST_FRAMES {
+            self.callers.pop_front();
+        }
+        let registers = std::array::from_fn(|number| machine.memory.get(Reg(number as u8)));
+        self.callers.push_back(Caller {
+            frame,
+            registers,
+            unread: self.unread,
+            activity: std::mem::take(&mut self.activity),
+        });
+    }
+
+    fn leave(&mut self, survey: &Survey, machine: &Machine, jump: u32, skipped: usize) -> Vec<Warning> {
+        let mut callee = self.activity;
+        for inner in self.callers.drain(self.callers.len().saturating_sub(skipped)..).rev() {
+            callee = inner.activity.including(callee);
+        }
+        let Some(caller) = self.callers.pop_back() else { return Vec::new() };
+        let (program, routine) = (survey.program, caller.frame.routine);
+        self.activity = caller.activity.including(callee);
+        let has_changed = |register: &Reg| {
+            register.is_integer() && machine.memory.get(*register) != caller.registers[register.index()]
+        };
+        let changed: RegSet = callee.written.iter().filter(has_changed).collect();
+        if changed.contains(Reg::SP) {
+            let bytes = machine.memory.get(Reg::SP).wrapping_sub(caller.registers[Reg::SP.index()]) as i32;
+            self.activity.imbalance = Some(Imbalance { routine, jump, bytes });
+        }
+
+        // Programs that work often return results in any register, or share one as a global variable. A result is a value
+        // that the routine leaves unread, and a shared variable is one whose old value it reads. What is left is scratch.
+        let callers_own = changed & (caller.activity.own | ARGUMENTS & caller.activity.taken) & callee.replaced;
+        let scratch = callers_own - self.unread - (callee.taken - ARGUMENTS);
+        let lost = callers_own & caller.unread - callee.taken;
+        let doubtful = (scratch | lost) & (TEMPORARY | RegSet::of(&SAVED[..8])) | lost & RegSet::of(&[Reg::V0]);
+        let is_strict = program.settings.sanitize;
+        let clobbered = if is_strict {
+            changed & caller.activity.own & TEMPORARY | doubtful & RegSet::of(&[Reg::V0])
+        } else {
+            doubtful
+        };
+        (clobbered - self.clobbered).iter().for_each(|register| self.culprits[register.index()] = Some(caller.frame));
+        self.clobbered = (self.clobbered - callee.written) | clobbered;
+
+        // Nothing runs after `main` that could suffer.
+        let unrestored = if is_strict && !program.is_startup(caller.frame.call) {
+            changed & RegSet::of(&SAVED)
+        } else {
+            RegSet::EMPTY
+        };
+        let warn = |register: Reg| {
+            let message =
+                format!("{} returns with {register} changed; a routine must restore it", survey.label(routine));
+            let note = Note::at(program, self.writers[register.index()], format!("{register} was last set here"));
+            let check = if register == Reg::SP { Check::UnbalancedStack } else { Check::NotRestored };
+            Some(Warning::at(program, jump, check, message)?.note(note))
+        };
+        unrestored.iter().filter_map(warn).collect()
+    }
+}
+
+impl Activity {
+    /// The same, after a call that did what `callee` says.
+    fn including(self, callee: Activity) -> Activity {
+        Activity {
+            taken: self.taken | (callee.taken - self.written),
+            written: self.written | callee.written,
+            replaced: self.replaced | callee.replaced,
+            ..self
         }
     }
 }

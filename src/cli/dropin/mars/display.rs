@@ -16,7 +16,7 @@ enum Format {
 
 #[derive(Default)]
 pub struct Display {
-    /// Each with its name as the user wrote it.
+    /// The registers to show, each with its name as the user wrote it, since MARS prints that back.
     pub registers: Vec<(String, Reg)>,
     pub memory: Vec<RangeInclusive<u32>>,
     pub is_brief: bool,

@@ -24,7 +24,7 @@ use mipsc_assemble::{Assembly, Diagnostic};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
 use numbers::{address_range, number};
 
-/// Scripts look for this line.
+/// What MARS prints after an error. Its status is 0 even then, so grading scripts search for this line.
 const TERMINATED: &str = "\nProcessing terminated due to errors.\n";
 
 #[derive(Default)]
@@ -79,7 +79,7 @@ impl Invocation {
                     it.status_if_rejected = status as u8
                 }
                 _ if let Some(status) = flag.strip_prefix("se").and_then(number) => it.status_if_faulted = status as u8,
-                // Even a bare number below 32 is a register.
+                // MARS takes a bare number below 32 for a register to show, and not for a step limit.
                 _ if let Some(register) = Reg::named(flag.trim_start_matches('$')) => {
                     it.display.registers.push((format!("${}", flag.trim_start_matches('$')), register))
                 }
@@ -100,7 +100,7 @@ impl Invocation {
         }
     }
 
-    /// MARS's own text, as against the program's.
+    /// Prints one of the simulator's own messages, which `me` sends to standard error.
     fn say(&self, text: &str) -> Result<(), Error> {
         if self.speaks_on_stderr {
             tell(text);

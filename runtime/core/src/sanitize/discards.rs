@@ -1,0 +1,74 @@
+//! Values that are overwritten before anything has read them, where that shows a step was left out.
+
+use crate::isa::{Op, Reg, RegSet};
+use crate::mistakes::{Kind, Registers, Survey, Value};
+use crate::services;
+use crate::warning::{Check, Note, Warning};
+
+/// What has been discarded since the last jump or `syscall`.
+#[derive(Default)]
+pub(super) struct Discards {
+    /// The number of a service that prints, and the instruction that loaded it.
+    service: Option<(i32, u32)>,
+    has_argument: bool,
+}
+
+/// The warning for a register that will never be read, if it holds a number from the input.
+pub(super) fn unused_input(
+    survey: &Survey,
+    registers: &Registers,
+    register: Reg,
+    note: Option<Note>,
+) -> Option<Warning> {
+    let Value { kind, made } = registers[register];
+    survey
+        .at(made)
+        .filter(|word| word.op == Op::Syscall && matches!(kind, Kind::Input(5) | Kind::Single | Kind::Double))?;
+    let warning =
+        Warning::at(survey.program, made, Check::UnusedInput, "the number that this service gives is never used")?;
+    Some(warning.tip(format!("it arrives in {register}, so copy it from there")).note(note))
+}
+
+impl Discards {
+    pub const WATCHED: RegSet = RegSet::of(&[Reg::V0, Reg::A0, Reg::float(0)]);
+
+    /// The instruction at `pc` overwrites `discarded`, which nothing has read. `$v0` was last set by `v0_writer`.
+    pub fn note(
+        &mut self,
+        survey: &Survey,
+        registers: &Registers,
+        v0_writer: u32,
+        discarded: RegSet,
+        pc: u32,
+    ) -> Option<Warning> {
+        self.has_argument |= discarded.contains(Reg::A0) && !survey.program.is_startup(registers[Reg::A0].made);
+        let register = discarded.iter().find(|register| *register != Reg::A0)?;
+        match registers[register] {
+            // Discarding a copy loses nothing.
+            value if register == Reg::V0 && value.made != v0_writer => None,
+            Value { kind: Kind::Constant(number), made } => {
+                let prints =
+                    [services::PRINT_INT, services::PRINT_STRING, services::PRINT_CHAR].contains(&(number as u32));
+                self.service = prints.then_some((number, made)).or(self.service);
+                None
+            }
+            _ => unused_input(
+                survey,
+                registers,
+                register,
+                Note::at(survey.program, pc, format!("{register} is overwritten here")),
+            ),
+        }
+    }
+
+    /// A service's number and its argument were both set up, and both were dropped.
+    pub fn at_syscall(&mut self, survey: &Survey, uses: RegSet, unread: RegSet) -> Option<Warning> {
+        let Discards { service, has_argument } = std::mem::take(self);
+        let (number, address) = service.filter(|_| has_argument || (unread - uses).contains(Reg::A0))?;
+        let sets_argument = |step: i32| {
+            survey.at(address.wrapping_add_signed(4 * step)).is_some_and(|word| word.usage.writes.contains(Reg::A0))
+        };
+        let message = format!("service {number} is set up here, but no `syscall` runs it");
+        (-2..=2).any(sets_argument).then(|| Warning::at(survey.program, address, Check::MissingSyscall, message))?
+    }
+}
