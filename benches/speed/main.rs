@@ -4,6 +4,7 @@
 //! `throughput` also draws docs/speed.svg. MARS and mipsy are found through `MARS_JAR` and `MIPSY`.
 
 mod chart;
+mod debugger;
 mod measure;
 mod scale;
 mod shapes;
@@ -21,7 +22,7 @@ fn main() {
         }
         workloads::throughput(&bench, "extra");
     }
-    let parts = [workloads::options, tools::latency, scale::measure, tools::measure];
-    let named_parts = ["options", "latency", "scale", "tools"].into_iter().zip(parts);
+    let parts = [workloads::options, tools::latency, scale::measure, tools::measure, debugger::measure];
+    let named_parts = ["options", "latency", "scale", "tools", "debugger"].into_iter().zip(parts);
     named_parts.filter(|(name, _)| is_wanted(name)).for_each(|(_, part)| part(&bench));
 }

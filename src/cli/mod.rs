@@ -4,6 +4,7 @@ mod arguments;
 mod bench;
 mod build;
 mod check;
+mod debug;
 mod dropin;
 mod format;
 mod profile;
@@ -61,6 +62,8 @@ enum Command {
     Build(build::Arguments),
     /// Assemble a program, and report its errors
     Check(check::Arguments),
+    /// Step through a program, forwards and backwards
+    Debug(debug::Arguments),
     /// Compare the built executable with the interpreter
     Verify(verify::Arguments),
     /// Time translation against interpretation
@@ -139,6 +142,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
         Command::Run(command) => command.run(),
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Debug(command) => command.run(),
         Command::Verify(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Sweep(command) => command.run(),

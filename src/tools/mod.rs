@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod compare;
+pub mod debug;
 pub mod execute;
 pub mod grade;
 pub mod lint;

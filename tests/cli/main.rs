@@ -8,6 +8,7 @@ mod compatibility;
 mod compiled;
 #[cfg(target_os = "linux")]
 mod constants;
+mod debugger;
 mod debugging;
 mod dialects;
 mod dropin;

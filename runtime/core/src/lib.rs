@@ -3,6 +3,7 @@
 //! This crate makes no system call, and so builds for any target. It reaches the world only through
 //! the [`host::Host`] trait. It is internal to mipsc, and its API may change in any release.
 
+pub mod checkpoint;
 mod devices;
 pub mod dialect;
 mod exceptions;

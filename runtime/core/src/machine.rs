@@ -231,6 +231,7 @@ impl<'p> Machine<'p> {
         let mapped = u64::from(self.services.heap_break).max(self.program.layout.data.end).next_multiple_of(PAGE);
         self.memory.allocate(Area::new(mapped, end)).map_err(out_of_memory)?;
         self.services.heap_break = end as u32;
+        self.services.heap_reach = self.services.heap_reach.max(end as u32);
         Ok(())
     }
 

@@ -39,6 +39,8 @@ pub const WRITABLE: u8 = 2;
 /// Marks text that has been written to. The host allows stores there, but they go through the machine,
 /// so that the instructions are decoded again.
 pub const WATCHED: u8 = 4;
+/// Stands in place of [`WRITABLE`] on a page that has not been written since the last checkpoint.
+const UNWRITTEN: u8 = 8;
 
 /// What native code shares with the runtime. Generated code takes its offsets from this type.
 #[repr(C, align(8))]
@@ -211,7 +213,43 @@ impl Memory {
 
     #[inline]
     pub fn bytes_mut(&mut self, address: u32, size: usize) -> Result<&mut [u8], Fault> {
+        if self.check(address, size, WRITABLE).is_err() {
+            self.note_write(address, size);
+        }
         self.writable(address, size, WRITABLE)
+    }
+
+    fn pages_mut(&mut self) -> &mut [u8; PAGE_COUNT] {
+        // SAFETY: as for `pages`, and `self` is borrowed uniquely.
+        unsafe { &mut *self.base.offset(PAGE_TABLE_OFFSET as isize).cast() }
+    }
+
+    #[cold]
+    fn note_write(&mut self, address: u32, size: usize) {
+        let area = Area::new(address.into(), (u64::from(address) + size as u64).min(GUEST_SIZE));
+        for page in &mut self.pages_mut()[Memory::page_numbers(Memory::rounded(area, PAGE))] {
+            if *page & UNWRITTEN != 0 {
+                *page ^= UNWRITTEN | WRITABLE;
+            }
+        }
+    }
+
+    /// The address of each page that the interpreter may have written since the last call of this.
+    pub(crate) fn take_written(&mut self) -> Vec<u32> {
+        const GROUP: usize = 256;
+        let mut written = Vec::new();
+        for (number, group) in self.pages_mut().chunks_mut(GROUP).enumerate() {
+            if group.iter().fold(0, |all, page| all | page) & (WRITABLE | WATCHED) == 0 {
+                continue;
+            }
+            for (offset, page) in group.iter_mut().enumerate().filter(|(_, page)| **page & (WRITABLE | WATCHED) != 0) {
+                written.push(((number * GROUP + offset) as u64 * PAGE) as u32);
+                if *page & WRITABLE != 0 {
+                    *page ^= UNWRITTEN | WRITABLE;
+                }
+            }
+        }
+        written
     }
 
     pub fn watched_mut(&mut self, address: u32, size: usize) -> Result<&mut [u8], Fault> {

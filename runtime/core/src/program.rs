@@ -73,6 +73,15 @@ pub enum Contents {
 }
 
 impl Contents {
+    pub fn element_size(self) -> u32 {
+        match self {
+            Contents::Doubles => 8,
+            Contents::Words | Contents::Singles | Contents::Mixed => 4,
+            Contents::Halves => 2,
+            Contents::Bytes | Contents::Text { .. } | Contents::Space => 1,
+        }
+    }
+
     /// Whether this could be the rest of the data before it.
     pub fn can_continue(self, before: Contents) -> bool {
         !matches!(self, Contents::Text { .. }) || before == Contents::Text { terminated: false } || self == before

@@ -6,7 +6,7 @@ use crate::devices::Devices;
 use crate::input::Input;
 use crate::library_state::LibraryState;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ServiceState {
     pub(crate) input: Input,
     pub(crate) streams: Streams,
@@ -15,19 +15,21 @@ pub struct ServiceState {
     pub(crate) library: LibraryState,
     /// The end of the heap.
     pub heap_break: u32,
+    /// The furthest that the end of the heap has been. Memory stays mapped that far.
+    pub(crate) heap_reach: u32,
     /// The address and the size of what the last service stored.
-    pub(crate) stored: (u32, usize),
+    pub stored: (u32, usize),
 }
 
 /// The random streams with high ids. The first few streams live in registers, where native code can reach them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Streams {
     pub states: HashMap<u32, u64>,
     pub seed: u64,
 }
 
 /// The state of the coprocessors' control registers that is not in the register file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ControlState {
     /// The time, in ticks, up to which Count has counted.
     pub last_tick: Option<i64>,

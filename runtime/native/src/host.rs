@@ -62,7 +62,7 @@ fn path_of(access: &FileAccess, name: &[u8]) -> std::path::PathBuf {
     }
 }
 
-pub(crate) struct System;
+pub struct System;
 
 impl Host for System {
     fn read_input(&self, bytes: &mut [u8]) -> Result<usize, Stop> {

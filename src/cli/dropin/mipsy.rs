@@ -10,18 +10,18 @@ use mipsc_core::{explain, isa};
 use mipsc_native::process::{self, tell};
 
 use super::common;
+use crate::cli::debug;
 use crate::error::Error;
 use crate::{load, output};
 use mipsc_assemble::{Dialect, Options};
 
 const FAILED: u8 = 1;
 
-/// mipsy's command line. It has no debugger, so it needs a file.
+/// mipsy's command line. With no file, it opens the debugger.
 #[derive(Parser)]
 #[command(name = "mipsy", bin_name = "mipsc mipsy", version, no_binary_name = true)]
 struct Arguments {
     /// The source files; `-` is standard input
-    #[arg(required = true)]
     files: Vec<PathBuf>,
     /// Only assemble
     #[arg(long)]
@@ -87,6 +87,9 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
     }
     .dialect(Dialect::Mipsy);
     options.settings.sanitize = arguments.sanitize;
+    if arguments.files.is_empty() {
+        return debug::prompt(Vec::new(), &options, None, &arguments.args);
+    }
     let mut assembly = match load::assemble_files(&arguments.files, &options) {
         Ok(assembly) => assembly,
         Err(error @ Error::Rejected(_)) => {

@@ -12,6 +12,7 @@ use mipsc_native::{host, process};
 
 use super::common::{self, unsupported};
 use crate::cli::arguments::launch;
+use crate::cli::debug;
 use crate::error::{Error, shown};
 use crate::tools::profile::{Profile, profile};
 use crate::units::parse_memory_size;
@@ -20,11 +21,10 @@ use crate::{load, output};
 /// SPIM's own sizes, in bytes. The limit on data covers both the static data and the heap.
 const STATIC_DATA: u64 = 128 << 10;
 const STACK_LIMIT: u64 = 256 << 10;
-const USAGE: &str = "`mipsc spim` has no prompt: name a program with `-file`";
 
 struct Invocation<'a> {
     options: Options,
-    file: PathBuf,
+    file: Option<PathBuf>,
     program_arguments: &'a [OsString],
     keeps_statistics: bool,
 }
@@ -34,16 +34,16 @@ fn parse(arguments: &[OsString]) -> Result<Invocation<'_>, Error> {
     options.exception_file = std::env::var_os("SPIM_EXCEPTION_HANDLER").filter(|path| !path.is_empty()).map(Into::into);
     let (mut is_bare, mut keeps_statistics, mut data_limit, mut first_stack) = (false, false, None, None);
     let file = loop {
-        let word = rest.next().ok_or_else(|| Error::Usage(USAGE.to_owned()))?;
+        let Some(word) = rest.next() else { break None };
         let flag = word.to_string_lossy();
         let mut operand = || rest.next().ok_or_else(|| Error::Usage(format!("`{flag}` needs a value after it")));
         let size = |text: &OsString| {
             parse_memory_size(&text.to_string_lossy()).map_err(|why| Error::Usage(format!("`{flag}`: {why}")))
         };
         match &*flag {
-            "-f" | "-file" => break PathBuf::from(operand()?),
+            "-f" | "-file" => break Some(operand()?.into()),
             // SPIM 8 takes any bare word for `-file`, and scripts use the commands of its prompt.
-            "load" | "read" => break operand().unwrap_or(word).into(),
+            "load" | "read" => break Some(operand().unwrap_or(word).into()),
             "-exception_file" | "-ef" | "-trap_file" | "-tf" => {
                 (options.exception_file, options.no_startup) = (Some(operand()?.into()), false)
             }
@@ -63,7 +63,7 @@ fn parse(arguments: &[OsString]) -> Result<Invocation<'_>, Error> {
             // There are no warnings about exceptions to silence.
             "-quiet" | "-q" | "-noquiet" | "-nq" => {}
             _ if flag.starts_with('-') => return Err(unsupported("spim", &flag)),
-            _ => break word.into(),
+            _ => break Some(word.into()),
         }
     };
     options.basic_only |= is_bare;
@@ -121,8 +121,9 @@ fn run<'p>(assembly: &'p Assembly, invocation: &Invocation) -> Result<Outcome<'p
 pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
     let invocation = parse(arguments)?;
     output::print(banner(&invocation.options))?;
+    let Some(file) = &invocation.file else { return debug::prompt(Vec::new(), &invocation.options, None, &[]) };
     // SPIM's status is 0 after any error in the program.
-    let assembly = match load::assemble_files(std::slice::from_ref(&invocation.file), &invocation.options) {
+    let assembly = match load::assemble_files(std::slice::from_ref(file), &invocation.options) {
         Err(error @ Error::Rejected(_)) => {
             output::tell_error(&error);
             return Ok(0);

@@ -32,7 +32,7 @@ pub struct Journal {
     /// `None` once the run has outgrown the limit.
     record: Option<Vec<u8>>,
     /// How much of the record the current run has used.
-    position: usize,
+    pub(super) position: usize,
     /// The most bytes that the record may hold.
     pub limit: usize,
     /// Whether a run that passes the end of the record must stop rather than reach the host.
@@ -58,6 +58,16 @@ impl Journal {
     pub(super) fn rewind(&mut self) -> bool {
         self.position = 0;
         self.record.is_some()
+    }
+
+    /// Drops the answers that the current run has not reached, and says how many of them were input.
+    pub(super) fn truncate(&mut self) -> usize {
+        let future = self.record.as_mut().map(|record| record.split_off(self.position)).unwrap_or_default();
+        let (mut rest, mut inputs) = (&future[..], 0);
+        while let Ok(((question, _), after)) = postcard::take_from_bytes::<(Question, Answer)>(rest) {
+            (rest, inputs) = (after, inputs + usize::from(question == Question::Input));
+        }
+        inputs
     }
 
     /// The recorded answer if there is one, and otherwise the `live` one, which is then recorded.

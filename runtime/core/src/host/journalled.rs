@@ -34,6 +34,14 @@ pub struct JournalledHost {
     aliases: Vec<(u32, u32)>,
 }
 
+/// How far a run had got in its dealings with the host.
+#[derive(Clone)]
+pub(crate) struct Bookmark {
+    journal: usize,
+    output: (u64, u64),
+    aliases: Vec<(u32, u32)>,
+}
+
 impl JournalledHost {
     /// Uses the host's own streams.
     pub fn standard(host: Rc<dyn Host>, settings: &Settings) -> JournalledHost {
@@ -78,6 +86,20 @@ impl JournalledHost {
             self.aliases.clear();
         }
         is_whole
+    }
+
+    pub(crate) fn bookmark(&self) -> Bookmark {
+        Bookmark { journal: self.journal.position, output: self.output.position(), aliases: self.aliases.clone() }
+    }
+
+    pub(crate) fn return_to(&mut self, bookmark: &Bookmark) {
+        (self.journal.position, self.aliases) = (bookmark.journal, bookmark.aliases.clone());
+        self.output.seek(bookmark.output);
+    }
+
+    /// Lets the run go differently from here on. This says how many pieces of input the host must give again.
+    pub fn forget_future(&mut self) -> Result<usize, Stop> {
+        self.output.forget_future().map(|()| self.journal.truncate())
     }
 
     pub fn check_interruption(&self) -> Result<(), Stop> {

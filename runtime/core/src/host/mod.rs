@@ -10,6 +10,7 @@ mod output;
 mod system;
 
 pub use journal::Journal;
+pub(crate) use journalled::Bookmark;
 pub use journalled::JournalledHost;
 pub use output::{Output, Sink};
 pub use system::{Host, OpenFile, OpenMode, Stream, standard_descriptor};

@@ -128,6 +128,21 @@ impl Output {
         result
     }
 
+    /// How much this run has written, here and elsewhere. The buffer must have been flushed.
+    pub(super) fn position(&self) -> (u64, u64) {
+        (self.flushed, self.elsewhere)
+    }
+
+    pub(super) fn seek(&mut self, position: (u64, u64)) {
+        self.rewind();
+        (self.flushed, self.elsewhere) = position;
+    }
+
+    /// What the run writes from now on is new, even if an earlier run wrote more.
+    pub(super) fn forget_future(&mut self) -> Result<(), Stop> {
+        self.flush().map(|()| self.delivered = self.flushed)
+    }
+
     pub(super) fn rewind(&mut self) {
         self.buffer.clear();
         (self.room, self.flushed, self.elsewhere) = (0, 0, 0);

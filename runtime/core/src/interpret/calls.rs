@@ -41,6 +41,8 @@ pub struct CallStack {
 }
 
 impl CallStack {
+    pub const EMPTY: CallStack = CallStack { frames: VecDeque::new(), forgotten: 0 };
+
     pub fn depth(&self) -> u64 {
         self.frames.len() as u64 + self.forgotten
     }

@@ -30,12 +30,14 @@ pub struct Interpreter {
     pub calls: Option<CallStack>,
     /// The address of the last jump taken and what it did to `calls`, until an observer has been told.
     transfer: Option<(u32, Transfer)>,
+    /// For each word of text, whether `run_to` pauses before it. It is empty unless a debugger has set it.
+    pauses: Vec<bool>,
 }
 
 impl Interpreter {
     pub fn new(machine: &Machine) -> Interpreter {
         let ops = machine.program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
-        Interpreter { ops, threaded: None, calls: None, transfer: None }
+        Interpreter { ops, threaded: None, calls: None, transfer: None, pauses: Vec::new() }
     }
 
     pub fn tracing_calls(machine: &Machine) -> Interpreter {
@@ -118,8 +120,9 @@ impl Interpreter {
         Ok(())
     }
 
+    /// Takes notice of what has been written to text.
     #[cold]
-    fn decode_again(&mut self, machine: &mut Machine) {
+    pub fn decode_again(&mut self, machine: &mut Machine) {
         for address in std::mem::take(&mut machine.stale_text).into_iter().flat_map(|range| range.step_by(4)) {
             if let (Some(index), Ok(bits)) = (machine.program.index_of(address), machine.memory.word(address)) {
                 self.ops[index] = isa::decode(bits, address);
@@ -138,12 +141,40 @@ impl Interpreter {
             let slice_end = end.min(machine.interpreted + SLICE);
             while machine.interpreted < slice_end {
                 if machine.counts.is_none() {
-                    let traces_calls = self.calls.is_some();
-                    let build = || Threaded::new(machine.program, &self.ops, traces_calls);
-                    self.threaded.get_or_insert_with(build).run(machine, &self.ops, slice_end - machine.interpreted);
+                    self.run_threaded(machine, slice_end - machine.interpreted);
                 }
                 self.step(machine)?;
             }
+        }
+        Ok(())
+    }
+
+    fn run_threaded(&mut self, machine: &mut Machine, steps: u64) {
+        let traces_calls = self.calls.is_some();
+        self.threaded.take_if(|threaded| threaded.traces_calls != traces_calls);
+        let build = || Threaded::new(machine.program, &self.ops, traces_calls, self.pauses.clone());
+        self.threaded.get_or_insert_with(build).run(machine, &self.ops, self.calls.as_mut(), steps);
+    }
+
+    pub fn pause_at(&mut self, pauses: Vec<bool>) {
+        if pauses != self.pauses {
+            (self.pauses, self.threaded) = (pauses, None);
+        }
+    }
+
+    /// Runs until exactly `end` instructions have run in all, or until a word that `pause_at` named is next.
+    pub fn run_to(&mut self, machine: &mut Machine, end: u64) -> Result<(), Stop> {
+        let mut next_look = machine.interpreted;
+        while machine.interpreted < end {
+            if machine.interpreted >= next_look {
+                machine.host.check_interruption()?;
+                next_look = machine.interpreted + SLICE;
+            }
+            self.run_threaded(machine, (end - machine.interpreted).saturating_sub(threaded::OVERRUN + 1).min(SLICE));
+            if machine.program.index_of(machine.pc).is_some_and(|index| self.pauses.get(index) == Some(&true)) {
+                break;
+            }
+            self.step(machine)?;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use super::super::execute::{alu, compare, product};
 use super::super::float;
 use super::{Cell, Context};
-use crate::isa::{Alu, Comparison, FloatBinary, Reg};
+use crate::isa::{Alu, Comparison, FloatBinary, Op, Reg};
 use crate::memory::{PAGE, PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE};
 
 /// Runs from a cell with some fuel, given the base of memory.
@@ -40,7 +40,7 @@ kinds! {
     alone:
         Sub, And, Or, Xor, XorConstant, LessUnsigned, LessUnsignedConstant, ShiftRightSigned, Divide,
         LoadHalf, LoadHalfUnsigned, LoadDouble, StoreHalf, StoreDouble, SubDouble, LessDouble, BranchLt,
-        BranchGe, BranchLe, BranchGt, Compute, Other
+        BranchGe, BranchLe, BranchGt, TracedCall, TracedJumpRegister, Compute, Other
 }
 
 /// The handler for a cell of kind `first` that is followed by one of kind `second`.
@@ -224,18 +224,28 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
         Kind::BranchLe => branch(Comparison::Le),
         Kind::BranchGt => branch(Comparison::Gt),
         Kind::Jump => Then::Jump(target),
-        Kind::Call => {
+        Kind::Call | Kind::TracedCall => {
+            if kind == Kind::TracedCall
+                && let Op::Branch { target, .. } = context.ops[context.index_of(cell)]
+            {
+                context.trace(cell, target);
+            }
             guest.set(dest, context.text_start + 4 * context.index_of(cell) as u32 + 4);
             Then::Jump(target)
         }
         // Rotating takes an unaligned target out of range.
-        Kind::JumpRegister => match left.wrapping_sub(context.text_start).rotate_right(2) as usize {
-            index if index < context.contiguous => {
-                guest.set(dest, constant);
-                Then::Jump(context.cells.as_ptr().wrapping_add(index))
+        Kind::JumpRegister | Kind::TracedJumpRegister => {
+            match left.wrapping_sub(context.text_start).rotate_right(2) as usize {
+                index if index < context.contiguous => {
+                    if kind == Kind::TracedJumpRegister {
+                        context.trace(cell, left);
+                    }
+                    guest.set(dest, constant);
+                    Then::Jump(context.cells.as_ptr().wrapping_add(index))
+                }
+                _ => Then::Leave,
             }
-            _ => Then::Leave,
-        },
+        }
         Kind::Compute if context.compute(cell) => Then::Next,
         Kind::Divide | Kind::Compute | Kind::Other => Then::Leave,
     }

@@ -7,6 +7,9 @@
 
 mod handlers;
 
+use std::cell::RefCell;
+
+use super::calls::CallStack;
 use super::execute;
 use crate::dialect::Rules;
 use crate::isa::{
@@ -21,6 +24,8 @@ use handlers::{Handler, Kind};
 const FUEL: u64 = 2048;
 /// Every word at a multiple of this is left to the plain interpreter, to break up straight code.
 const LONGEST_RUN: usize = 1024;
+/// How many more instructions may run than were asked for.
+pub(super) const OVERRUN: u64 = LONGEST_RUN as u64 + 2;
 
 #[derive(Clone, Copy)]
 struct Cell {
@@ -46,17 +51,20 @@ struct Context<'a> {
     ops: &'a [Op],
     rules: &'a Rules,
     memory: *mut Memory,
+    calls: RefCell<Option<&'a mut CallStack>>,
 }
 
 pub(super) struct Threaded {
     cells: Vec<Cell>,
     kinds: Vec<Kind>,
     contiguous: usize,
-    traces_calls: bool,
+    pub traces_calls: bool,
+    /// The words that are left to the plain interpreter so that it can pause there.
+    pauses: Vec<bool>,
 }
 
 impl Threaded {
-    pub fn new(program: &Program, ops: &[Op], traces_calls: bool) -> Threaded {
+    pub fn new(program: &Program, ops: &[Op], traces_calls: bool, pauses: Vec<bool>) -> Threaded {
         let is_in_place = |(index, word): &(usize, &crate::program::Word)| {
             word.address - program.text[0].address == 4 * *index as u32
         };
@@ -67,7 +75,7 @@ impl Threaded {
         };
         // One more than the words, so that every cell has a next.
         let (cells, kinds) = (vec![blank; ops.len() + 1], vec![Kind::Other; ops.len() + 1]);
-        let mut threaded = Threaded { cells, kinds, contiguous, traces_calls };
+        let mut threaded = Threaded { cells, kinds, contiguous, traces_calls, pauses };
         (0..ops.len()).for_each(|index| threaded.replace(program, ops, index));
         threaded
     }
@@ -86,18 +94,23 @@ impl Threaded {
     fn classify(&self, program: &Program, op: Op, index: usize) -> Option<(Kind, Operands)> {
         let address = program.text[index].address;
         let has_next = program.text.get(index + 1).is_some_and(|next| next.address == address + 4);
-        if (index + 1).is_multiple_of(LONGEST_RUN) || program.layout.kernel_text.contains(address) {
+        if self.pauses.get(index) == Some(&true)
+            || (index + 1).is_multiple_of(LONGEST_RUN)
+            || program.layout.kernel_text.contains(address)
+        {
             return None;
         }
         let plain_jumps = !program.delay_slots && index < self.contiguous;
         match op {
             Op::Branch { condition, target, link, .. } if plain_jumps && (has_next || condition.is_always()) => {
                 let distance = (program.index_of(target)? as isize - index as isize) * size_of::<Cell>() as isize;
-                let (kind, operands) = branch(condition, link).filter(|_| link == Reg::ZERO || !self.traces_calls)?;
+                let (kind, operands) = branch(condition, link)?;
+                let kind = if kind == Kind::Call && self.traces_calls { Kind::TracedCall } else { kind };
                 Some((kind, Operands { constant: i32::try_from(distance).ok()? as u32, ..operands }))
             }
-            Op::JumpRegister { target, link } if plain_jumps && !self.traces_calls => {
-                Some((Kind::JumpRegister, operands(link, target, Source::Imm(address + 4))))
+            Op::JumpRegister { target, link } if plain_jumps => {
+                let kind = if self.traces_calls { Kind::TracedJumpRegister } else { Kind::JumpRegister };
+                Some((kind, operands(link, target, Source::Imm(address + 4))))
             }
             _ if has_next => straight(op),
             _ => None,
@@ -105,14 +118,21 @@ impl Threaded {
     }
 
     /// Runs about `steps` instructions, or up to one that it cannot run.
-    pub fn run(&self, machine: &mut Machine, ops: &[Op], steps: u64) {
+    pub fn run(&self, machine: &mut Machine, ops: &[Op], calls: Option<&mut CallStack>, steps: u64) {
         let (Some(index), None) = (machine.program.index_of(machine.pc), machine.delayed_jump) else { return };
         let budget = machine.memory.get_long(Reg::BUDGET);
-        let allowed = steps.min(budget.saturating_sub(LONGEST_RUN as u64 + 2));
+        let allowed = steps.min(budget.saturating_sub(OVERRUN));
         let (base, text) = (machine.memory.base(), &machine.program.text);
         let (cells, contiguous, text_start) = (&self.cells[..], self.contiguous, text[0].address);
-        let context =
-            Context { cells, contiguous, text_start, ops, rules: &machine.rules, memory: &raw mut machine.memory };
+        let context = Context {
+            cells,
+            contiguous,
+            text_start,
+            ops,
+            rules: &machine.rules,
+            memory: &raw mut machine.memory,
+            calls: RefCell::new(calls),
+        };
         let (mut cell, mut done) = (cells.as_ptr().wrapping_add(index), 0);
         while done < allowed {
             let fuel = FUEL.min(allowed - done) as i64;
@@ -133,6 +153,15 @@ impl Threaded {
 impl Context<'_> {
     fn index_of(&self, cell: *const Cell) -> usize {
         (cell.addr() - self.cells.as_ptr().addr()) / size_of::<Cell>()
+    }
+
+    /// Tells the call stack of the jump from one cell to another.
+    #[inline(never)]
+    fn trace(&self, cell: *const Cell, target: u32) {
+        let index = self.index_of(cell);
+        if let Some(calls) = self.calls.borrow_mut().as_mut() {
+            calls.note_jump(self.ops[index], self.text_start + 4 * index as u32, target, false);
+        }
     }
 
     /// Runs a cell's operation in the plain way; false if it needs more than registers.

@@ -1,0 +1,82 @@
+//! `mipsc debug`: a prompt on the debugger.
+
+mod commands;
+mod help;
+mod terminal;
+mod view;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use clap::Args;
+use mipsc_assemble::{Assembly, Options};
+
+use super::arguments::{LaunchArguments, ProgramArguments, launch};
+use crate::error::Error;
+use crate::load;
+use crate::tools::debug::Session;
+use crate::tools::lint;
+use commands::{Leave, Prompt};
+use terminal::Terminal;
+
+#[derive(Args)]
+#[command(mut_arg("sources", |sources| sources.required(false)))]
+pub struct Arguments {
+    /// The program's input; without it, the program reads from where the commands come from
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    #[command(flatten)]
+    program: ProgramArguments,
+    #[command(flatten)]
+    launch: LaunchArguments,
+}
+
+/// Takes commands until the user leaves, or loads another program.
+fn debug(
+    terminal: &Rc<Terminal>,
+    assembly: &Assembly,
+    input: Option<Vec<u8>>,
+    arguments: &[OsString],
+) -> Result<Leave, Error> {
+    let program = &assembly.program;
+    terminal.complete_labels(program.symbols.iter().map(|symbol| symbol.name.clone()).collect());
+    assembly
+        .warnings
+        .iter()
+        .filter(|_| !program.settings.no_warnings)
+        .try_for_each(|warning| terminal.say(&warning.to_string()))?;
+    lint::warnings(assembly).iter().try_for_each(|warning| terminal.say(&warning.text(program)))?;
+    let session = Session::new(program, launch(arguments, assembly)?, terminal.clone(), input)?;
+    Prompt::new(terminal, assembly, session).run()
+}
+
+/// Opens the prompt, on these files if there are any.
+pub fn prompt(
+    mut files: Vec<PathBuf>,
+    options: &Options,
+    input: Option<Vec<u8>>,
+    arguments: &[OsString],
+) -> Result<u8, Error> {
+    let terminal = Rc::new(Terminal::new()?);
+    let mut assembly = (!files.is_empty()).then(|| load::assemble_files(&files, options)).transpose()?;
+    loop {
+        let leave = match &assembly {
+            Some(assembly) => debug(&terminal, assembly, input.clone(), arguments)?,
+            None => commands::wait_for_program(&terminal)?,
+        };
+        let Leave::Load(named) = leave else { return terminal.say("").map(|()| 0) };
+        files = if named.is_empty() { files } else { named };
+        assembly = match load::assemble_files(&files, options) {
+            Ok(assembly) => Some(assembly),
+            Err(error) => terminal.say(&error.to_string()).map(|()| None)?,
+        };
+    }
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<u8, Error> {
+        let input = self.input.as_deref().map(crate::tools::debug::read_input).transpose()?;
+        prompt(self.program.sources.clone(), &self.program.options()?, input, &self.launch.arguments)
+    }
+}
