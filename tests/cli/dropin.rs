@@ -176,3 +176,28 @@ fn spim_keeps_statistics() {
         "Stats -- #instructions : 23\n         #reads : 7  #writes 3  #branches 4  #other 9\n"
     );
 }
+
+#[test]
+fn spim_lists_undefined_labels_and_runs_anyway() {
+    let spim = |source: String| Folder::with(source).mipsc("spim -f p.s", "").exits(0);
+    assert_eq!(after_banner(spim(format!("{SEVEN}jal absent"))), "The following symbols are undefined:\nabsent\n\n7");
+    spim(SEVEN.replace("li $a0, 7", "jal absent")).says("not defined").says("p.s:1");
+}
+
+#[test]
+fn basic_instructions_alone_are_enough() {
+    let folder = Folder::with(".globl main\nmain: ori $4, $0, 7\nori $2, $0, 1\nsyscall\nori $2, $0, 10\nsyscall")
+        .and("li.s", SEVEN);
+    for flag in ["-bare", "-nopseudo"] {
+        assert_eq!(after_banner(folder.mipsc(&format!("spim {flag} -f p.s"), "")), "7");
+        assert_eq!(after_banner(folder.mipsc(&format!("spim {flag} -f li.s"), "").says("pseudo")), "");
+    }
+    Folder::with("lui $t0, 0x40\nori $t0, $t0, 12\njalr $t0").mipsc("mars nc np p.s", "").prints("\n");
+}
+
+/// In SPIM, the heap starts where the static data ends.
+#[test]
+fn spim_starts_with_data_of_the_size_given() {
+    let folder = Folder::with(SEVEN.replace("li $a0, 7", "li $a0, 4\nli $v0, 9\nsyscall\nmove $a0, $v0"));
+    assert_eq!(after_banner(folder.mipsc("spim -sdata 1000000 -f p.s", "")), (0x1000_0000 + 1_000_000).to_string());
+}

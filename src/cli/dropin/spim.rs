@@ -20,6 +20,7 @@ use crate::{load, output};
 
 /// SPIM's own sizes, in bytes. The limit on data covers both the static data and the heap.
 const STATIC_DATA: u64 = 128 << 10;
+const DATA_LIMIT: u64 = 1 << 20;
 const STACK_LIMIT: u64 = 256 << 10;
 
 struct Invocation<'a> {
@@ -31,6 +32,7 @@ struct Invocation<'a> {
 
 fn parse(arguments: &[OsString]) -> Result<Invocation<'_>, Error> {
     let (mut options, mut rest) = (Options::default().dialect(Dialect::Spim), arguments.iter());
+    options.undefined_is_warning = true;
     options.exception_file = std::env::var_os("SPIM_EXCEPTION_HANDLER").filter(|path| !path.is_empty()).map(Into::into);
     let (mut is_bare, mut keeps_statistics, mut data_limit, mut first_stack) = (false, false, None, None);
     let file = loop {
@@ -55,6 +57,7 @@ fn parse(arguments: &[OsString]) -> Result<Invocation<'_>, Error> {
             "-pseudo" | "-p" | "-nopseudo" | "-np" => options.basic_only = flag.starts_with("-n"),
             "-mapped_io" | "-mio" | "-nomapped_io" | "-nmio" => options.devices = flag.starts_with("-m"),
             "-keepstats" => keeps_statistics = true,
+            "-sdata" | "-sd" => options.static_data = Some(size(operand()?)?),
             "-ldata" | "-ld" => data_limit = Some(size(operand()?)?),
             "-sstack" | "-ss" => first_stack = Some(size(operand()?)?),
             "-lstack" | "-ls" => options.stack = Some(size(operand()?)?),
@@ -67,9 +70,13 @@ fn parse(arguments: &[OsString]) -> Result<Invocation<'_>, Error> {
         }
     };
     options.basic_only |= is_bare;
+    options.bare_data = is_bare;
     options.exception_file.take_if(|_| options.no_startup);
     options.stack = first_stack.map(|size| size.max(options.stack.unwrap_or(STACK_LIMIT))).or(options.stack);
-    options.heap = data_limit.map(|limit| limit.saturating_sub(STATIC_DATA));
+    if data_limit.or(options.static_data).is_some() {
+        options.heap =
+            Some(data_limit.unwrap_or(DATA_LIMIT).saturating_sub(options.static_data.unwrap_or(STATIC_DATA)));
+    }
     Ok(Invocation { options, file, program_arguments: rest.as_slice(), keeps_statistics })
 }
 
@@ -130,6 +137,9 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
         }
         other => other?,
     };
+    if !assembly.undefined.is_empty() {
+        output::print(format!("The following symbols are undefined:\n{}\n\n", assembly.undefined.join("\n")))?;
+    }
     let outcome = run(&assembly, &invocation)?;
     let is_fault = matches!(outcome.stop, Stop::Fault(_));
     let status = process::conclude(&Ok(outcome));

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use mipsc_core::status;
 
+use super::arguments::default_dialect;
 use crate::error::Error;
 use crate::output;
 use crate::tools::{grade, workers};
@@ -36,7 +37,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
-        let suite = grade::read_suite(&self.suite)?;
+        let suite = grade::read_suite(&self.suite, default_dialect()?)?;
         let report = grade::grade(&suite, &self.submissions, workers::count(self.jobs))?;
         match self.format {
             Format::Text => output::print(report::text(&report)),

@@ -15,7 +15,7 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-pub fn read_suite(folder: &Path) -> Result<Suite, Error> {
+pub fn read_suite(folder: &Path, dialect: Dialect) -> Result<Suite, Error> {
     let (files, mut cases) = (load::files_in(folder)?, Vec::new());
     let with = |extensions| files.iter().filter(move |path| has_extension(path, extensions));
     let by_stem = |extensions| with(extensions).rev().map(|path| (path.file_stem(), path)).collect();
@@ -30,7 +30,7 @@ pub fn read_suite(folder: &Path) -> Result<Suite, Error> {
         cases.push(Case { name, input, output: Some(Text::read(path)?), points: 1.0, ..Case::default() });
     }
     Ok(Suite {
-        options: limited(Dialect::Auto),
+        options: limited(dialect),
         before: Vec::new(),
         after: Vec::new(),
         files: Vec::new(),

@@ -9,7 +9,7 @@ mod toml_suite;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mipsc_assemble::Assembly;
+use mipsc_assemble::{Assembly, Dialect};
 use mipsc_core::program::FileAccess;
 use mipsc_native::os;
 
@@ -21,9 +21,10 @@ use case::Verdict;
 pub use report::{Report, Submission};
 use suite::Suite;
 
-/// Reads a TOML file or a folder.
-pub fn read_suite(path: &Path) -> Result<Suite, Error> {
-    let suite = if path.is_dir() { folder_suite::read_suite(path) } else { toml_suite::read_suite(path) }?;
+/// Reads a TOML file or a folder. `dialect` is for a suite that names none.
+pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
+    let suite =
+        if path.is_dir() { folder_suite::read_suite(path, dialect) } else { toml_suite::read_suite(path, dialect) }?;
     if suite.cases.is_empty() { Err(Error::Usage(format!("{} has no cases", shown(path)))) } else { Ok(suite) }
 }
 

@@ -173,7 +173,7 @@ impl Reader<'_> {
         })
     }
 
-    fn suite(&self) -> Result<Suite, Error> {
+    fn suite(&self, default_dialect: Dialect) -> Result<Suite, Error> {
         match self.parse::<Versioned>()?.version {
             None => return Err(self.error(0..0, format!("the suite must start with `version = {VERSION}`"))),
             Some(version) if *version.get_ref() != VERSION => {
@@ -199,7 +199,7 @@ impl Reader<'_> {
         let (limits, mut names) = (written.limits, BTreeSet::new());
         let cases =
             written.case.into_iter().map(|case| self.case(case, &mut names)).collect::<Result<Vec<Case>, _>>()?;
-        let mut options = limited(written.dialect.map_or(Ok(Dialect::Auto), dialect)?)
+        let mut options = limited(written.dialect.map_or(Ok(default_dialect), dialect)?)
             .timeout(Some(limits.timeout.map_or(Ok(DEFAULT_TIMEOUT), timeout)?));
         options.settings.max_steps = limits.max_steps.or(options.settings.max_steps);
         options.settings.max_output =
@@ -222,8 +222,8 @@ impl Reader<'_> {
     }
 }
 
-pub fn read_suite(path: &Path) -> Result<Suite, Error> {
+pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
     let text = plain_text(&read(path)?)
         .ok_or_else(|| Error::Usage(format!("{} is not UTF-8, as TOML must be", shown(path))))?;
-    Reader { path, text: &text }.suite()
+    Reader { path, text: &text }.suite(dialect)
 }
