@@ -132,3 +132,37 @@ fn only_run_check_and_a_failed_case_show_warnings() {
 fn a_run_shows_a_few_warnings_at_most() {
     assert_eq!(names(&run(&"li $zero, 1\n".repeat(50))).len(), 3);
 }
+
+#[test]
+fn other_forms_of_the_mistakes_are_named_too() {
+    const DATA: &str = ".data\nw: .word 42\nf: .float 2.5\n.text\n";
+    const SBRK: &str = "li $a0, 3\nli $v0, 9\nsyscall\n";
+    for (name, source) in [
+        ("fall-through", format!("jal p\nli $a0, 2{PRINT}{EXIT}p: li $a0, 1{PRINT}")),
+        ("fall-through", format!("jal p\njal q{EXIT}p: li $v1, 1\nq: li $v1, 2\njr $ra")),
+        (
+            "lost-return",
+            format!(
+                "jal p{EXIT}p: addi $sp, $sp, -8\nsw $ra, ($sp)\njal q\nlw $ra, 4($sp)\naddi $sp, $sp, 8\nq: jr $ra"
+            )
+            .replace("q: jr", "jr $ra\nq: jr"),
+        ),
+        ("service-number", format!("li $v0, 1\nmove $a0, $v0\nsyscall{EXIT}")),
+        ("service-argument", format!("la $a0, w\nli $v0, 4\nsyscall{EXIT}")),
+        ("service-argument", format!("li $a0, 10\nli $v0, 11\nsyscall{PRINT}{EXIT}")),
+        ("service-argument", format!("li $t0, 3\nadd $a0, $t0, $t0\nli $v0, 11\nsyscall{EXIT}")),
+        ("float-bits", format!("lw $a0, f{PRINT}{EXIT}")),
+        ("unset", format!("li $a1, 3\njal p\nmove $a0, $v0{PRINT}{EXIT}p: add $v0, $a0, $a0\njr $ra")),
+        ("unset", format!("bc1t e\ne:{EXIT}")),
+        ("clobbered", format!("li $t0, 17\nli $t1, 5\ndiv $t0, $t1\nmul $t2, $t1, $t1\nmfhi $a0{PRINT}{EXIT}")),
+        ("clobbered", format!("li $at, 5\nlw $t0, w\nmove $a0, $at{PRINT}{EXIT}")),
+        (
+            "out-of-bounds",
+            format!("{SBRK}move $s0, $v0\n{SBRK}sw $s0, ($v0)\nsw $0, 4($s0)\nlw $a0, ($v0){PRINT}{EXIT}"),
+        ),
+    ] {
+        let ran = run(&format!("{DATA}{source}"));
+        assert_eq!(names(&ran), [name], "{source}\n{}", ran.err);
+    }
+    run("a: addi $t0, $t0, 2\nbne $t0, 7, a").exits(124).says("2 further apart");
+}

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mipsc_core::isa::{Op, Reg, RegSet, Source, Width};
-use mipsc_core::mistakes::{BadReturn, Detour, Imbalance, Instruction, Kind, Registers, Survey, Value, uses};
+use mipsc_core::mistakes::{
+    BadReturn, Detour, Imbalance, Instruction, Kind, Registers, Survey, Value, WordFacts, constant, uses,
+};
 use mipsc_core::services;
 use mipsc_core::warning::{Check, Note, Warning};
 
@@ -22,9 +24,12 @@ pub struct Summary {
     imbalance: Option<Imbalance>,
     /// Whether it is not known where `$sp` ends up.
     hides_stack: bool,
+    /// The last instruction of the program, if the routine can run on past it.
+    runs_off: Option<u32>,
 }
 
-const OPAQUE: Summary = Summary { returns: true, writes: RegSet::ALL, imbalance: None, hides_stack: false };
+const OPAQUE: Summary =
+    Summary { returns: true, writes: RegSet::ALL, imbalance: None, hides_stack: false, runs_off: None };
 
 pub struct Walk<'a> {
     survey: &'a Survey<'a>,
@@ -126,33 +131,35 @@ impl<'a> Walk<'a> {
             state.detour = state.detour.or_else(|| Detour::between(self.survey, from, to, is_jump));
         }
         if self.survey.at(to).is_none() && !is_jump {
-            self.run_off_the_end(from, &state);
+            self.run_off_the_end(from);
         }
         self.enter(to, state);
     }
 
-    /// MARS takes the end of the text for an exit, so there this is a mistake only in a routine that should return.
-    fn run_off_the_end(&mut self, last: u32, state: &State) {
-        let (survey, program) = (self.survey, self.survey.program);
-        let has_result = !self.is_top_level
-            && state.registers[Reg::RA].kind == Kind::ReturnAddress
-            && self.summary.writes.contains(Reg::V0)
-            && survey.at(last).is_some_and(|word| word.op != Op::Syscall);
-        let is_call = survey.at(last).is_some_and(|word| word.op.has_delay_slot());
-        if has_result || !program.rules().running_off_the_end_exits && !is_call {
-            let tip = if self.is_top_level {
-                "end the program with `li $v0, 10` and `syscall`"
-            } else {
-                "end a routine with `jr $ra`"
-            };
-            let warning = Warning::at(
-                program,
-                last,
-                Check::FallThrough,
-                "after this line, control runs off the end of the program",
-            );
-            self.warn(warning.map(|warning| warning.tip(tip)));
+    /// MARS takes the end of the text for an exit, so there this is a mistake only if a caller has more to do.
+    fn run_off_the_end(&mut self, last: u32) {
+        if self.survey.at(last).is_some_and(|word| word.op.has_delay_slot()) {
+            return;
         }
+        self.summary.runs_off = Some(last);
+        if !self.survey.program.rules().running_off_the_end_exits {
+            self.warn_of_running_off(last, self.is_top_level);
+        }
+    }
+
+    fn warn_of_running_off(&mut self, last: u32, is_top_level: bool) {
+        let tip = if is_top_level {
+            "end the program with `li $v0, 10` and `syscall`"
+        } else {
+            "end a routine with `jr $ra`"
+        };
+        let warning = Warning::at(
+            self.survey.program,
+            last,
+            Check::FallThrough,
+            "after this line, control runs off the end of the program",
+        );
+        self.warn(warning.map(|warning| warning.tip(tip)));
     }
 
     fn visit(&mut self, block: &Block, mut state: State) {
@@ -253,6 +260,12 @@ impl<'a> Walk<'a> {
 
     fn call(&mut self, call: u32, next: u32, callee: Summary, mut state: State) {
         if !callee.returns {
+            let does_more = |word: &WordFacts| {
+                !word.is_target && !word.usage.writes.is_empty() && constant(word.op) != Some(services::EXIT)
+            };
+            if let Some(last) = callee.runs_off.filter(|_| self.survey.at(next).is_some_and(does_more)) {
+                self.warn_of_running_off(last, false);
+            }
             return;
         }
         let (offset, link) = (state.stack_offset().filter(|_| !callee.hides_stack), state.registers[Reg::RA]);

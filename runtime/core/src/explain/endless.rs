@@ -8,9 +8,10 @@ use std::collections::HashSet;
 
 use super::values::{describe, line_reads};
 use crate::interpret::{Interpreter, Observer, Step, Transfer};
-use crate::isa::{Op, Reg, RegSet, Source};
+use crate::isa::{Alu, Condition, Op, Reg, RegSet, Source};
 use crate::machine::Machine;
 use crate::mistakes::uses;
+use crate::program::Program;
 use crate::services;
 use crate::stop::Stop;
 use crate::warning::{Check, Note, Warning};
@@ -23,6 +24,8 @@ struct Entry {
     writes: RegSet,
     /// A hash of the values in `reads`.
     operands: u64,
+    /// For a comparison or a branch, the difference between its two operands.
+    gap: Option<i64>,
     /// The word of memory that it reached.
     word: Option<u32>,
     /// Whether its result came from outside the program.
@@ -48,7 +51,19 @@ impl Observer for Record {
         };
         let word = op.address().map(|address| machine.memory.resolve(address) & !3);
         let is_device = word.is_some_and(|word| !machine.program.layout.stack.contains(word) && word >= 0xffff_0000);
+        let signed = |source| {
+            i64::from(match source {
+                Source::Reg(register) => machine.memory.get(register),
+                Source::Imm(value) => value,
+            } as i32)
+        };
+        let gap = match op {
+            Op::Branch { condition: Condition { left, right, .. }, .. }
+            | Op::Alu { op: Alu::Less, left, right, .. } => Some(signed(Source::Reg(left)) - signed(right)),
+            _ => None,
+        };
         self.entries.push(Entry {
+            gap,
             pc,
             op,
             reads,
@@ -133,25 +148,50 @@ fn is_proven(previous: &[Entry], turn: &[Entry]) -> bool {
         && !(reads_memory && previous.iter().zip(turn).any(may_change_memory))
 }
 
-/// The test that could end the loop: of the branches whose other way leads out of it, the first of the outermost.
-fn exit_test(turn: &[Entry], slot: u32) -> Option<&Entry> {
+/// The positions in a turn of the branches whose other way leads out of the loop.
+fn exits(turn: &[Entry], slot: u32) -> Vec<usize> {
     let inside: HashSet<u32> = turn.iter().map(|entry| entry.pc).collect();
-    let leads_out = |entry: &&Entry| {
-        matches!(entry.op, Op::Branch { condition, target, .. }
-            if !(condition.is_always() || inside.contains(&target) && inside.contains(&entry.pc.wrapping_add(slot))))
+    let leads_out = |entry: &Entry| match entry.op {
+        Op::Branch { condition, target, .. } if !condition.is_always() => {
+            !(inside.contains(&target) && inside.contains(&entry.pc.wrapping_add(slot)))
+        }
+        _ => false,
     };
-    let (first, last) = (inside.iter().min()?, inside.iter().max()?);
-    let is_recursion = turn.first()?.depth != turn.last()?.depth;
-    turn.iter()
-        .filter(leads_out)
-        .min_by_key(|entry| (if is_recursion { 0 } else { entry.depth }, (entry.pc - first).min(last - entry.pc)))
+    (0..turn.len()).filter(|&at| leads_out(&turn[at])).collect()
 }
 
-/// A loop that is known never to end.
+/// The test that is meant to end the loop. That is most likely in the loop's own routine, and near its top or its bottom.
+fn exit_test(turn: &[Entry], slot: u32) -> Option<&Entry> {
+    let (first, last) = (turn.iter().map(|entry| entry.pc).min()?, turn.iter().map(|entry| entry.pc).max()?);
+    let is_recursion = turn.first()?.depth != turn.last()?.depth;
+    let rank = |entry: &&Entry| (if is_recursion { 0 } else { entry.depth }, (entry.pc - first).min(last - entry.pc));
+    exits(turn, slot).into_iter().map(|at| &turn[at]).min_by_key(rank)
+}
+
+/// The warning for a loop with one way out, if each turn takes the two sides of its test further apart. That proves
+/// nothing, since numbers wrap around, so it is said only of a run that has failed.
+fn receding(program: &Program, entries: &[Entry], length: usize) -> Option<Warning> {
+    let start = entries.len() - length;
+    let [exit] = exits(&entries[start..], if program.delay_slots { 8 } else { 4 })[..] else { return None };
+    // `blt` and its like compare with `slt`, and then branch on the result.
+    let is_pair = |at: usize| entries[at - 1].gap.is_some() && !(entries[at - 1].writes & entries[at].reads).is_empty();
+    let at = start + exit - usize::from(is_pair(start + exit));
+    let [oldest, older, latest] = [2, 1, 0].map(|turns| entries[at.checked_sub(turns * length)?].gap);
+    let (step, gap) = (latest? - older?, latest?);
+    if step != older? - oldest? || step == 0 || step.signum() != gap.signum() {
+        return None;
+    }
+    let message = format!("each turn of the loop takes the two sides of this test {} further apart", step.abs());
+    let warning = Warning::at(program, entries[start + exit].pc, Check::Endless, message)?;
+    Some(warning.tip("check which way the loop counts, and that it cannot step over the value that ends it"))
+}
+
+/// A loop that is not going to end.
 pub struct Endless {
     pub warning: Warning,
-    /// A loop with no test at all is often meant: it is how a game runs, or how a program with no system halts.
-    pub has_test: bool,
+    /// Whether it is worth a warning while the program still runs. It must be proven, and have a test: a loop with none
+    /// is how a game runs, or how a program with no system halts.
+    pub is_sure_mistake: bool,
 }
 
 /// Runs `steps` instructions or a few more, and says whether the program is then in an endless loop.
@@ -161,8 +201,13 @@ pub fn probe(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -
     // An interrupt could change anything at any time.
     let Some(length) = turn_length(&record.entries).filter(|_| !program.has_handler()) else { return Ok(None) };
     let (previous, turn) = record.entries[record.entries.len() - 2 * length..].split_at(length);
-    if !is_proven(previous, turn) || turn[0].depth < previous[0].depth {
+    if turn[0].depth < previous[0].depth {
         return Ok(None);
+    }
+    if !is_proven(previous, turn) {
+        return Ok(
+            receding(program, &record.entries, length).map(|warning| Endless { warning, is_sure_mistake: false })
+        );
     }
     let call = turn.iter().find_map(|entry| match entry.op {
         Op::Branch { target, link, .. } if link != Reg::ZERO && turn[0].depth > previous[0].depth => {
@@ -183,7 +228,7 @@ pub fn probe(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -
             .map(|(pc, _)| pc)
             .or(jump.map(|jump| jump.pc))
             .and_then(|pc| Warning::at(program, pc, Check::Endless, format!("{what}, because {why}")));
-        return Ok(warning.map(|warning| Endless { warning, has_test: false }));
+        return Ok(warning.map(|warning| Endless { warning, is_sure_mistake: false }));
     };
     while machine.pc != test.pc {
         interpreter.step(machine)?;
@@ -202,5 +247,5 @@ pub fn probe(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -
     let message = format!("{what}, because what this tests never changes");
     let warning = Warning::at(program, test.pc, Check::Endless, message)
         .map(|warning| warning.tip(format!("every time, {}", values.join(" and "))).note(note));
-    Ok(warning.map(|warning| Endless { warning, has_test: true }))
+    Ok(warning.map(|warning| Endless { warning, is_sure_mistake: true }))
 }

@@ -12,7 +12,7 @@ use crate::stop::{Fault, Stop};
 use crate::warning::{Blame, Shown, Warning};
 
 /// How many instructions of a plain run are watched. This covers most exercises whole, and costs a few milliseconds.
-const WATCHED_START: u64 = 50_000;
+const WATCHED_START: u64 = 30_000;
 /// How many instructions before a fault a replay follows values for.
 const WATCHED_BEFORE_FAULT: u64 = 1 << 21;
 /// How many instructions are recorded in the search for an endless loop, during a run and in a replay.
@@ -34,7 +34,9 @@ pub fn watch_start(interpreter: &mut Interpreter, machine: &mut Machine, launch:
         // A return that goes astray often makes a loop, and has had its warning already.
         let is_explained = machine.host.shown.warnings.iter().any(|shown| shown.check.misdirects());
         match probe(interpreter, machine, SHORT_PROBE)? {
-            Some(endless) if endless.has_test && !is_explained => machine.host.warn(machine.program, &endless.warning),
+            Some(endless) if endless.is_sure_mistake && !is_explained => {
+                machine.host.warn(machine.program, &endless.warning)
+            }
             _ => Ok(()),
         }
     })();
@@ -88,7 +90,7 @@ pub fn investigate(scene: &Scene, launch: &Launch) -> Option<Blame> {
         return Some(as_blame(&warning));
     }
     let mut provenance = Provenance::from_start(&survey, &machine, launch);
-    let watched = if fault.is_some() { WATCHED_BEFORE_FAULT } else { 4 * WATCHED_START };
+    let watched = if fault.is_some() { WATCHED_BEFORE_FAULT } else { 8 * WATCHED_START };
     let mut ended = interpreter.observe(&mut machine, &mut provenance, watched);
     if let Some(warning) = &provenance.convention.bad_return {
         return Some(as_blame(warning));

@@ -25,6 +25,8 @@ pub enum Kind {
     Input(u8),
     /// An address that was worked out from this variable's label.
     Address(u32),
+    /// An address that was worked out from this one, which `sbrk` gave. Only a run has this kind.
+    Block(u32),
     /// Several characters of this string, which were loaded as one number.
     Characters(u32),
     Single,
@@ -129,6 +131,7 @@ fn arithmetic(op: Alu, left: Kind, right: Kind) -> Kind {
         // Subtracting a value of unknown kind may be taking the distance between two addresses.
         (Kind::Address(id), other) if adds || subtracts && is_number(other) => Kind::Address(id),
         (_, Kind::Address(id)) if adds => Kind::Address(id),
+        (Kind::Block(start), other) | (other, Kind::Block(start)) if adds && is_number(other) => Kind::Block(start),
         (Kind::Stack(offset), Kind::Constant(step)) if adds => Kind::Stack(offset.wrapping_add(step)),
         (Kind::Stack(offset), Kind::Constant(step)) if subtracts => Kind::Stack(offset.wrapping_sub(step)),
         // A long shift is how an address or a float is built by hand.

@@ -9,6 +9,8 @@ use crate::services;
 use crate::warning::{Check, Note, Warning};
 
 const F12: Reg = Reg::float(12);
+/// The registers that pass values to routines and back.
+const PASSED: RegSet = RegSet::of(&[Reg::V0, Reg::V1, Reg::A0, Reg::A1, Reg::A2, Reg::A3]);
 
 /// The registers whose values an instruction depends on, given the service's number if it is a `syscall`. What a store
 /// stores is not among them, because saving and restoring a register is not a use of it.
@@ -59,6 +61,11 @@ impl Instruction<'_> {
         if let Some(warning) = self.uses.iter().find_map(|register| self.unset(register)) {
             return Some(warning);
         }
+        if self.uses.contains(Reg::AT)
+            && let Some(warning) = self.assemblers_register()
+        {
+            return Some(warning);
+        }
         match self.op {
             Op::Syscall => self.service_number().or_else(|| self.service_argument()),
             _ if self.uses.contains(Reg::V0)
@@ -106,6 +113,13 @@ impl Instruction<'_> {
             Op::JumpRegister { .. } => false,
             _ if is_hi_or_lo => matches!(self.op, Op::Move { .. }),
             _ if copied(self.op).is_some() => false,
+            _ if self.actual.is_some()
+                && PASSED.contains(original)
+                && !survey.counters.contains(original)
+                && self.op != Op::Syscall =>
+            {
+                true
+            }
             // Random streams and the MIDI services are content with zeros.
             Op::Syscall
                 if register == Reg::A0 && self.service.is_some_and(|number| services::RANDOM.contains(&number)) =>
@@ -113,6 +127,9 @@ impl Instruction<'_> {
                 false
             }
             Op::Syscall if register == original && self.service != Some(services::PRINT_INT) => true,
+            Op::Syscall if register != original && PASSED.contains(original) && !survey.counters.contains(original) => {
+                self.actual.is_some()
+            }
             Op::Syscall if register == original || survey.written.contains(original) => {
                 !survey.may_start_at_zero.contains(original)
             }
@@ -154,9 +171,17 @@ impl Instruction<'_> {
                 format!("`syscall` takes the number of its service from {subject}, which was never set"),
                 "load the number with `li $v0`".to_owned(),
             ),
-            (Op::Syscall, Some(number)) => (
+            (Op::Syscall, Some(number)) if register == original => (
                 format!("service {number} reads {subject}, which was never set"),
                 format!("set {register} before the `syscall`"),
+            ),
+            _ if original == Reg::flag(0) => (
+                "this tests the floating-point flag, which was never set".to_owned(),
+                "a comparison such as `c.lt.s` must come first".to_owned(),
+            ),
+            _ if PASSED.contains(original) => (
+                format!("this uses {subject}, which was never set"),
+                "arguments go in $a0 to $a3, in order, and a result comes back in $v0".to_owned(),
             ),
             _ if self.survey.written.contains(original) => {
                 (format!("this uses {subject}, which was never set"), "a product has to start at 1".to_owned())
@@ -170,6 +195,23 @@ impl Instruction<'_> {
             ),
         };
         self.warn(Check::Unset, register, message, tip)
+    }
+
+    /// A pseudo-instruction keeps its working value in `$at`, and no other line should see that.
+    fn assemblers_register(&self) -> Option<Warning> {
+        let (program, made) = (self.survey.program, self.registers[Reg::AT].made);
+        let place = |address: u32| Some(program.text[program.index_of(address)?].place);
+        let sets_it = self.survey.at(made)?.usage.writes.contains(Reg::AT);
+        let last = (made..).step_by(4).take_while(|&address| place(address) == place(made)).last()?;
+        if !sets_it
+            || place(made) == place(self.pc)
+            || self.survey.at(last)?.usage.writes.contains(Reg::AT)
+            || program.has_handler()
+        {
+            return None;
+        }
+        let message = "$at is read after a pseudo-instruction that overwrote it".to_owned();
+        self.warn(Check::Clobbered, Reg::AT, message, "$at belongs to the assembler, so use another register")
     }
 
     fn service_number(&self) -> Option<Warning> {
@@ -203,6 +245,22 @@ impl Instruction<'_> {
         match (number, self.kind(Reg::A0)) {
             (2, _) => self.float_operand(F12, Format::Single),
             (3, _) => self.float_operand(F12, Format::Double),
+            (services::PRINT_INT, Kind::Single) if self.actual.is_some_and(|memory| memory.get(Reg::A0) != 0) => {
+                let message = "service 1 prints an integer, but $a0 holds the bits of a float".to_owned();
+                self.warn(
+                    Check::FloatBits,
+                    Reg::A0,
+                    message,
+                    "service 2 prints the float in $f12, and `cvt.w.s` makes an integer of one",
+                )
+            }
+            (services::PRINT_CHAR, Kind::Integer | Kind::Input(5))
+                if let Some(code @ (1..=6 | 14..=26)) = self.actual.map(|memory| memory.get(Reg::A0)) =>
+            {
+                let message =
+                    format!("service 11 prints a character, and the code {code} in $a0 is not one that shows");
+                self.warn(Check::ServiceArgument, Reg::A0, message, "service 1 prints a number")
+            }
             (services::PRINT_INT | services::PRINT_CHAR | services::SBRK, Kind::Address(id)) => {
                 let (name, is_text) =
                     (self.survey.name(id), matches!(self.survey.variable(id).contents, Contents::Text { .. }));

@@ -32,6 +32,8 @@ pub struct Survey<'p> {
     pub may_start_at_zero: RegSet,
     /// The registers that are set, but read only to update themselves. One of them may be what a typo was meant to be.
     pub unused: RegSet,
+    /// The registers that some instruction adds to.
+    pub counters: RegSet,
     /// The registers that are stored somewhere other than the stack.
     pub stored: RegSet,
     /// Whether the program declares a number and never names it.
@@ -71,6 +73,7 @@ impl<'p> Survey<'p> {
             may_start_at_zero: RegSet::EMPTY,
             unused: RegSet::EMPTY,
             stored: RegSet::EMPTY,
+            counters: RegSet::EMPTY,
             has_unused_number: false,
         };
         survey.find_targets();
@@ -188,6 +191,7 @@ impl<'p> Survey<'p> {
                 number = constant(word.op).map(|number| (number, index));
             }
             read |= word.usage.reads - writes;
+            self.counters |= word.usage.reads & writes;
             if let Op::Store { source, address, .. } = word.op
                 && address.base != Reg::SP
             {

@@ -66,6 +66,19 @@ pub(super) fn check_width(
     Some(warning.tip("each `.word` takes 4 bytes, and is loaded with `lw`").note(declaration(survey, id)))
 }
 
+/// The warning for printing a variable as a string, if it holds a number that is no text.
+pub(super) fn check_is_text(survey: &Survey, machine: &Machine, pc: u32, id: u32) -> Option<Warning> {
+    let word = machine
+        .memory
+        .word(machine.memory.get(Reg::A0))
+        .ok()
+        .filter(|_| survey.variable(id).contents == Contents::Words)?;
+    let is_number = Kind::of_number(word).is_integer() && !matches!(word, 0 | 10 | 32);
+    let message = format!("service 4 prints a string, but {} holds the number {}", survey.name(id), word as i32);
+    let warning = Warning::at(survey.program, pc, Check::ServiceArgument, message).filter(|_| is_number)?;
+    Some(warning.tip("to print a number, load it into $a0 with `lw` and use service 1").note(declaration(survey, id)))
+}
+
 /// Where an address is, such as "past the end of `prices`, in `stock`".
 fn whereabouts(survey: &Survey, id: u32, address: u32) -> String {
     let side = if address < survey.variable(id).address { "before the start" } else { "past the end" };

@@ -11,6 +11,8 @@ pub(super) struct Discards {
     /// The number of a service that prints, and the instruction that loaded it.
     service: Option<(i32, u32)>,
     has_argument: bool,
+    /// The instruction that made the character which the last `syscall` printed.
+    printed: Option<u32>,
 }
 
 /// The warning for a register that will never be read, if it holds a number from the input.
@@ -27,6 +29,23 @@ pub(super) fn unused_input(
     let warning =
         Warning::at(survey.program, made, Check::UnusedInput, "the number that this service gives is never used")?;
     Some(warning.tip(format!("it arrives in {register}, so copy it from there")).note(note))
+}
+
+/// The warning for a `mul` that overwrites the remainder of a division before it has been fetched.
+pub(super) fn lost_remainder(survey: &Survey, registers: &Registers, pc: u32) -> Option<Warning> {
+    let division = registers[Reg::HI].made;
+    survey.at(division).filter(|word| matches!(word.op, Op::Divide { .. }))?;
+    let warning = Warning::at(
+        survey.program,
+        pc,
+        Check::Clobbered,
+        "this `mul` overwrites HI before the remainder in it is read",
+    )?;
+    Some(warning.tip("put `mfhi` straight after the `div`").note(Note::at(
+        survey.program,
+        division,
+        "the remainder is made here",
+    )))
 }
 
 impl Discards {
@@ -61,9 +80,28 @@ impl Discards {
         }
     }
 
-    /// A service's number and its argument were both set up, and both were dropped.
-    pub fn at_syscall(&mut self, survey: &Survey, uses: RegSet, unread: RegSet) -> Option<Warning> {
-        let Discards { service, has_argument } = std::mem::take(self);
+    /// Looks for a service that was set up and never run, or one whose argument is left over from the last.
+    pub fn at_syscall(
+        &mut self,
+        survey: &Survey,
+        registers: &Registers,
+        pc: u32,
+        uses: RegSet,
+        unread: RegSet,
+    ) -> Option<Warning> {
+        let (Discards { service, has_argument, printed }, argument) = (std::mem::take(self), registers[Reg::A0]);
+        let runs = |number: u32| registers[Reg::V0].kind == Kind::Constant(number as i32);
+        self.printed =
+            (runs(services::PRINT_CHAR) && matches!(argument.kind, Kind::Constant(..=32))).then_some(argument.made);
+        if runs(services::PRINT_INT) && printed == Some(argument.made) && !unread.contains(Reg::A0) {
+            let message = "service 1 prints $a0, which still holds the character that was printed before";
+            let note = Note::at(survey.program, argument.made, "$a0 was last set here");
+            return Some(
+                Warning::at(survey.program, pc, Check::ServiceArgument, message)?
+                    .tip("put the number in $a0 first")
+                    .note(note),
+            );
+        }
         let (number, address) = service.filter(|_| has_argument || (unread - uses).contains(Reg::A0))?;
         let sets_argument = |step: i32| {
             survey.at(address.wrapping_add_signed(4 * step)).is_some_and(|word| word.usage.writes.contains(Reg::A0))

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::bounds::{self, Bounds};
 use super::convention::Convention;
 use super::discards::{self, Discards};
+use super::heap::Heap;
 use crate::interpret::{Observer, Step, Transfer};
 use crate::isa::{Op, Reg, RegSet, Width};
 use crate::machine::{Launch, Machine};
@@ -62,6 +63,7 @@ pub struct Provenance<'a> {
     pages: BTreeMap<u32, Box<[Stored; PAGE_WORDS]>>,
     bounds: Bounds,
     discards: Discards,
+    heap: Heap,
     pending: Pending,
     /// The stack below this address held nothing when the watch began.
     empty_stack: u32,
@@ -73,7 +75,9 @@ impl<'a> Provenance<'a> {
         // The caller of a single routine may have left anything in its registers.
         let unset = match launch.call {
             Some(_) => RegSet::of(&[Reg::HI, Reg::LO]),
-            None => Registers::unset_at_start(survey.program, !launch.arguments.is_empty()),
+            None => {
+                Registers::unset_at_start(survey.program, !launch.arguments.is_empty()) | RegSet::of(&[Reg::flag(0)])
+            }
         };
         Provenance {
             registers: Registers::new(unset),
@@ -99,6 +103,7 @@ impl<'a> Provenance<'a> {
             pages: BTreeMap::new(),
             bounds: Bounds::default(),
             discards: Discards::default(),
+            heap: Heap::default(),
             pending: Pending { value: Value::UNKNOWN, flaw: None, reads, writes, store: None, target: None },
             empty_stack: 0,
             saw_start: false,
@@ -253,6 +258,15 @@ impl Observer for Provenance<'_> {
         if let Some(place) = op.address() {
             let address = machine.memory.resolve(place);
             pending.target = self.registers.target(op, named);
+            if let Kind::Block(block) = self.registers[place.base].kind {
+                if usage.writes.is_empty() {
+                    self.heap.note_store(block, address, pc, self.stored(address).is_some());
+                } else {
+                    flaw = flaw.or_else(|| {
+                        self.heap.check_load(survey.program, block, address).and_then(|warning| self.doubt(warning))
+                    });
+                }
+            }
             match op {
                 Op::Load { width, .. } => {
                     let (value, loaded_flaw) = self.load(machine, pc, address, width, pending.target);
@@ -275,10 +289,20 @@ impl Observer for Provenance<'_> {
             pending.value = Registers::result_of_service(number, pc);
             let (target, warning) = self.bounds.check_service(survey, machine, &self.registers, pc, number);
             pending.target = target;
+            let holds_number =
+                self.stored(machine.memory.get(Reg::A0)).is_none_or(|(value, _)| value.kind.is_integer());
+            let warning = warning.or_else(|| {
+                bounds::check_is_text(
+                    survey,
+                    machine,
+                    pc,
+                    target.filter(|_| number == services::PRINT_STRING && holds_number && self.saw_start)?,
+                )
+            });
             self.show_now(machine, warning.filter(|_| flaw.is_none()))?;
             let unread = self.convention.unread;
             let ends_unread = number == services::EXIT && unread.contains(Reg::float(0));
-            let forgotten = self.discards.at_syscall(survey, uses, unread).or_else(|| {
+            let forgotten = self.discards.at_syscall(survey, &self.registers, pc, uses, unread).or_else(|| {
                 discards::unused_input(survey, &self.registers, Reg::float(0), None).filter(|_| ends_unread)
             });
             self.show_now(machine, forgotten)?;
@@ -295,11 +319,16 @@ impl Observer for Provenance<'_> {
 
     #[inline]
     fn after(&mut self, machine: &mut Machine, &Step { pc, op, .. }: &Step) -> Result<(), Stop> {
-        let Pending { value, mut flaw, reads, writes, store, target } = self.pending;
+        let Pending { mut value, mut flaw, reads, writes, store, target } = self.pending;
         if let Some((address, size)) = store {
             self.store(address, size, (value, flaw));
             self.bounds.note_store(self.survey, pc, target, address, size);
         } else if op == Op::Syscall {
+            if self.registers[Reg::V0].kind == Kind::Constant(services::SBRK as i32) {
+                let start = machine.memory.get(Reg::V0);
+                self.heap.note_block(start, machine.services.heap_break, machine.memory.get(Reg::A0), pc);
+                value.kind = Kind::Block(start);
+            }
             for &(address, size) in &machine.services.library.stored {
                 self.store(address, size as u32, (Value::UNKNOWN, None));
             }
@@ -322,6 +351,9 @@ impl Observer for Provenance<'_> {
             );
             self.show_now(machine, warning)?;
         }
+        let overwrites_hi =
+            matches!(op, Op::Multiply { dest, .. } if dest != Reg::ZERO) && self.convention.unread.contains(Reg::HI);
+        let lost = overwrites_hi.then(|| discards::lost_remainder(self.survey, &self.registers, pc)).flatten();
         self.convention.note_step(pc, reads, writes);
         self.flawed = if flaw.is_some() { self.flawed | writes } else { self.flawed - writes };
         self.registers.set(writes, value);
@@ -330,6 +362,10 @@ impl Observer for Provenance<'_> {
             if let Some(load) = self.loads.get_mut(register.index()) {
                 *load = matches!(op, Op::Load { .. }).then_some(pc);
             }
+        }
+        if let Some(warning) = lost {
+            self.flaws[Reg::HI.index()] = self.doubt(warning);
+            self.flawed.insert(Reg::HI);
         }
         Ok(())
     }
