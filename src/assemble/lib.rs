@@ -17,6 +17,7 @@ mod detect;
 mod diagnostic;
 mod dialect;
 mod directives;
+mod editing;
 mod encoding;
 mod expand;
 mod layout;
@@ -41,6 +42,7 @@ use std::path::Path;
 use mipsc_core::program::Program;
 
 pub use diagnostic::{Diagnostic, render, replace_tip, undefined_name};
+pub use editing::{Occurrence, Part, forms_of, occurrences, operations};
 pub use options::{DIALECT_NAMES, Dialect, MemoryLayout, Options, dialect_named};
 pub use outline::Outline;
 pub use read::Includer;

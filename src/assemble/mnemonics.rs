@@ -12,7 +12,6 @@ pub struct Pseudo {
     pub owners: u8,
     /// The usual operands, for messages and the manual. `x` is a register or any 32-bit value.
     pub operands: &'static str,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the manual shows it"))]
     pub description: &'static str,
 }
 

@@ -8,9 +8,7 @@ use super::format::Format;
 use crate::error::Error;
 use crate::tools::{lint, report};
 use crate::{load, output};
-use mipsc_assemble::{Assembly, Diagnostic};
-use mipsc_core::program::Program;
-use mipsc_core::warning::Warning;
+use mipsc_assemble::Diagnostic;
 use mipsc_native::process::tell;
 use serde_json::{Value, json};
 
@@ -31,25 +29,6 @@ struct Report {
     diagnostics: Vec<Value>,
 }
 
-/// A message about a whole line, with the fields that the assembler's diagnostics have.
-fn located(assembly: &Assembly, place: u32, message: &str) -> Value {
-    let Program { places, files, .. } = &assembly.program;
-    let (file, line) = (places[place as usize].file.unwrap_or(0) as usize, places[place as usize].line);
-    let source = assembly.lines(file).nth(line as usize - 1).unwrap_or_default();
-    let column = source.chars().take_while(|character| character.is_whitespace()).count() + 1;
-    let end_column = source.trim_end().chars().count() + 1;
-    json!({"message": message, "file": files[file], "line": line, "column": column, "end_column": end_column, "source": source})
-}
-
-fn warning_as_json(assembly: &Assembly, warning: &Warning) -> Value {
-    let mut value = located(assembly, warning.place, &warning.message);
-    value["severity"] = "warning".into();
-    value["name"] = warning.check.name().into();
-    value["tip"] = warning.tip.clone().into();
-    value["notes"] = warning.note.iter().map(|note| located(assembly, note.place, &note.message)).collect();
-    value
-}
-
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         if self.format == Format::Text {
@@ -68,7 +47,7 @@ impl Arguments {
         let (dialect, diagnostics) = match load::assemble_files(&self.program.sources, &options) {
             Ok(assembly) => {
                 let mut diagnostics = as_json(&assembly.warnings);
-                diagnostics.extend(lint::warnings(&assembly).iter().map(|warning| warning_as_json(&assembly, warning)));
+                diagnostics.extend(lint::warnings_as_json(&assembly));
                 (Some(assembly.program.simulator.to_string()), diagnostics)
             }
             Err(Error::Rejected(diagnostics)) => (None, as_json(&diagnostics)),

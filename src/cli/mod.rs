@@ -4,9 +4,11 @@ mod arguments;
 mod bench;
 mod build;
 mod check;
+mod dap;
 mod debug;
 mod dropin;
 mod format;
+mod lsp;
 mod profile;
 mod run;
 mod sweep;
@@ -74,6 +76,10 @@ enum Command {
     Profile(profile::Arguments),
     /// Grade submissions against a suite
     Test(test::Arguments),
+    /// Serve an editor's debugger, by the Debug Adapter Protocol
+    Dap,
+    /// Serve an editor, by the Language Server Protocol
+    Lsp,
     /// Take MARS's command line
     Mars(Foreign),
     /// Take SPIM's command line
@@ -143,6 +149,8 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
         Command::Build(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Debug(command) => command.run(),
+        Command::Dap => dap::run(),
+        Command::Lsp => lsp::run(),
         Command::Verify(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Sweep(command) => command.run(),

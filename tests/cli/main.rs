@@ -12,6 +12,7 @@ mod debugger;
 mod debugging;
 mod dialects;
 mod dropin;
+mod editors;
 mod far_calls;
 #[cfg(unix)]
 mod gcc_oracle;

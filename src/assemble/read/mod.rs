@@ -4,5 +4,5 @@ mod lexer;
 mod macros;
 mod preprocess;
 
-pub use lexer::{Kind, Token};
+pub use lexer::{Kind, Lexer, Token};
 pub use preprocess::{Includer, Preprocessor, tidy};

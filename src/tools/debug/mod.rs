@@ -14,7 +14,7 @@ mod timeline;
 
 pub use console::{Console, read_input};
 pub use expression::{Expression, Location};
-pub use places::{addresses_of, starts_statement};
+pub use places::{addresses_of, addresses_of_line, starts_statement};
 pub use point::{Point, Trigger};
 pub use session::{Motion, Pause, Session};
 pub use show::{Style, show_expression, show_memory, show_register};

@@ -20,6 +20,7 @@ use crate::load;
 use case::Verdict;
 pub use report::{Report, Submission};
 use suite::Suite;
+pub use suite::read_text;
 
 /// Reads a TOML file or a folder. `dialect` is for a suite that names none.
 pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {

@@ -99,9 +99,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 /// The text of a file in UTF-8 with plain line ends, unless the file is not text.
-pub fn plain_text(bytes: &[u8]) -> Option<String> {
+fn plain_text(bytes: &[u8]) -> Option<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     (!is_malformed).then(|| text.replace("\r\n", "\n"))
+}
+
+/// Reads a TOML file.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    plain_text(&read(path)?).ok_or_else(|| Error::Usage(format!("{} is not UTF-8, as TOML must be", shown(path))))
 }
 
 impl Text {

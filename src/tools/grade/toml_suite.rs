@@ -8,7 +8,7 @@ use mipsc_core::isa::Reg;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Text, Value, Values, limited, plain_text, read};
+use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Text, Value, Values, limited, read, read_text};
 use crate::error::{Error, shown};
 use crate::units::{parse_memory_size, parse_size, seconds};
 use mipsc_assemble::Dialect;
@@ -223,7 +223,6 @@ impl Reader<'_> {
 }
 
 pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
-    let text = plain_text(&read(path)?)
-        .ok_or_else(|| Error::Usage(format!("{} is not UTF-8, as TOML must be", shown(path))))?;
+    let text = read_text(path)?;
     Reader { path, text: &text }.suite(dialect)
 }

@@ -4,6 +4,7 @@
 //! saying that its routine never returns, and a routine is walked again whenever the summary of one that it calls
 //! changes. What the last walk of each routine found is reported.
 
+mod json;
 mod state;
 mod walk;
 
@@ -107,4 +108,8 @@ pub fn warnings(assembly: &Assembly) -> Vec<Warning> {
     let mut shown = Shown::default();
     found.retain(|warning| shown.admit(program, warning));
     found
+}
+
+pub fn warnings_as_json(assembly: &Assembly) -> Vec<serde_json::Value> {
+    warnings(assembly).iter().map(|warning| json::warning_as_json(assembly, warning)).collect()
 }

@@ -1,0 +1,178 @@
+//! `lsp` and `dap`, as an editor drives them.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::Folder;
+
+struct Client {
+    child: Child,
+    messages: Receiver<Value>,
+    /// What the server has sent that no one has waited for yet.
+    passed: Vec<Value>,
+    next_id: u64,
+}
+
+impl Client {
+    fn start(folder: &Folder, server: &str) -> Client {
+        let mut child =
+            folder.mipsc_command().arg(server).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, (sender, messages)) = (BufReader::new(child.stdout.take().unwrap()), channel());
+        std::thread::spawn(move || -> Option<()> {
+            loop {
+                let headers: Vec<String> =
+                    (&mut output).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                let length = headers.first()?.strip_prefix("Content-Length: ")?.parse().ok()?;
+                sender.send(serde_json::from_reader((&mut output).take(length)).ok()?).ok()?;
+            }
+        });
+        Client { child, messages, passed: Vec::new(), next_id: 0 }
+    }
+
+    fn send(&mut self, message: Value) {
+        let text = message.to_string();
+        write!(self.child.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{text}", text.len()).unwrap();
+    }
+
+    #[track_caller]
+    fn wait(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            if let Some(position) = self.passed.iter().position(&is_wanted) {
+                return self.passed.remove(position);
+            }
+            let message = self.messages.recv_timeout(Duration::from_secs(60));
+            self.passed.push(message.unwrap_or_else(|_| panic!("nothing suits in {:#?}", self.passed)));
+        }
+    }
+
+    fn lsp(&mut self, method: &str, params: Value) -> Value {
+        self.next_id += 1;
+        let id = self.next_id;
+        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+        self.wait(|message| message["id"] == id)
+    }
+
+    fn notify(&mut self, method: &str, params: Value) {
+        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
+    }
+
+    #[track_caller]
+    fn dap(&mut self, command: &str, arguments: Value) -> Value {
+        self.next_id += 1;
+        let id = self.next_id;
+        self.send(json!({"seq": id, "type": "request", "command": command, "arguments": arguments}));
+        let response = self.wait(|message| message["request_seq"] == id);
+        assert_eq!(response["success"], true, "{response}");
+        response["body"].clone()
+    }
+
+    fn event(&mut self, name: &str) -> Value {
+        self.wait(|message| message["event"] == name)["body"].clone()
+    }
+
+    /// Why and on which line the program pauses after a request.
+    fn pause_after(&mut self, command: &str) -> Value {
+        self.dap(command, json!({"threadId": 1}));
+        json!([
+            self.event("stopped")["reason"],
+            self.dap("stackTrace", json!({"threadId": 1}))["stackFrames"][0]["line"]
+        ])
+    }
+
+    fn value(&mut self, expression: &str) -> Value {
+        self.dap("evaluate", json!({"expression": expression, "context": "watch"}))["result"].clone()
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn the_language_server_works_on_a_broken_file_of_a_project() {
+    let folder = Folder::with("")
+        .and("my lib.s", ".globl add\nadd: jr $ra\n")
+        .and("mipsc.toml", "files = ['p.s', 'my lib.s']\r\n");
+    let (uri, mut client) = (format!("file://{}", folder.path("p.s").display()), Client::start(&folder, "lsp"));
+    client.lsp("initialize", json!({"capabilities": {}}));
+    client.notify("initialized", json!({}));
+    let text =
+        ".data\ns: .asciiz \"😀\" ; t: .word nowhere\n.text\nmain: jal add\nadd $t0, $t0, 99999\nli $v0, 10\nsyscall\n";
+    client.notify("textDocument/didOpen", json!({"textDocument": {"uri": uri, "text": text}}));
+    let published =
+        |client: &mut Client| client.wait(|message| message["params"]["uri"] == uri)["params"]["diagnostics"].clone();
+    assert_eq!(published(&mut client)[0]["range"]["start"], json!({"line": 1, "character": 27}));
+
+    let ask = |client: &mut Client, method: &str, line: u32, character: u32| {
+        let position = json!({"line": line, "character": character});
+        client.lsp(
+            &format!("textDocument/{method}"),
+            json!({"textDocument": {"uri": uri}, "position": position, "newName": "sum"}),
+        )["result"]
+            .clone()
+    };
+    assert!(ask(&mut client, "definition", 3, 11)["uri"].as_str().unwrap().ends_with("/my%20lib.s"));
+    // The instruction `add` is not a mention of the label.
+    assert_eq!(ask(&mut client, "references", 3, 11).as_array().unwrap().len(), 3);
+    assert_eq!(ask(&mut client, "rename", 3, 11)["changes"][&uri].as_array().unwrap().len(), 1);
+    assert_eq!(ask(&mut client, "documentSymbol", 0, 0)[2]["name"], "main");
+    assert!(ask(&mut client, "hover", 6, 2).to_string().contains("Service 10: Exit"));
+    assert!(ask(&mut client, "completion", 4, 2).to_string().contains("\"addiu\""));
+    assert!(ask(&mut client, "completion", 4, 6).to_string().contains("\"$t9\""));
+
+    let mended = text.replace("nowhere", "1").replace("li $v0", "move $zero, $t0\nli $v0");
+    client
+        .notify("textDocument/didChange", json!({"textDocument": {"uri": uri}, "contentChanges": [{"text": mended}]}));
+    assert_eq!(published(&mut client)[0]["code"], "write-to-zero");
+    assert!(ask(&mut client, "hover", 4, 1).to_string().contains("lui $at"));
+}
+
+#[test]
+fn the_debug_adapter_runs_forwards_and_backwards() {
+    let source = ".data\nlist: .word 0, 0\n.text\nmain: li $v0, 5\nsyscall\nagain: jal put\naddi $s0, $s0, 4\nblt $s0, 8, again\n\
+                  spin: beqz $s1, spin\nlw $t0, 2\n\nput: sw $v0, list($s0)\njr $ra\n";
+    let folder = Folder::with(source);
+    let mut client = Client::start(&folder, "dap");
+    assert_eq!(client.dap("initialize", json!({"adapterID": "mipsc"}))["supportsStepBack"], true);
+    client.dap("launch", json!({"program": "p.s"}));
+    client.event("initialized");
+    let set = client.dap(
+        "setBreakpoints",
+        json!({"source": {"path": "p.s"}, "breakpoints": [{"line": 11, "condition": "$s0 == 4"}]}),
+    );
+    assert_eq!(set["breakpoints"][0]["line"], 12);
+    client.dap("configurationDone", json!({}));
+    client.dap("evaluate", json!({"expression": "258", "context": "repl"}));
+    assert_eq!(client.event("stopped")["reason"], "breakpoint");
+    assert_eq!(client.dap("stackTrace", json!({}))["stackFrames"][1]["line"], 6);
+    let list = client.dap("variables", json!({"variablesReference": 3}))["variables"][0].clone();
+    assert_eq!(list["value"], "{258, 0}");
+    assert_eq!(
+        client.dap("readMemory", json!({"memoryReference": list["memoryReference"], "count": 3}))["data"],
+        "AgEA"
+    );
+    assert_eq!(client.pause_after("stepOut"), json!(["step", 7]));
+    assert_eq!(client.pause_after("stepBack"), json!(["step", 13]));
+
+    let data =
+        client.dap("dataBreakpointInfo", json!({"variablesReference": list["variablesReference"], "name": "[0]"}));
+    client.dap("setBreakpoints", json!({"source": {"path": "p.s"}, "breakpoints": []}));
+    client.dap("setDataBreakpoints", json!({"breakpoints": [{"dataId": data["dataId"]}]}));
+    assert_eq!(client.pause_after("reverseContinue"), json!(["data breakpoint", 12]));
+    assert_eq!(client.value("list"), "{0, 0}");
+    client.dap("setDataBreakpoints", json!({"breakpoints": []}));
+    client.dap("continue", json!({}));
+    assert_eq!(client.pause_after("pause")[0], "pause");
+
+    client.dap("setVariable", json!({"variablesReference": 1, "name": "$s1", "value": "1"}));
+    assert_eq!(client.pause_after("continue"), json!(["exception", 10]));
+    client.dap("continue", json!({}));
+    assert_eq!(client.event("exited")["exitCode"], 70);
+}
