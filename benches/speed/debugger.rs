@@ -30,7 +30,7 @@ pub fn measure(bench: &Bench) {
     };
     let billion = (1e9 * 100.0 / instructions(100)) as u32;
     add("`run --interpret`", &format!("'{MIPSC}' run --interpret fib.s"), billion, None);
-    add("`debug`", &format!("'{MIPSC}' debug"), billion, Some("back\n"));
+    add("`debug`", &format!("'{MIPSC}' debug fib.s"), billion, Some("back\n"));
     if let Ok(mipsy) = std::env::var("MIPSY") {
         add("mipsy's debugger", &format!("'{mipsy}'"), 4, Some("step back\n"));
     }

@@ -21,7 +21,6 @@ use commands::{Leave, Prompt};
 use terminal::Terminal;
 
 #[derive(Args)]
-#[command(mut_arg("sources", |sources| sources.required(false)))]
 pub struct Arguments {
     /// The program's input; without it, the program reads from where the commands come from
     #[arg(long, value_name = "FILE")]
