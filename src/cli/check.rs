@@ -10,7 +10,7 @@ use crate::tools::{lint, report};
 use crate::{load, output};
 use mipsc_assemble::Diagnostic;
 use mipsc_native::process::tell;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -26,7 +26,14 @@ struct Report {
     version: u32,
     ok: bool,
     dialect: Option<String>,
-    diagnostics: Vec<Value>,
+    diagnostics: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry {
+    OfAssembler(Diagnostic),
+    OfAnalysis(Value),
 }
 
 impl Arguments {
@@ -37,17 +44,18 @@ impl Arguments {
             return Ok(0);
         }
         let options = self.program.options()?;
-        let as_json = |diagnostics: &[Diagnostic]| -> Vec<Value> {
+        let as_json = |diagnostics: &[Diagnostic]| -> Vec<Entry> {
             diagnostics
                 .iter()
                 .filter(|found| found.is_error() || !options.settings.no_warnings)
-                .map(|found| json!(found))
+                .cloned()
+                .map(Entry::OfAssembler)
                 .collect()
         };
         let (dialect, diagnostics) = match load::assemble_files(&self.program.sources, &options) {
             Ok(assembly) => {
                 let mut diagnostics = as_json(&assembly.warnings);
-                diagnostics.extend(lint::warnings_as_json(&assembly));
+                diagnostics.extend(lint::warnings_as_json(&assembly).into_iter().map(Entry::OfAnalysis));
                 (Some(assembly.program.simulator.to_string()), diagnostics)
             }
             Err(Error::Rejected(diagnostics)) => (None, as_json(&diagnostics)),

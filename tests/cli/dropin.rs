@@ -199,5 +199,5 @@ fn basic_instructions_alone_are_enough() {
 #[test]
 fn spim_starts_with_data_of_the_size_given() {
     let folder = Folder::with(SEVEN.replace("li $a0, 7", "li $a0, 4\nli $v0, 9\nsyscall\nmove $a0, $v0"));
-    assert_eq!(after_banner(folder.mipsc("spim -sdata 1000000 -f p.s", "")), (0x1000_0000 + 1_000_000).to_string());
+    assert_eq!(after_banner(folder.mipsc("spim -sdata 1048576 -ldata 2000000 -f p.s", "")), 0x1010_0000.to_string());
 }

@@ -103,6 +103,9 @@ pub fn warnings(assembly: &Assembly) -> Vec<Warning> {
     }
     let survey = Survey::new(program);
     let mut found: Vec<Warning> = writes_to_zero(&survey).collect();
+    // Data that comes before any instruction is what a missing `.data` leaves.
+    let first = program.text.iter().find(|word| !program.is_startup(word.address));
+    found.extend(first.and_then(|word| survey.data_as_code(word.address)));
     found.extend(walk_routines(&survey, &Blocks::new(assembly)).unwrap_or_default());
     found.sort_by_key(|warning| warning.place);
     let mut shown = Shown::default();

@@ -79,12 +79,12 @@ impl Scene<'_> {
                 );
             }
         }
-        let Some(pointer) = pointer.filter(|pointer| memory.get(*pointer) % alignment != 0) else {
-            return blame(Some(format!("an offset counts bytes, so here it must be a multiple of {alignment}")), None);
-        };
         if target.is_none() && memory.bytes(address, 1).is_err() {
             return self.unmapped(address);
         }
+        let Some(pointer) = pointer.filter(|pointer| memory.get(*pointer) % alignment != 0) else {
+            return blame(Some(format!("an offset counts bytes, so here it must be a multiple of {alignment}")), None);
+        };
         let scale = format!("an array index must be multiplied by the size of an element, here {alignment}");
         let tip = match self.making(pointer) {
             _ if pointer == Reg::SP => Some(format!("keep $sp a multiple of {alignment}")),

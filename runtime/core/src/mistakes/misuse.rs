@@ -2,7 +2,7 @@
 
 use super::kind::{Kind, Registers, copied};
 use super::survey::Survey;
-use crate::isa::{Alu, Comparison, FloatBinary, FloatOp, FloatUnary, Format, Op, Reg, RegSet, Source, Usage};
+use crate::isa::{Alu, Comparison, FloatBinary, FloatOp, FloatUnary, Format, Op, Reg, RegSet, Source, Usage, Width};
 use crate::memory::Memory;
 use crate::program::Contents;
 use crate::services;
@@ -137,9 +137,12 @@ impl Instruction<'_> {
                 !survey.may_start_at_zero.contains(original)
             }
             _ if self.actual.is_none() || survey.written.contains(original) => false,
+            // An address that is wrong will fault, and zero plus a constant is a way to load that constant.
+            _ if self.op.address().is_some() => false,
+            Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, right: Source::Imm(_), .. } => false,
+            Op::Syscall => self.unused_like(original).is_some() || survey.stored.contains(original),
             // A register that nothing sets is often used as another name for zero, so this takes a second sign of a slip.
-            Op::Syscall
-            | Op::Trap(_)
+            Op::Trap(_)
             | Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, .. }
             | Op::Float(_, FloatOp::Binary { op: FloatBinary::Add, .. }) => {
                 self.unused_like(original).is_some()
@@ -214,6 +217,13 @@ impl Instruction<'_> {
         self.warn(Check::Clobbered, Reg::AT, message, "$at belongs to the assembler, so use another register")
     }
 
+    fn is_from_bytes(&self, register: Reg) -> bool {
+        matches!(
+            self.survey.at(self.registers[register].made).map(|word| word.op),
+            Some(Op::Load { width: Width::Byte, .. })
+        )
+    }
+
     fn service_number(&self) -> Option<Warning> {
         let what = match self.kind(Reg::V0) {
             Kind::Input(service) => format!("the result of service {service}, which overwrote it"),
@@ -255,7 +265,8 @@ impl Instruction<'_> {
                 )
             }
             (services::PRINT_CHAR, Kind::Integer | Kind::Input(5))
-                if let Some(code @ (1..=6 | 14..=26)) = self.actual.map(|memory| memory.get(Reg::A0)) =>
+                if let Some(code @ (1..=6 | 14..=26)) = self.actual.map(|memory| memory.get(Reg::A0))
+                    && !self.is_from_bytes(Reg::A0) =>
             {
                 let message =
                     format!("service 11 prints a character, and the code {code} in $a0 is not one that shows");

@@ -132,6 +132,7 @@ impl BadReturn {
         if let Op::Branch { target, .. } = survey.at(call)?.op
             && self.routine.is_some_and(|routine| routine < target && target <= self.jump.max(call))
             && survey.is_fallen_into(target)
+            && (!self.is_top_level || target <= call)
         {
             let message =
                 format!("this calls {}, which is part of {subject}, and so overwrites $ra", survey.label(target));

@@ -107,10 +107,10 @@ impl<'p> Survey<'p> {
         (address - variables[id].address < variables[id].size).then_some(id as u32)
     }
 
-    /// The warning for running the word at `address`, if it is data. Words are spared, as they may be instructions.
+    /// The warning for the word of text at `address`, if it is data. Words are spared, as they may be instructions.
     pub fn data_as_code(&self, address: u32) -> Option<Warning> {
         let id = self.variable_at(address).filter(|&id| self.variable(id).contents != Contents::Words)?;
-        let message = format!("{} is data, but it is in the text segment, and is run as instructions", self.name(id));
+        let message = format!("{} is data, but it is in the text segment, among the instructions", self.name(id));
         let warning =
             Warning { check: Check::DataInText, message, place: self.variable(id).place, tip: None, note: None };
         Some(warning.tip("put `.data` before the data, and `.text` before the instructions"))

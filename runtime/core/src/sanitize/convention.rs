@@ -202,10 +202,14 @@ impl Convention {
         let callers_own = changed & (caller.activity.own | ARGUMENTS & caller.activity.taken) & callee.replaced;
         let scratch = callers_own - self.unread - (callee.taken - ARGUMENTS);
         let lost = callers_own & caller.unread - callee.taken;
-        let doubtful = (scratch | lost) & (TEMPORARY | RegSet::of(&SAVED[..8])) | lost & RegSet::of(&[Reg::V0]);
+        let doubtful = scratch & (TEMPORARY | RegSet::of(&SAVED[..8])) | lost & RegSet::of(&[Reg::V0]);
         // A routine that calls itself changes its own arguments, even if it only counts them down.
         let is_recursive = self.callers.back().is_some_and(|outer| outer.frame.routine == routine);
-        let doubtful = if is_recursive { doubtful | changed & ARGUMENTS & caller.activity.own } else { doubtful };
+        let doubtful = if is_recursive {
+            doubtful | changed & ARGUMENTS & caller.activity.own | lost & TEMPORARY
+        } else {
+            doubtful
+        };
         let is_strict = program.settings.sanitize;
         let clobbered = if is_strict {
             changed & caller.activity.own & TEMPORARY | doubtful & RegSet::of(&[Reg::V0])

@@ -179,7 +179,11 @@ impl<'a> Provenance<'a> {
         let (value, flaw) = match (self.stored(address), width) {
             (Some((_, flaw)), Width::Byte | Width::Half) => (Value { kind: Kind::Integer, made: pc }, flaw),
             (Some(stored), _) => stored,
-            (None, _) if address < self.empty_stack && survey.program.layout.stack.contains(address) => {
+            (None, _)
+                if address < self.empty_stack
+                    && survey.program.layout.stack.contains(address)
+                    && survey.variable_at(address).is_none() =>
+            {
                 let message = "this loads from a place on the stack where nothing was stored";
                 let warning = Warning::at(survey.program, pc, Check::Unset, message);
                 let tip = "load with the same offset, and the same $sp, that the value was stored with";
