@@ -102,6 +102,8 @@ pub struct Rules {
     pub running_off_the_end_exits: bool,
     /// `bgezal` and `bltzal` leave `$ra` alone unless they branch.
     pub links_only_when_taken: bool,
+    /// `sc` sets its register to 1, to say that it stored. SPIM leaves the register alone.
+    pub sc_reports_success: bool,
     pub double_alignment: u32,
     /// Using a value that was never set ends the run.
     pub uninitialised_is_fatal: bool,
@@ -164,6 +166,7 @@ const MARS: Rules = Rules {
     traps_are_ignored: false,
     running_off_the_end_exits: true,
     links_only_when_taken: true,
+    sc_reports_success: true,
     double_alignment: 8,
     uninitialised_is_fatal: false,
     mul_spoils_hi_and_lo: false,
@@ -204,6 +207,7 @@ const SPIM: Rules = Rules {
     arguments: Arguments::Unix,
     nan_comparison_faults: true,
     overflowing_division_is_skipped: true,
+    sc_reports_success: false,
     exceptions_resume: true,
     unmapped_is_bus_error: true,
     unaligned_jumps_are_exceptions: true,
@@ -255,6 +259,7 @@ impl Rules {
             open_flags: if own.open_flags == OpenFlags::Mars { OpenFlags::MarsOrLinux } else { own.open_flags },
             nan_comparison_faults: false,
             traps_are_ignored: false,
+            sc_reports_success: true,
             uninitialised_is_fatal: false,
             mul_spoils_hi_and_lo: false,
             exceptions_resume: false,

@@ -53,7 +53,7 @@ impl Lifter<'_> {
                 self.check_access(address, Width::Word, WRITABLE);
                 let (value, one) = (self.read(source), self.word(1));
                 self.store(address, Width::Word, value);
-                self.set(source, one);
+                self.set(source, if self.target.rules.sc_reports_success { one } else { value });
             }
             Op::LoadPart { side, dest, .. } => {
                 let (_, word, distance) = self.enclosing_word(address, side, READABLE);

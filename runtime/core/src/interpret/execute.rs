@@ -215,7 +215,9 @@ pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
         Op::Store { width, source, .. } => store(machine, at, width, source)?,
         Op::StoreConditional { source, .. } => {
             store(machine, at, Width::Word, source)?;
-            machine.memory.set(source, 1);
+            if machine.rules.sc_reports_success {
+                machine.memory.set(source, 1);
+            }
         }
         Op::LoadPart { side, dest, .. } => {
             let ((start, moved), mut bytes) = (part(side, at), machine.memory.get(dest).to_le_bytes());
