@@ -12,7 +12,7 @@ pub const EXPRESSION_DEPTH: usize = 200;
 pub const EXPRESSION_SIZE: usize = 1000;
 pub const TEXT_WORDS: usize = 1 << 20;
 pub const INITIALISED_BYTES: u64 = 64 << 20;
-/// The span of `.data`, with `.space`.
+/// Bytes from the start of `.data` to its end, counting what `.space` reserves.
 pub const DATA_BYTES: u64 = 512 << 20;
 /// Errors reported in one run, and likewise warnings.
 pub const DIAGNOSTICS: usize = 100;

@@ -138,7 +138,7 @@ pub struct Layout {
     pub kernel_text: Area,
     pub text_is_writable: bool,
     pub data_is_executable: bool,
-    /// Always mapped. The heap adds to it as it grows.
+    /// The part of the data segment that is mapped from the start. The heap maps more as it grows.
     pub data: Area,
     /// Where `.data` starts.
     pub data_start: u32,
@@ -230,12 +230,12 @@ pub struct Program {
     pub layout: Layout,
     pub settings: Settings,
     pub entry: u32,
-    /// In order of address.
+    /// The instructions, in order of address.
     pub text: Vec<Word>,
     pub data: Vec<Chunk>,
     pub files: Vec<String>,
     pub places: Vec<Place>,
-    /// In order of address.
+    /// The labels, in order of address.
     pub symbols: Vec<Symbol>,
     /// In order of address.
     pub variables: Vec<Variable>,
@@ -298,7 +298,7 @@ impl Program {
         self.places_of(address).last()
     }
 
-    /// `FILE:LINE`
+    /// Names a line as `FILE:LINE`.
     pub fn describe(&self, place: &Place) -> String {
         match place.file {
             Some(file) => format!("{}:{}", printable(&self.files[file as usize]), place.line),

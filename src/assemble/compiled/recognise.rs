@@ -17,7 +17,7 @@ pub enum Origin {
 }
 
 /// The words of each line that has any, without the labels that start it, and whether it had one.
-fn lines<'a>(tokens: &'a [Token]) -> impl Iterator<Item = (bool, &'a [Token])> {
+fn lines(tokens: &[Token]) -> impl Iterator<Item = (bool, &[Token])> {
     tokens.split(|token| token.kind == Kind::LineEnd).filter(|line| !line.is_empty()).map(|line| {
         let labels = line.chunks_exact(2).take_while(|pair| pair[1].is(b':')).count();
         (labels > 0, &line[2 * labels..])
@@ -34,18 +34,21 @@ pub fn recognise(tokens: &[Token], sources: &Sources) -> Origin {
         return Origin::Compiler;
     }
     // A listing has no segments and no `syscall`. Its surest sign is an instruction just after each
-    // return with no label to reach it by, which makes sense only as a delay slot.
-    let (mut returns, mut awaits_slot, mut has_compilers_names) = (0, false, false);
+    // return with no label to reach it by, which makes sense only as a delay slot. People write a `nop`
+    // there too, so then it also takes a compiler's operators or labels.
+    let (mut returns, mut awaits_slot, mut has_compilers_habits) = (0, false, false);
     for (has_label, line) in lines(tokens) {
         let head = line.first().map_or("", text);
         if matches!(head, "syscall" | ".text" | ".data") || (awaits_slot && (has_label || head.starts_with('.'))) {
             return Origin::Hand;
         }
+        has_compilers_habits |= awaits_slot && head != "nop";
         awaits_slot = matches!(head, "j" | "jr") && matches!(line.get(1).map(text), Some("$31" | "$ra"));
         returns += usize::from(awaits_slot);
-        has_compilers_names |= line.iter().any(|token| matches!(text(token), "$2" | "$31" | "%hi" | "%got"));
+        has_compilers_habits |=
+            line.iter().any(|token| ["%hi", "%got", "$L", "$BB"].iter().any(|start| text(token).starts_with(start)));
     }
-    if returns > 0 && !awaits_slot && has_compilers_names { Origin::Listing } else { Origin::Hand }
+    if returns > 0 && !awaits_slot && has_compilers_habits { Origin::Listing } else { Origin::Hand }
 }
 
 /// Why mipsc cannot run this compiler output, if the file says that it is for another machine.

@@ -12,7 +12,7 @@ use crate::problem::Problem;
 const SP: Arg = R(Reg::SP);
 const TOP_OF_STACK: Arg = M(None, Reg::SP);
 
-/// Each instruction with a constant, and its twin with a register.
+/// Pairs of instructions that do the same: the first with a constant, and its twin with a register.
 const TWINS: &[(&str, &str)] = &[
     ("addi", "add"),
     ("addiu", "addu"),
@@ -302,7 +302,8 @@ fn debug_print(out: &mut Expander, service: u32, operand: Arg) {
     out.op("pop", &[a0]);
 }
 
-/// A constant where a register belongs, and a first source left out.
+/// Forms that simulators let pass: a constant where a register belongs, as in `mult $t0, 3`, or a
+/// first source that is left out, as in `add $t0, 1`.
 fn loose_operands(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
     let is_shift = SHIFTS.iter().any(|shift| shift.0 == name || shift.1 == name);
     let is_trap = name.starts_with('t') && constant_twin(name).or(register_twin(name)).is_some();

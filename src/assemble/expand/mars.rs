@@ -98,7 +98,8 @@ fn branch(out: &mut Expander, name: &str, s: Arg, value: Value, target: Arg) -> 
             out.op(constant_twin(less_than(name))?, &[AT, s, V(value)]);
             if name.starts_with("blt") { "bne" } else { "beq" }
         }
-        // MARS's words overflow when the register holds −2³¹.
+        // MARS subtracts 1 first, which overflows if the register holds −2³¹. That is copied only
+        // when somebody will look at the words.
         "ble" if value.is_signed() && out.setting.words_are_visible => {
             out.op("addi", &[AT, s, number(-1)]);
             out.op("slti", &[AT, AT, V(value)]);

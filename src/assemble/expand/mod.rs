@@ -108,7 +108,7 @@ fn number(number: i32) -> Arg {
     Arg::V(Value { bits: number as u32, nature: Nature::Number })
 }
 
-/// An address in any of its spellings.
+/// An address, however it was written: `label`, `4($t0)` or `($t0)`.
 #[derive(Clone, Copy)]
 struct Place {
     offset: Value,
@@ -228,13 +228,13 @@ impl Expander<'_> {
         self.fits &= done.is_some();
     }
 
-    /// Puts a value in `$at`, in the dialect's way.
+    /// Puts a value in `$at`, in the dialect's way, and gives that register.
     fn scratch(&mut self, value: Value) -> Arg {
         (self.style().scratch)(self, value);
         AT
     }
 
-    /// `lui` and `ori`, through `upper`.
+    /// Loads 32 bits into `dest` with `lui` and `ori`. The upper half is held in `upper` meanwhile.
     fn wide_constant(&mut self, dest: Arg, upper: Arg, value: Value) {
         self.op("lui", &[upper, value.high()]);
         self.op("ori", &[dest, upper, value.low()]);

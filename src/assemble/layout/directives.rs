@@ -92,7 +92,7 @@ impl<'a> Layouter<'a> {
         self.syntax.accepts(MARS) && expression.name().is_some_and(|name| !is_constant(name))
     }
 
-    /// A number that the layout depends on, and so needs now.
+    /// Works out a number that the layout depends on, such as a size. It cannot wait for later labels.
     fn count(&mut self, expression: &Expression<'a>, span: Span, low: i64, high: i64) -> Result<u64, Failed> {
         match self.symbols.evaluate(expression, self.position) {
             Ok(value) if (low..=high).contains(&value.number) => Ok(value.number as u64),

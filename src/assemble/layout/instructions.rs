@@ -21,7 +21,7 @@ pub(super) struct Deferred<'a> {
     position: Position,
     /// Its words in the text.
     words: std::ops::Range<usize>,
-    /// How each operand was taken at layout, which fixed the size.
+    /// What was known of each operand when the size was fixed. The second expansion must assume the same.
     natures: Vec<Option<Nature>>,
 }
 
@@ -49,7 +49,7 @@ fn takes_label(mnemonic: &str, operands: &[Operand], index: usize) -> bool {
         "li" | "lui" => true,
         _ => operands.len() == 3 || mnemonic.ends_with('i'),
     };
-    !is_number || !operands[index].expression().is_some_and(|expression| expression.name().is_some())
+    !is_number || operands[index].expression().and_then(Expression::name).is_none()
 }
 
 /// Whether a branch at `address` cannot reach its last operand. Once some branches have been

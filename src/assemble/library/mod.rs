@@ -18,6 +18,8 @@ use crate::statement::{Body, Expression, Name, Statement, Unit};
 
 const ROUTINES: &str = include_str!("routines.s");
 const PRIVATE: &str = ".libc.";
+/// What `-fstack-protector` puts after a local array. Its low byte is 0, so no string can imitate it.
+const CANARY: u32 = 0x5ac3_9e00;
 /// The variables, which a hand-written program may use without `jal`.
 const STREAMS: [&str; 3] = ["stdin", "stdout", "stderr"];
 
@@ -33,6 +35,7 @@ fn definition(name: &str) -> Option<(&'static str, String)> {
     };
     match STREAMS.iter().position(|stream| *stream == name) {
         Some(number) => Some((".kdata", format!(".word {PRIVATE}variables + {}", host::stream_offset(number as u32)))),
+        None if name == "__stack_chk_guard" => Some((".kdata", format!(".word {CANARY}"))),
         None => ctype::table(name)
             .map(|table| (".kdata", table))
             .or_else(|| Some((".text", routine.or_else(|| ctype::test(name)).or_else(stub)?))),

@@ -114,7 +114,7 @@ impl<'s> Parser<'s, '_> {
         Relocation::named(self.text(self.peek_at(ahead))).is_some() && self.peek_at(ahead + 1).is(b'(')
     }
 
-    /// What follows the `%` of a parameter's token.
+    /// The right side of `X %N`, which the lexer has joined to its `%` as if it were a macro's parameter.
     fn divisor(&mut self, token: Token) -> Result<Expression<'s>, Failed> {
         let text = &self.text(token)[1..];
         if !text.starts_with(|first: char| first.is_ascii_digit()) {

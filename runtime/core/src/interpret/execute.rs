@@ -11,7 +11,7 @@ use crate::stop::{Access, Fault, Stop};
 pub(super) enum Next {
     Fall,
     Jump(u32),
-    /// A likely branch that was not taken.
+    /// Passes over the delay slot, as a "likely" branch does when it is not taken.
     SkipSlot,
 }
 
@@ -197,7 +197,7 @@ fn part(side: Side, address: u32) -> (u32, std::ops::Range<usize>) {
     }
 }
 
-/// Does everything but move `pc`.
+/// Runs an operation, and says where control goes next. It leaves moving `pc` to [`advance`].
 #[inline(always)]
 pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
     if let Some(result) = compute(&mut machine.memory, &machine.rules, &op) {
@@ -259,7 +259,7 @@ pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
     Ok(Next::Fall)
 }
 
-/// Moves `pc` on from `op`. A jump in a delay slot gives way to the jump that owns the slot.
+/// Moves `pc` on from `op`. If `op` is itself a jump in a delay slot, the earlier jump wins.
 pub(super) fn advance(machine: &mut Machine, op: Op, next: Next) {
     let pc = machine.pc;
     machine.pc = match (machine.delayed_jump.take(), next) {

@@ -14,6 +14,7 @@ pub use calls::{CallStack, Frame, MOST_FRAMES, Transfer};
 pub use observer::{Observer, Step};
 
 use crate::isa::{self, Op, Reg};
+use crate::library;
 use crate::machine::{Call, Machine};
 use crate::stop::{Fault, Limit, Stop};
 use threaded::Threaded;
@@ -200,7 +201,7 @@ fn no_instruction(machine: &mut Machine) -> Stop {
         if program.layout.text.contains(target) {
             machine.memory.set_long(Reg::BUDGET, machine.memory.get_long(Reg::BUDGET) - 1);
         }
-        return Stop::Exit(0);
+        return library::flush(machine).err().unwrap_or(Stop::Exit(0));
     }
     let before = target.wrapping_sub(4);
     if program.index_of(before).is_some() {

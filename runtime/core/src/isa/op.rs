@@ -1,4 +1,5 @@
-//! Decoded instructions: the few shapes that the engines deal in.
+//! Decoded instructions. Some 200 rows of the table decode to the few kinds of [`Op`], so each engine
+//! has only those to implement.
 
 use super::{Reg, RegSet};
 
@@ -120,7 +121,7 @@ pub enum FloatUnary {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Rounding {
-    /// `cvt.w`: truncates, and the dialect says what happens out of range.
+    /// `cvt.w`, which truncates. The dialect says what a number out of range becomes.
     Convert,
     Truncate,
     Nearest,
@@ -128,7 +129,7 @@ pub enum Rounding {
     Ceiling,
 }
 
-/// The outcomes for which a floating-point comparison is true, as in its encoding.
+/// The low four bits of a floating-point comparison, which say for what outcomes it is true.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct FloatTest(pub u8);
 
@@ -198,7 +199,7 @@ pub enum FloatOp {
         source: Reg,
         condition: Condition,
     },
-    /// From the other format.
+    /// Converts a single to a double, or a double to a single.
     Resize {
         dest: Reg,
         source: Reg,

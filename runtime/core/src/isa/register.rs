@@ -34,15 +34,15 @@ impl Reg {
     pub const RA: Reg = Reg(31);
     pub const HI: Reg = Reg(32);
     pub const LO: Reg = Reg(33);
-    /// The floating-point control register, less its condition flags.
+    /// The floating-point control register, without its condition flags, which have a word each.
     pub const FLOAT_CONTROL: Reg = Reg(42);
-    /// Takes the interpreter's writes to `$zero`.
+    /// A word that nothing reads. Threaded code sends writes to `$zero` here, to save a test.
     pub const DISCARD: Reg = Reg(43);
-    /// 64 bits: how many more instructions may run.
+    /// A 64-bit count of how many more instructions may run.
     pub const BUDGET: Reg = Reg(44);
-    /// 64 bits: instructions run in kernel text, which MARS leaves out of its count.
+    /// A 64-bit count of the instructions run in kernel text, which MARS leaves out of its count.
     pub const KERNEL_STEPS: Reg = Reg(46);
-    /// The last jump that was taken, to blame if it leads nowhere.
+    /// The address of the last jump that was taken, which a report blames if no instruction is at its target.
     pub const LAST_JUMP: Reg = Reg(94);
     pub const BAD_ADDRESS: Reg = Reg::system(8);
     pub const STATUS: Reg = Reg::system(12);
@@ -67,7 +67,7 @@ impl Reg {
         Reg(SYSTEM + (number & 31) as u8)
     }
 
-    /// 64 bits: the state of a random stream.
+    /// The 64-bit register that holds the state of a random stream, if its id is low enough to have one.
     pub fn stream(id: u32) -> Option<Reg> {
         (id < Reg::STREAM_COUNT).then(|| Reg(STREAMS + 2 * id as u8))
     }
@@ -92,7 +92,7 @@ impl Reg {
         self.0.into()
     }
 
-    /// The number that stands in an instruction.
+    /// The number by which a machine word names this register.
     pub fn number(self) -> u32 {
         u32::from(if self.is_float() { self.0 - FLOATS } else { self.0 })
     }

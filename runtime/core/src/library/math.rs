@@ -126,6 +126,10 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
         c.store(c.arg(1), &(libm::sin(c.single(0).into()) as f32).to_le_bytes())?;
         c.store(c.arg(2), &(libm::cos(c.single(0).into()) as f32).to_le_bytes())?
     },
+    "nexttowardf" => {
+        let (from, toward) = (c.single(0), c.double(1));
+        if f64::from(from) == toward { from } else { libm::nextafterf(from, (toward - f64::from(from)).signum() as f32 * f32::INFINITY) }
+    },
     "ilogb ilogbl" => libm::ilogb(c.double(0)).max(-i32::MAX),
     "ilogbf" => libm::ilogbf(c.single(0)).max(-i32::MAX),
     "logb logbl" => exponent(c.double(0)),

@@ -1,7 +1,7 @@
 //! Reading numbers from text, for `strtol`, `strtod` and `scanf`.
 
-use super::call::{Call, Errno, Function};
-use crate::stop::Stop;
+use super::call::{Call, Errno, Function, Variadic};
+use crate::stop::{Fault, Stop};
 
 #[rustfmt::skip]
 pub(super) static FUNCTIONS: &[Function] = functions![c;
@@ -14,6 +14,12 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "atof" => c.real(0, false)?.double,
     "strtod strtold" => c.real(c.arg(1), false)?.double,
     "strtof" => c.real(c.arg(1), true)?.single,
+    // This is here because its divisor is on the stack, which only this table's service passes.
+    "lldiv imaxdiv" => {
+        let (left, right) = (c.long(2) as i64, Variadic::Passed(4).long(c)? as i64);
+        let quotient = if right == 0 { Err(Fault::DivisionByZero) } else { Ok(left.wrapping_div(right)) }?;
+        c.store(c.arg(0), &[quotient.to_le_bytes(), left.wrapping_rem(right).to_le_bytes()].concat()).map(|()| c.arg(0))?
+    },
 ];
 
 /// Text that is read a byte at a time, with one byte of look-ahead.

@@ -20,6 +20,7 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "bzero explicit_bzero" => c.fill(c.arg(0), 0, c.arg(1))?,
     "memcmp bcmp" => difference(c.bytes(c.arg(0), c.arg(2))?, c.bytes(c.arg(1), c.arg(2))?),
     "memchr" => pointer(c.arg(0), c.search(c.arg(0), c.arg(2), |page| memchr(c.arg(1) as u8, page))?),
+    "rawmemchr" => pointer(c.arg(0), c.search(c.arg(0), UNLIMITED, |page| memchr(c.arg(1) as u8, page))?),
     "memrchr" => found(c.arg(0), memrchr(c.arg(1) as u8, c.bytes(c.arg(0), c.arg(2))?)),
     "memmem" => found(c.arg(0), memmem::find(c.bytes(c.arg(0), c.arg(1))?, c.bytes(c.arg(2), c.arg(3))?)),
     "strlen" => c.length(c.arg(0))?,

@@ -155,7 +155,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// A number, rounded once to each format.
+    /// Reads a real number, as a single and as a double. Each is rounded from the text directly.
     fn read_real(&mut self) -> Result<(f32, f64), Stop> {
         if self.reader()? == Reader::Lines {
             let line = self.required_line()?;

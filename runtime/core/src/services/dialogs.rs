@@ -28,7 +28,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Asks, sets the status, and gives the answer or else the default.
+    /// Prints the question, reads a line and sets the status in `$a1`. Gives the answer, or its type's
+    /// default if there is none.
     fn ask<T: Default>(&mut self, parse: fn(&[u8]) -> Option<T>) -> Result<T, Stop> {
         self.message(|_| Ok(()))?;
         let answer = match self.java_line()? {

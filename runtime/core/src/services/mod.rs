@@ -51,7 +51,7 @@ pub const EXIT_WITH_STATUS: u32 = 17;
 pub const RANDOM_INT: u32 = 41;
 pub const RANDOM_BELOW: u32 = 42;
 pub const STRING_DIALOG: u32 = 54;
-/// The services that also use a random stream's register.
+/// The services for random numbers. Each also reads and writes the register of the stream that it uses.
 pub const RANDOM: std::ops::RangeInclusive<u32> = 40..=44;
 
 const V0: Reg = Reg::V0;

@@ -6,7 +6,8 @@ use std::str::FromStr;
 /// The decimal form of `value`, and its length.
 #[inline]
 pub fn decimal(value: i32) -> ([u8; 16], usize) {
-    // The text grows at the low end of one wide integer, last digit first.
+    // The digits come out last first. Shifting each into the low byte of a wide integer puts them in
+    // order without a store to memory.
     let (mut text, mut length, mut rest) = (0u128, 0, value.unsigned_abs());
     loop {
         text = text << 8 | u128::from(b'0' + (rest % 10) as u8);
@@ -90,12 +91,12 @@ fn c_special(is_nan: bool, is_negative: bool) -> String {
     format!("{}{}", if is_negative { "-" } else { "" }, if is_nan { "nan" } else { "inf" })
 }
 
-/// `%.8f`
+/// A float as C's `%.8f` prints it.
 pub fn c_float(value: f32) -> String {
     if value.is_finite() { format!("{value:.8}") } else { c_special(value.is_nan(), value.is_sign_negative()) }
 }
 
-/// `%.18g`
+/// A double as C's `%.18g` prints it.
 pub fn c_double(value: f64) -> String {
     if !value.is_finite() {
         return c_special(value.is_nan(), value.is_sign_negative());
@@ -125,7 +126,7 @@ fn split_sign(text: &str) -> (f64, &str) {
     }
 }
 
-/// `0x1.8p1`, unsigned.
+/// Reads a number such as `0x1.8p1`, which has no sign.
 fn parse_hexadecimal(text: &str) -> Option<f64> {
     let (mantissa, exponent) = text.strip_prefix("0x").or(text.strip_prefix("0X"))?.split_once(['p', 'P'])?;
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

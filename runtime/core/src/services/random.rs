@@ -7,11 +7,12 @@ use crate::service_state::Streams;
 use crate::stop::{Fault, Stop};
 
 /// A stream's state steps to `state * MULTIPLIER + INCREMENT`. Only its low 48 bits matter, so the
-/// rest are left as they fall.
+/// higher bits are never cleared.
 pub const MULTIPLIER: u64 = 0x5_deec_e66d;
 pub const INCREMENT: u64 = 11;
 
-/// Programs that leave junk in `$a0` open a stream at each draw. Past this many, new ids share one.
+/// A program that forgets to set `$a0` may name a new stream at each draw, which would use ever more
+/// memory. Past this many streams, all new ids share one.
 const MOST_STREAMS: usize = 1 << 20;
 
 fn split_mix(value: u64) -> u64 {
