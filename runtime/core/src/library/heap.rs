@@ -28,6 +28,7 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
         0 => Errno::NoMemory as u32,
         block => c.store_word(c.arg(0), block).map(|()| 0)?,
     },
+    "sbrk" => c.move_break(c.signed(0))?,
     // Checks the array that `qsort` was given, and gives as much spare space again.
     "qsort.space" => {
         let size = c.arg(1).saturating_mul(c.arg(2));
@@ -96,6 +97,16 @@ impl Call<'_, '_> {
     fn seal(&mut self, block: u32, size: u32, state: u32) -> Result<u32, Stop> {
         let header = u64::from(size) | u64::from(size ^ block ^ state) << 32;
         self.store(block, &header.to_le_bytes()).map(|()| block + HEADER)
+    }
+
+    /// Gives the old end of the heap, or −1 if it cannot move by `change`.
+    fn move_break(&mut self, change: i32) -> Result<u32, Stop> {
+        let (heap, old) = (self.machine.program.layout.heap, self.machine.services.heap_break);
+        let lowest = heap.start.max(self.heap().fresh.end.into());
+        match u64::from(old).checked_add_signed(change.into()).filter(|new| (lowest..=heap.end).contains(new)) {
+            Some(new) => self.machine.set_break(new).map(|()| old),
+            None => self.fail(Errno::NoMemory, u32::MAX),
+        }
     }
 
     /// Makes sure that `size` bytes of fresh memory are there, and says whether that was possible.
