@@ -18,6 +18,7 @@
 //! that adds `$gp` to one adds zero instead.
 
 use mipsc_core::isa::Reg;
+use rustc_hash::FxHashSet;
 
 use crate::directives::Directive;
 use crate::mnemonics::is_jump;
@@ -40,8 +41,10 @@ struct Rewriter<'s> {
     reserves_global_pointer: bool,
     /// clang has begun to compute that value, and will next add `$t9`.
     is_finding_table: bool,
-    /// Whether this function uses `$t9` only for calls that become direct, so that it need not be loaded.
-    callee_is_unused: bool,
+    /// The functions that this function calls with a `.reloc`.
+    direct_callees: FxHashSet<Name<'s>>,
+    /// Whether `$ra` was last set to something other than a return address. gcc uses it as any other register.
+    link_holds_case: bool,
 }
 
 fn relocation<'a, 's>(operand: &'a Operand<'s>) -> Option<(Relocation, &'a Expression<'s>)> {
@@ -83,10 +86,31 @@ fn forms_callee(mnemonic: &str, operands: &[Operand]) -> bool {
     }
 }
 
+/// Whether `rest` comes to a call that has a `.reloc` before it reads `$t9` or leaves straight-line code.
+fn leads_to_direct_call(rest: &[Statement]) -> bool {
+    /// Bounds the time spent on each load.
+    const LOOK_AHEAD: usize = 100;
+    let mut has_target = false;
+    let reads_callee = |(mnemonic, operands): (&str, &[Operand])| {
+        operands.iter().any(|operand| operand.mentions(CALLEE)) && !forms_callee(mnemonic, operands)
+    };
+    let mut instructions = rest.iter().take(LOOK_AHEAD).filter_map(|statement| {
+        has_target |= statement.items_of(Directive::CallTarget).is_some();
+        Some((statement.as_instruction()?, has_target))
+    });
+    let end = instructions.find(|(instruction, _)| is_jump(instruction.0) || reads_callee(*instruction));
+    // The call's delay slot may pass the function's address as an argument.
+    matches!(end, Some((("jr" | "jalr", _), true))) && instructions.next().is_some_and(|(slot, _)| !reads_callee(slot))
+}
+
 pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<Statement> {
     let functions = statements.chunk_by(|_, next| next.items_of(Directive::Function).is_none());
-    let functions: Vec<(usize, bool)> =
-        functions.map(|function| (function.len(), leaves_callee_unused(function))).collect();
+    let functions: Vec<(usize, bool, FxHashSet<Name>)> = functions
+        .map(|function| {
+            let targets = function.iter().filter_map(|statement| statement.items_of(Directive::CallTarget)?.last());
+            (function.len(), leaves_callee_unused(function), targets.filter_map(|item| item.value.name()).collect())
+        })
+        .collect();
     let mut rewriter = Rewriter {
         output: Vec::with_capacity(statements.len()),
         delay_slots,
@@ -96,12 +120,24 @@ pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<State
             .iter()
             .any(|statement| statement.items_of(Directive::GlobalPointer).is_some()),
         is_finding_table: false,
-        callee_is_unused: false,
+        direct_callees: FxHashSet::default(),
+        link_holds_case: false,
     };
     let mut statements = statements.into_iter();
-    for (length, callee_is_unused) in functions {
-        rewriter.callee_is_unused = callee_is_unused;
-        statements.by_ref().take(length).for_each(|statement| rewriter.statement(statement));
+    for (length, callee_is_unused, direct_callees) in functions {
+        rewriter.direct_callees = direct_callees;
+        for _ in 0..length {
+            let Some(statement) = statements.next() else { break };
+            let loads_callee =
+                statement.as_instruction().is_some_and(|(mnemonic, operands)| forms_callee(mnemonic, operands));
+            let is_in_line = rewriter.open_jump.is_none();
+            if loads_callee && (callee_is_unused || (is_in_line && leads_to_direct_call(statements.as_slice()))) {
+                rewriter.omit(statement.span);
+                rewriter.open_jump = None;
+            } else {
+                rewriter.statement(statement);
+            }
+        }
     }
     rewriter.output
 }
@@ -115,9 +151,16 @@ impl<'s> Rewriter<'s> {
             }
             Body::Instruction(mnemonic, operands) => {
                 let has_slot = self.delay_slots && is_jump(mnemonic);
+                let link_holds_case = match (*mnemonic, &operands[..]) {
+                    ("lw" | "addu", [dest, .., source]) if dest.mentions(Reg::RA) => {
+                        !source.mentions(Reg::SP) && !source.mentions(Reg::FP)
+                    }
+                    _ => self.link_holds_case && !is_jump(mnemonic),
+                };
                 if self.replace(mnemonic, operands, statement.span).is_none() {
                     self.output.push(statement);
                 }
+                self.link_holds_case = link_holds_case;
                 self.open_jump = has_slot.then(|| self.output.len() - 1);
             }
             _ => self.output.push(statement),
@@ -148,12 +191,22 @@ impl<'s> Rewriter<'s> {
         register
     }
 
+    fn lower_half(&self, address: &Expression<'s>) -> Expression<'s> {
+        let is_callee = address.name().is_some_and(|name| self.direct_callees.contains(&name));
+        half(if is_callee { Relocation::CalleeLow } else { Relocation::Low }, address)
+    }
+
     /// Emits what takes the place of an instruction, or gives `None` if it stays as it is.
     fn replace(&mut self, mnemonic: &'static str, operands: &[Operand<'s>], span: Span) -> Option<()> {
         use Form::{Memory, Register, Value};
         let (first, last) = (operands.first()?, operands.last()?);
         let mentions = |register| operands[1..].iter().any(|operand| operand.mentions(register));
         match (mnemonic, relocation(last)) {
+            // `jr $ra` would be taken for a return, and not for a jump through a table.
+            ("jr", _) if self.link_holds_case && first.mentions(Reg::RA) => {
+                self.emit("move", [Register(Reg::K1), Register(Reg::RA)], span);
+                self.emit("jr", [Register(Reg::K1)], span);
+            }
             ("jr" | "jalr", _) if operands.len() == 1 => {
                 let target = self.callee.take()?;
                 self.emit(if mnemonic == "jr" { "j" } else { "jal" }, [Value(target)], span);
@@ -168,10 +221,13 @@ impl<'s> Rewriter<'s> {
             }
             ("addu", _) if self.reserves_global_pointer && mentions(Reg::GP) => {
                 let other = operands[1..].iter().find(|operand| !operand.mentions(Reg::GP))?;
-                self.emit("move", [first.form.clone(), other.form.clone()], span);
+                if first.register() == other.register() {
+                    self.omit(span);
+                } else {
+                    self.emit("move", [first.form.clone(), other.form.clone()], span);
+                }
             }
             ("lw", _) if self.reserves_global_pointer && first.mentions(Reg::GP) => self.omit(span),
-            _ if self.callee_is_unused && forms_callee(mnemonic, operands) => self.omit(span),
             // For a local symbol the table holds only the upper half, and the code adds `%lo` itself.
             ("lw", Some((Relocation::Table, address))) if address.first_name()?.scope != 0 => {
                 self.emit("lui", [first.form.clone(), Value(half(Relocation::High, address))], span);
@@ -179,7 +235,14 @@ impl<'s> Rewriter<'s> {
             ("lw", Some((Relocation::Table | Relocation::TableAddress, address)))
             | ("addiu", Some((Relocation::TableAddress | Relocation::FromGlobalPointer, address))) => {
                 let upper = self.upper_half(first.register()?, address, span);
-                self.emit("addiu", [first.form.clone(), Register(upper), Value(half(Relocation::Low, address))], span);
+                self.emit("addiu", [first.form.clone(), Register(upper), Value(self.lower_half(address))], span);
+            }
+            ("addiu", Some((Relocation::Low, address))) if operands.len() == 3 => {
+                self.emit(
+                    "addiu",
+                    [first.form.clone(), operands[1].form.clone(), Value(self.lower_half(address))],
+                    span,
+                );
             }
             (_, Some((Relocation::FromGlobalPointer, address))) if operands.len() == 2 => {
                 let upper = self.upper_half(SPARE, address, span);

@@ -21,7 +21,7 @@ use crate::memory_map::{Extent, MemoryMap};
 use crate::options::Options;
 use crate::problem::{Problem, Problems};
 use crate::source::{Sources, Span};
-use crate::statement::{Body, Expression, Item, Name, Role, Statement, Unit};
+use crate::statement::{Body, Expression, Item, Name, Relocation, Role, Statement, Unit};
 use instructions::Deferred;
 use places::Places;
 use symbols::{Position, Symbols, Unknown};
@@ -358,12 +358,16 @@ impl<'a> Layouter<'a> {
 
     /// Records that the program takes the value of `expression`, and so may jump to it.
     fn note_address(&mut self, expression: &Expression<'a>, position: Position) {
-        let Expression::Relocated(_, whole) = expression else {
-            return self
-                .taken_addresses
-                .extend(self.symbols.evaluate(expression, position).ok().map(|value| value.number as u32));
-        };
-        self.note_address(whole, position);
+        match expression {
+            // The lower half goes with every upper half, and says better what the address is for.
+            Expression::Relocated(Relocation::High, _) if self.unit.is_compiled => {}
+            Expression::Relocated(Relocation::CalleeLow, _) => {}
+            Expression::Relocated(_, whole) => self.note_address(whole, position),
+            _ => {
+                let address = self.symbols.evaluate(expression, position).ok().map(|value| value.number as u32);
+                self.taken_addresses.extend(address);
+            }
+        }
     }
 
     fn apply(&mut self, patch: &Patch<'a>) {
