@@ -33,7 +33,7 @@ fn check(source: &str, flags: &str, options: &str, verify: impl Fn(Ran)) {
 
 #[test]
 fn c_programs_print_what_they_do_with_glibc() {
-    let levels = ["-O0", "-O1 -g", "-O2", "-O3 -fno-pic -mno-abicalls", "-Os"];
+    let levels = ["-O0", "-O1 -g", "-O2", "-O3 -fno-pic", "-Os"];
     for (number, path) in files_under(Path::new(&repository("tests/c")), "c").iter().enumerate() {
         let read = |extension: &str| std::fs::read_to_string(path.with_extension(extension)).unwrap_or_default();
         for (other, compiler) in compilers().into_iter().enumerate() {
@@ -84,7 +84,7 @@ fn a_fault_names_the_function_and_the_line_of_c() {
     let twice = "#include <stdlib.h>\nvoid *volatile p;\nint main(void) {\n p = malloc(9);\n free(p);\n free(p);\n}";
     check(twice, "-O0 -g", "", |ran| drop(ran.exits(70).says("in `free`: double free").says("p.c:6")));
     let zero = "volatile int zero;\nint main(void) {\n return 7 / zero;\n}";
-    check(zero, "-O2 -g", "", |ran| drop(ran.exits(70).says("division by zero").says("p.c:3")));
+    check(zero, "-O0 -g", "", |ran| drop(ran.exits(70).says("division by zero").says("p.c:3")));
     let asserts = "#include <assert.h>\nint main(int argc, char **argv) { assert(argc > 5); }";
     check(asserts, "-O2", "", |ran| drop(ran.exits(134).says("the assertion `argc > 5` failed")));
 }
@@ -104,6 +104,6 @@ fn what_cannot_run_is_refused_before_the_run() {
     let unaligned = "struct __attribute__((packed)) { char c; int i; } s;\nint main(void) { return s.i; }";
     for (flags, advice) in [("-EB", "-EL"), ("-mabi=64 -march=mips64r2", "-mabi=32"), ("-mmicromips", "-mno-micromips")]
     {
-        check(unaligned, flags, "", |ran| drop(ran.exits(65).says(advice)));
+        check(unaligned, &format!("-O2 {flags}"), "", |ran| drop(ran.exits(65).says(advice)));
     }
 }

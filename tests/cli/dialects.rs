@@ -11,7 +11,7 @@ fn the_environment_sets_the_default_dialect() {
     run("spim", &[]).prints("0.00000000");
     run("MARS", &[]).prints("0.0");
     run("spim", &["--dialect", "mars"]).prints("0.0");
-    run("venus", &[]).exits(64).says("MIPSC_DIALECT");
+    run("venus", &[]).exits(2).says("MIPSC_DIALECT");
 }
 
 #[test]

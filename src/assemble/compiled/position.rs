@@ -20,10 +20,10 @@
 use mipsc_core::isa::Reg;
 use rustc_hash::FxHashSet;
 
-use crate::directives::Directive;
+use crate::directives::{Directive, Segment};
 use crate::mnemonics::is_jump;
 use crate::source::Span;
-use crate::statement::{Body, Expression, Form, Name, Operand, Relocation, Statement};
+use crate::statement::{Body, Expression, Form, Name, Operand, Operator, Relocation, Statement};
 
 /// `$t9`, which holds the address of the function that is being called.
 const CALLEE: Reg = Reg(25);
@@ -32,6 +32,8 @@ const SPARE: Reg = Reg::K0;
 
 struct Rewriter<'s> {
     output: Vec<Statement<'s>>,
+    /// The data for the few slots of the table whose own addresses are used.
+    slots: Vec<Statement<'s>>,
     delay_slots: bool,
     /// The position in `output` of the jump whose delay slot comes next.
     open_jump: Option<usize>,
@@ -113,6 +115,7 @@ pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<State
         .collect();
     let mut rewriter = Rewriter {
         output: Vec::with_capacity(statements.len()),
+        slots: Vec::new(),
         delay_slots,
         open_jump: None,
         callee: None,
@@ -139,6 +142,7 @@ pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<State
             }
         }
     }
+    rewriter.output.append(&mut rewriter.slots);
     rewriter.output
 }
 
@@ -189,6 +193,18 @@ impl<'s> Rewriter<'s> {
         );
         self.output.insert(self.open_jump.unwrap_or(self.output.len()), load);
         register
+    }
+
+    /// Lays down a word that holds what the table would for `address`, and gives that word's label.
+    fn add_slot(&mut self, address: &Expression<'s>, span: Span) -> Option<Expression<'s>> {
+        let upper = [half(Relocation::High, address), Expression::Number(16)];
+        let is_local = address.first_name()?.scope != 0;
+        let value = if is_local { Expression::Binary(Operator::ShiftLeft, Box::new(upper)) } else { address.clone() };
+        let label = Name { text: "$slot", scope: 1 + self.slots.len() as u32 };
+        self.slots.push(Statement::directive(Directive::Switch(Segment::Data), [], span));
+        self.slots.push(Statement { body: Body::Label(label), span });
+        self.slots.push(Statement::directive(Directive::Integers(4), [value], span));
+        Some(Expression::named(label, span))
     }
 
     fn lower_half(&self, address: &Expression<'s>) -> Expression<'s> {
@@ -247,6 +263,12 @@ impl<'s> Rewriter<'s> {
             (_, Some((Relocation::FromGlobalPointer, address))) if operands.len() == 2 => {
                 let upper = self.upper_half(SPARE, address, span);
                 self.emit(mnemonic, [first.form.clone(), Memory(Some(half(Relocation::Low, address)), upper)], span);
+            }
+            // clang may choose between the addresses of two slots, and load afterwards.
+            ("addiu", Some((Relocation::Table, address))) => {
+                let slot = self.add_slot(address, span)?;
+                let upper = self.upper_half(first.register()?, &slot, span);
+                self.emit("addiu", [first.form.clone(), Register(upper), Value(half(Relocation::Low, &slot))], span);
             }
             ("addiu", Some((Relocation::ThreadBlock, _))) => {
                 self.emit("move", [first.form.clone(), Register(Reg::ZERO)], span);

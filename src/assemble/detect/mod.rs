@@ -25,16 +25,6 @@ pub struct Detection {
     pub returns_from_main: bool,
 }
 
-/// The simulators that the comments name.
-fn named_in_comments(sources: &Sources) -> u8 {
-    let comments =
-        sources.files.iter().flat_map(|file| file.text.lines()).filter_map(|line| Some(line.split_once('#')?.1));
-    let words = comments.flat_map(|comment| comment.split(|character: char| !character.is_ascii_alphabetic()));
-    let names = [("mars", MARS), ("spim", SPIM), ("qtspim", SPIM), ("pcspim", SPIM), ("xspim", SPIM), ("mipsy", MIPSY)];
-    let named = |word: &str| names.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)).map_or(0, |(_, set)| *set);
-    words.fold(0, |set, word| set | named(word))
-}
-
 /// `mars_directive` is the first `.macro`, `.eqv` or `.include`.
 pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -> Detection {
     let survey = Survey::new(units);
@@ -67,7 +57,6 @@ pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -
     };
     let is_dot_s = sources.files.iter().all(|file| file.name.ends_with(".s"));
     let has_mipsys_labels = survey.labels.keys().any(|name: &Name| name.text.starts_with("main__"));
-    rule(true, named_in_comments(sources), "a comment names the simulator");
     let is_spims = |statement: &Statement| {
         matches!(statement.body, Body::Directive(..))
             && [".set", ".ent", ".end", ".rdata", ".frame"].contains(&sources.text(statement.span))
@@ -81,6 +70,10 @@ pub fn detect(units: &[Unit], sources: &Sources, mars_directive: Option<&str>) -
     rule(has_mipsys_labels, MIPSY, "its labels are named as mipsy's course names them");
     rule(!survey.exported.is_empty(), MARS | SPIM, "it uses `.globl`");
     rule(from_main.runs_off_the_end, MARS, "it runs past its last instruction");
+    // mipsy would make a service's number the exit status, which nobody means. Its course indents with tabs.
+    let has_tabs = sources.files.iter().any(|file| file.text.contains("\n\t"));
+    let forgets_result = from_main.returns.iter().any(|&position| survey.follows_service(position));
+    rule(forgets_result && !has_tabs, SPIM, "`main` returns without setting a result");
     rule(main_returns, MIPSY, "`main` returns, and nothing is `.globl`");
     rule(true, MARS, "nothing points to another simulator");
     rule(true, SPIM, "nothing points to mipsy");

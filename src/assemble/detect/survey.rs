@@ -90,6 +90,19 @@ impl<'a, 's> Survey<'a, 's> {
         }
     }
 
+    /// Whether the last thing before `position` to concern `$v0` is a `syscall`.
+    pub fn follows_service(&self, position: usize) -> bool {
+        let concerns_v0 = |(mnemonic, operands): &&(&str, &[Operand])| {
+            *mnemonic == "syscall" || operands.first().and_then(Operand::register) == Some(Reg::V0)
+        };
+        self.instructions[..position]
+            .iter()
+            .rev()
+            .take(LOOK_BACK)
+            .find(concerns_v0)
+            .is_some_and(|last| last.0 == "syscall")
+    }
+
     /// The services that the program asks for, where that is plain to see.
     pub fn services(&self) -> impl Iterator<Item = u32> {
         let calls = (0..self.instructions.len()).filter(|&position| self.instructions[position].0 == "syscall");

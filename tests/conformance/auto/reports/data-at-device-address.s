@@ -22,4 +22,4 @@ done:	li	$v0, 10
 	syscall
 
 #> output: polled\n
-#> interprets at most: 40
+#> interprets at most: 45

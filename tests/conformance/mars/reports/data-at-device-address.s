@@ -20,4 +20,5 @@ width:	.word	80
 	li	$v0, 1
 	syscall
 
+#> options: --dialect mars
 #> output: 0xffff000c80

@@ -6,5 +6,6 @@ width:	.word	6
 	li	$v0, 1
 	syscall
 
+#> options: --dialect mars
 #> rejected: is a label
 #> line: 5

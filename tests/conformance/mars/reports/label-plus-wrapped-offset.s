@@ -11,4 +11,5 @@ second:	.word 8
 	li $v0, 11
 	syscall
 
+#> options: --dialect mars
 #> output: 7\n

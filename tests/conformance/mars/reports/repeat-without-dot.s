@@ -9,4 +9,5 @@ after:	.word	77
 	lw	$a0, marks+40
 	syscall
 
+#> options: --dialect mars
 #> output: 577

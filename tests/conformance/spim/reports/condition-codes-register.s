@@ -20,5 +20,6 @@ main:	c.eq.s $f0, $f0
 	li $v0, 10
 	syscall
 
+#> options: --dialect spim
 #> output: 1\n2\n
 #> interprets at most: 2

@@ -7,5 +7,5 @@ main:	li	$a0, SLOT
 	syscall
 	jr	$ra
 
-#> options: --exception-file=lib/runtime.s
+#> options: --dialect spim --exception-file=lib/runtime.s
 #> output: 8

@@ -15,5 +15,6 @@ done:	sne $t0, $t0, 0
 	li $v0, 10
 	syscall
 
+#> options: --dialect spim
 #> output: 1\n
 #> interprets at most: 100000000

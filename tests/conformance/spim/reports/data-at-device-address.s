@@ -17,4 +17,5 @@ main:	la	$t0, key
 	syscall
 	jr	$ra
 
+#> options: --dialect spim
 #> output: 84

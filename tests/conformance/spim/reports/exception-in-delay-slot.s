@@ -26,6 +26,6 @@ main:	lui $t0, 0x7fff
 out:	li $v0, 10
 	syscall
 
-#> options: --delay-slots
+#> options: --dialect spim --delay-slots
 #> output: 4\n1\n
 #> interprets at most: 2

@@ -12,4 +12,5 @@ main:	li $t0, 5
 	li $v0, 10
 	syscall
 
+#> options: --dialect spim
 #> output: 6\n

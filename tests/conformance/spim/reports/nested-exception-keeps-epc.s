@@ -17,5 +17,6 @@ second:	mfc0 $k0, $14
 	.text
 main:	break 0
 
+#> options: --dialect spim
 #> output: 0\n
 #> interprets at most: 2

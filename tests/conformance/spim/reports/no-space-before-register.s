@@ -4,4 +4,5 @@ main:	li	$t1, 64
 	syscall
 	jr	$ra
 
+#> options: --dialect spim
 #> output: 64

@@ -11,4 +11,5 @@ main:	li $t0, 0x401
 	li $v0, 10
 	syscall
 
+#> options: --dialect spim
 #> output: 805307409\n

@@ -9,4 +9,5 @@ main:	ll	$a0, cell
 	syscall
 	jr	$ra
 
+#> options: --dialect spim
 #> output: 11

@@ -8,5 +8,6 @@ there:	li	$a0, 2
 	syscall
 	jr	$ra
 
+#> options: --dialect spim
 #> output:   Exception 6  [Bad instruction address]  occurred and ignored\n1
 #> interprets at most: 4

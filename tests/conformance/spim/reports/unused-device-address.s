@@ -4,5 +4,6 @@ main:	lw	$a0, 0xffff0020
 	syscall
 	jr	$ra
 
+#> options: --dialect spim
 #> fault: 0xffff0020
 #> line: 2

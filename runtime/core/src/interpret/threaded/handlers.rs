@@ -9,6 +9,9 @@ use crate::memory::{PAGE, PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE};
 /// Runs from a cell with some fuel, given the base of memory.
 pub(super) type Handler = unsafe fn(*const Cell, *mut u8, i64, &Context) -> Left;
 
+/// Runs one cell as a delay slot, and says whether it could.
+type Slot = unsafe fn(*const Cell, *mut u8, &Context) -> bool;
+
 /// Where a chain of handlers ended, and the fuel that remained.
 pub(super) struct Left {
     pub cell: *const Cell,
@@ -24,6 +27,7 @@ macro_rules! kinds {
         const KINDS: &[Kind] = &[$(Kind::$paired,)+ $(Kind::$alone),+];
         const PAIRED: usize = [$(Kind::$paired),+].len();
         static SINGLES: &[Handler] = &[$(single::<{ Kind::$paired as usize }>,)+ $(single::<{ Kind::$alone as usize }>),+];
+        static SLOTS: &[Slot] = &[$(slot::<{ Kind::$paired as usize }>,)+ $(slot::<{ Kind::$alone as usize }>),+];
         static PAIRS: [[Handler; PAIRED]; PAIRED] = [$(pairs_starting::<{ Kind::$paired as usize }>()),+];
 
         const fn pairs_starting<const FIRST: usize>() -> [Handler; PAIRED] {
@@ -40,7 +44,7 @@ kinds! {
     alone:
         Sub, And, Or, Xor, XorConstant, LessUnsigned, LessUnsignedConstant, ShiftRightSigned, Divide,
         LoadHalf, LoadHalfUnsigned, LoadDouble, StoreHalf, StoreDouble, SubDouble, LessDouble, BranchLt,
-        BranchGe, BranchLe, BranchGt, TracedCall, TracedJumpRegister, Compute, Other
+        BranchGe, BranchLe, BranchGt, TracedCall, TracedJumpRegister, Delayed, Compute, Other
 }
 
 /// The handler for a cell of kind `first` that is followed by one of kind `second`.
@@ -61,6 +65,12 @@ enum Then {
 unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
     // SAFETY: the caller's promise; and `act` gives only cells that exist.
     unsafe {
+        if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
+            return match delayed(cell, base, context) {
+                Some(next) => jump(next, base, fuel - 2, context),
+                None => leave(cell, fuel),
+            };
+        }
         match act(const { KINDS[KIND] }, cell, base, context) {
             Then::Next => ((*cell.add(1)).handler)(cell.add(1), base, fuel - 1, context),
             Then::Jump(target) => jump(target, base, fuel - 1, context),
@@ -97,6 +107,43 @@ unsafe fn pair<const FIRST: usize, const SECOND: usize>(
 unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
     // SAFETY: the caller's promise.
     if fuel > 0 { unsafe { ((*cell).handler)(cell, base, fuel, context) } } else { leave(cell, fuel) }
+}
+
+/// # Safety
+/// As for [`single`].
+unsafe fn slot<const KIND: usize>(cell: *const Cell, base: *mut u8, context: &Context) -> bool {
+    // SAFETY: the caller's promise.
+    matches!(unsafe { act(const { KINDS[KIND] }, cell, base, context) }, Then::Next)
+}
+
+/// Runs a jump together with its delay slot, and gives the cell to go on at. If the slot is not
+/// one that threaded code can run, this changes nothing and gives `None`.
+///
+/// # Safety
+/// As for [`single`]. The cell's kind is [`Kind::Delayed`], so two more cells follow it.
+#[inline(always)]
+unsafe fn delayed(cell: *const Cell, base: *mut u8, context: &Context) -> Option<*const Cell> {
+    // SAFETY: the caller's promise.
+    let (guest, operands, index) = (Guest(base), unsafe { &(*cell).operands }, context.index_of(cell));
+    let (left, right): (u32, u32) = (guest.get(operands.left), guest.get(operands.right));
+    let next = match context.ops[index] {
+        Op::Branch { condition, .. } if compare(condition.comparison, left, right) => {
+            cell.wrapping_byte_offset(operands.constant as i32 as isize)
+        }
+        Op::Branch { .. } => cell.wrapping_add(2),
+        _ => {
+            let target = left.wrapping_sub(context.text_start).rotate_right(2) as usize;
+            (target < context.contiguous).then(|| context.cells.as_ptr().wrapping_add(target))?
+        }
+    };
+    let old_link: u32 = guest.get(operands.dest);
+    guest.set(operands.dest, context.text_start + 4 * index as u32 + 8);
+    // SAFETY: the caller's promise.
+    if unsafe { SLOTS[context.kinds[index + 1] as usize](cell.add(1), base, context) } {
+        return Some(next);
+    }
+    guest.set(operands.dest, old_link);
+    None
 }
 
 /// A call like the handlers' own, or the compiler would merge its result with theirs and so
@@ -247,6 +294,6 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
             }
         }
         Kind::Compute if context.compute(cell) => Then::Next,
-        Kind::Divide | Kind::Compute | Kind::Other => Then::Leave,
+        Kind::Divide | Kind::Delayed | Kind::Compute | Kind::Other => Then::Leave,
     }
 }

@@ -45,6 +45,7 @@ struct Operands {
 /// What handlers need that is not worth a host register.
 struct Context<'a> {
     cells: &'a [Cell],
+    kinds: &'a [Kind],
     /// How many cells run on without a gap from `text_start`.
     contiguous: usize,
     text_start: u32,
@@ -112,7 +113,23 @@ impl Threaded {
                 let kind = if self.traces_calls { Kind::TracedJumpRegister } else { Kind::JumpRegister };
                 Some((kind, operands(link, target, Source::Imm(address + 4))))
             }
+            _ if op.has_delay_slot() && program.delay_slots && index + 2 < self.contiguous => {
+                self.classify_delayed(program, op, index).map(|operands| (Kind::Delayed, operands))
+            }
             _ if has_next => straight(op),
+            _ => None,
+        }
+    }
+
+    /// The operands of a jump that runs together with its delay slot. Calls and returns that must
+    /// be traced are left to the plain interpreter.
+    fn classify_delayed(&self, program: &Program, op: Op, index: usize) -> Option<Operands> {
+        match op {
+            Op::Branch { condition, target, link, likely: false } if link == Reg::ZERO || !self.traces_calls => {
+                let distance = (program.index_of(target)? as isize - index as isize) * size_of::<Cell>() as isize;
+                Some(Operands { constant: i32::try_from(distance).ok()? as u32, ..branch(condition, link)?.1 })
+            }
+            Op::JumpRegister { target, link } if !self.traces_calls => Some(operands(link, target, Source::Imm(0))),
             _ => None,
         }
     }
@@ -126,6 +143,7 @@ impl Threaded {
         let (cells, contiguous, text_start) = (&self.cells[..], self.contiguous, text[0].address);
         let context = Context {
             cells,
+            kinds: &self.kinds,
             contiguous,
             text_start,
             ops,
