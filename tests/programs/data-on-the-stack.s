@@ -5,5 +5,5 @@ deep:	.word	41
 	li	$v0, 1
 	syscall
 
-#> options: --dialect mars
+#> options: --dialect mars --no-warnings
 #> output: 41

@@ -5,4 +5,5 @@ main:	li	$t0, 9
 	li	$v0, 1
 	syscall
 
+#> options: --no-warnings
 #> output: 9

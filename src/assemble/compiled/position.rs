@@ -63,7 +63,8 @@ fn names_table(operand: &Operand) -> bool {
     matches!(name, Some(Name { text: "_gp_disp" | "__gnu_local_gp", .. }))
 }
 
-/// Whether a function reads `$t9` only in calls that have a `.reloc`, and to find the table.
+/// Whether a function reads `$t9` only in calls that have a `.reloc`, and to find the table. One call
+/// cannot be judged by itself, because gcc keeps `$t9` across a callee that it knows leaves it alone.
 fn leaves_callee_unused(function: &[Statement]) -> bool {
     let (mut has_target, mut is_finding_table) = (false, false);
     function.iter().all(|statement| {
@@ -86,23 +87,6 @@ fn forms_callee(mnemonic: &str, operands: &[Operand]) -> bool {
         ("addiu", [dest, _, _], Some((Relocation::Low, _))) => dest.mentions(CALLEE),
         _ => false,
     }
-}
-
-/// Whether `rest` comes to a call that has a `.reloc` before it reads `$t9` or leaves straight-line code.
-fn leads_to_direct_call(rest: &[Statement]) -> bool {
-    /// Bounds the time spent on each load.
-    const LOOK_AHEAD: usize = 100;
-    let mut has_target = false;
-    let reads_callee = |(mnemonic, operands): (&str, &[Operand])| {
-        operands.iter().any(|operand| operand.mentions(CALLEE)) && !forms_callee(mnemonic, operands)
-    };
-    let mut instructions = rest.iter().take(LOOK_AHEAD).filter_map(|statement| {
-        has_target |= statement.items_of(Directive::CallTarget).is_some();
-        Some((statement.as_instruction()?, has_target))
-    });
-    let end = instructions.find(|(instruction, _)| is_jump(instruction.0) || reads_callee(*instruction));
-    // The call's delay slot may pass the function's address as an argument.
-    matches!(end, Some((("jr" | "jalr", _), true))) && instructions.next().is_some_and(|(slot, _)| !reads_callee(slot))
 }
 
 pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<Statement> {
@@ -129,12 +113,10 @@ pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<State
     let mut statements = statements.into_iter();
     for (length, callee_is_unused, direct_callees) in functions {
         rewriter.direct_callees = direct_callees;
-        for _ in 0..length {
-            let Some(statement) = statements.next() else { break };
+        for statement in statements.by_ref().take(length) {
             let loads_callee =
                 statement.as_instruction().is_some_and(|(mnemonic, operands)| forms_callee(mnemonic, operands));
-            let is_in_line = rewriter.open_jump.is_none();
-            if loads_callee && (callee_is_unused || (is_in_line && leads_to_direct_call(statements.as_slice()))) {
+            if loads_callee && callee_is_unused {
                 rewriter.omit(statement.span);
                 rewriter.open_jump = None;
             } else {
