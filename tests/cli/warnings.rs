@@ -166,3 +166,11 @@ fn other_forms_of_the_mistakes_are_named_too() {
     }
     run("a: addi $t0, $t0, 2\nbne $t0, 7, a").exits(124).says("2 further apart");
 }
+
+#[test]
+fn a_global_of_c_starts_with_a_value() {
+    let source = "\t.file\t1 \"a.c\"\n\t.section .mdebug.abi32\n\t.previous\n\t.local\tn\n\t.comm\tn,4,4\n\t.text\n\t.globl\tmain\n\
+                  \t.type\tmain, @function\nmain:\n\tlui\t$2,%hi(n)\n\tlw\t$2,%lo(n)($2)\n\taddiu\t$2,$2,3\n\tjr\t$31\n\
+                  \t.ident\t\"GCC: 12\"\n";
+    assert_eq!(Folder::with(source).mipsc("run --sanitize p.s", "").exits(3).err, "");
+}

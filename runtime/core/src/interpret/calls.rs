@@ -47,17 +47,28 @@ impl CallStack {
         self.frames.len() as u64 + self.forgotten
     }
 
+    #[inline(always)]
+    pub(super) fn push(&mut self, frame: Frame) {
+        if self.frames.len() == MOST_FRAMES {
+            self.frames.pop_front();
+            self.forgotten += 1;
+        }
+        self.frames.push_back(frame);
+    }
+
+    /// Ends the innermost call if `target` is its return address, as it nearly always is.
+    #[inline(always)]
+    pub(super) fn pop_to(&mut self, target: u32) -> bool {
+        self.frames.back().is_some_and(|frame| frame.return_address == target) && self.frames.pop_back().is_some()
+    }
+
     /// Notes that `op`, at `pc`, went to `target`.
     pub(super) fn note_jump(&mut self, op: Op, pc: u32, target: u32, delay_slots: bool) -> Transfer {
         match op {
             Op::Branch { link, .. } | Op::JumpRegister { link, .. } if link != Reg::ZERO => {
-                if self.frames.len() == MOST_FRAMES {
-                    self.frames.pop_front();
-                    self.forgotten += 1;
-                }
                 let return_address = pc.wrapping_add(if delay_slots { 8 } else { 4 });
                 let frame = Frame { call: pc, routine: target, return_address };
-                self.frames.push_back(frame);
+                self.push(frame);
                 Transfer::Call(frame)
             }
             Op::JumpRegister { target: register, .. } => {

@@ -67,6 +67,15 @@ impl<'a> Validity<'a> {
         }
         let given = launch.call.iter().flat_map(|call| &call.memory);
         program.data.iter().chain(given).for_each(|chunk| shadow.set(chunk.address, chunk.bytes.len(), true));
+        // In C, a global variable with no initialiser is zero.
+        if program.is_compiled {
+            let data = program.layout.data;
+            shadow.set(
+                data.start as u32,
+                data.end.min(program.layout.heap.start).saturating_sub(data.start) as usize,
+                true,
+            );
+        }
         program.text.iter().for_each(|word| shadow.set(word.address, 4, true));
         if let Some(devices) = program.layout.devices {
             shadow.set(devices, 16, true);

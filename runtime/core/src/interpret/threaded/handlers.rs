@@ -275,7 +275,7 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
             if kind == Kind::TracedCall
                 && let Op::Branch { target, .. } = context.ops[context.index_of(cell)]
             {
-                context.trace(cell, target);
+                context.trace_call(context.text_start + 4 * context.index_of(cell) as u32, target);
             }
             guest.set(dest, context.text_start + 4 * context.index_of(cell) as u32 + 4);
             Then::Jump(target)
@@ -284,7 +284,7 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
         Kind::JumpRegister | Kind::TracedJumpRegister => {
             match left.wrapping_sub(context.text_start).rotate_right(2) as usize {
                 index if index < context.contiguous => {
-                    if kind == Kind::TracedJumpRegister {
+                    if kind == Kind::TracedJumpRegister && !(dest == Reg::DISCARD.0 && context.trace_return(left)) {
                         context.trace(cell, left);
                     }
                     guest.set(dest, constant);

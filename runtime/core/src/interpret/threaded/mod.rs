@@ -9,7 +9,7 @@ mod handlers;
 
 use std::cell::RefCell;
 
-use super::calls::CallStack;
+use super::calls::{CallStack, Frame};
 use super::execute;
 use crate::dialect::Rules;
 use crate::isa::{
@@ -171,6 +171,18 @@ impl Threaded {
 impl Context<'_> {
     fn index_of(&self, cell: *const Cell) -> usize {
         (cell.addr() - self.cells.as_ptr().addr()) / size_of::<Cell>()
+    }
+
+    #[inline(always)]
+    fn trace_call(&self, call: u32, routine: u32) {
+        if let Some(calls) = self.calls.borrow_mut().as_mut() {
+            calls.push(Frame { call, routine, return_address: call + 4 });
+        }
+    }
+
+    #[inline(always)]
+    fn trace_return(&self, target: u32) -> bool {
+        self.calls.borrow_mut().as_mut().is_some_and(|calls| calls.pop_to(target))
     }
 
     /// Tells the call stack of the jump from one cell to another.
