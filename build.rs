@@ -34,6 +34,8 @@ fn run(command: &mut Command) -> io::Result<()> {
 fn manifest(native: &Path, core: &Path) -> String {
     let is_release = variable("OPT_LEVEL") == "3";
     let speed = if is_release { "lto = true\ncodegen-units = 1" } else { "opt-level = 2\nincremental = true" };
+    // Aborting makes smaller code, but a standard library that was built by hand for another target cannot do it.
+    let panic = if variable("HOST") == variable("TARGET") { "abort" } else { "unwind" };
     let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
     format!(
         r#"
@@ -58,7 +60,7 @@ mipsc-native.path = {native}
 mipsc-core.path = {core}
 
 [profile.release]
-panic = "abort"
+panic = "{panic}"
 strip = true
 {speed}
 "#,
