@@ -57,7 +57,7 @@ fn a_timeout_ends_a_loop_a_read_and_a_sleep() {
         for (rest, line) in [("spin: b spin", 4), ("li $v0, 5\nsyscall", 5), ("li $a0, 30000\nli $v0, 32\nsyscall", 6)]
         {
             let folder = Folder::with(SPIN.replace("spin: b spin", rest));
-            let mut command = folder.prepare(engine, "p.s --timeout 0.2").unwrap();
+            let mut command = folder.prepare(engine, "p.s --timeout 1").unwrap();
             let mut child =
                 command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
             let _open = child.stdin.take();
