@@ -101,7 +101,7 @@ impl Program {
 
     /// Writes an executable that needs neither mipsc nor the source. It is linked with `cc` if that is installed.
     pub fn build(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        link::build(&self.0, &Request::new(Cpu::Baseline), Linkage::default(), path.as_ref())
+        link::build(&self.0, &Request::for_speed(Cpu::Baseline), Linkage::default(), path.as_ref())
     }
 }
 

@@ -22,7 +22,11 @@ fn main() {
         }
         workloads::throughput(&bench, "extra");
     }
-    let parts = [workloads::options, tools::latency, scale::measure, tools::measure, debugger::measure];
-    let named_parts = ["options", "latency", "scale", "tools", "debugger"].into_iter().zip(parts);
+    if is_wanted("large") {
+        workloads::throughput(&bench, "large");
+    }
+    let parts =
+        [workloads::options, workloads::tiers, tools::latency, scale::measure, tools::measure, debugger::measure];
+    let named_parts = ["options", "tiers", "latency", "scale", "tools", "debugger"].into_iter().zip(parts);
     named_parts.filter(|(name, _)| is_wanted(name)).for_each(|(_, part)| part(&bench));
 }

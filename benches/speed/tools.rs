@@ -13,7 +13,7 @@ fn compare(bench: &Bench, table: &mut Table, name: &str, rounds: usize, ours: Tr
 }
 
 fn new_table() -> Table {
-    Table::new(&["first, ms", "second, ms", "second / first"])
+    Table::new(&["command, ms", "rival, ms", "rival / command"])
 }
 
 pub fn latency(bench: &Bench) {
@@ -35,7 +35,7 @@ pub fn latency(bench: &Bench) {
         trial(&[MIPSC, "build", &craps, "-o", "built"], 0),
         Some(gcc),
     );
-    table.print("Latency");
+    table.print("Task: command, rival");
 }
 
 pub fn measure(bench: &Bench) {
@@ -77,5 +77,5 @@ pub fn measure(bench: &Bench) {
         trial(&["sh", "-c", "\"$0\" test cases s*.s", MIPSC], 0),
         spim,
     );
-    table.print("Tools");
+    table.print("Task: command, rival");
 }

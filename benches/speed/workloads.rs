@@ -104,3 +104,23 @@ pub fn options(bench: &Bench) {
     table.add_means();
     table.print("Time over a plain build's");
 }
+
+/// How near plain `run` comes to the better of its two engines, whatever the length of the run.
+pub fn tiers(bench: &Bench) {
+    /// Past this share of a workload the interpreter is far behind, and would only take long to say so.
+    const LONGEST_INTERPRETED: u64 = 30;
+    let mut table = Table::new(&["1/1000", "1/300", "1/100", "1/30", "1/10", "all"]);
+    for (name, sizes) in sizes("large") {
+        let source = repository(&format!("benches/large/{name}.s"));
+        let ratio = |share: u64| {
+            let engines: &[&[&str]] = &[&[], &["--native"], &["--interpret"]];
+            let trials =
+                engines.iter().map(|engine| trial(&[&[MIPSC, "run", &source], *engine].concat(), sizes.large / share));
+            let times =
+                bench.least(3, &trials.take(if share < LONGEST_INTERPRETED { 2 } else { 3 }).collect::<Vec<Trial>>());
+            Some(times[0] / times[1..].iter().copied().reduce(f64::min)?)
+        };
+        table.rows.push((name, [1000, 300, 100, 30, 10, 1].map(ratio).into()));
+    }
+    table.print("`run` over the better engine, on this share of the workload");
+}

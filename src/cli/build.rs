@@ -87,7 +87,8 @@ impl Arguments {
 
     pub fn run(self) -> Result<u8, Error> {
         let assembly = self.program.assemble()?;
-        let request = Request { mode: if self.debug { Mode::Debug } else { Mode::Fast }, ..Request::new(self.cpu) };
+        let request =
+            Request { mode: if self.debug { Mode::Debug } else { Mode::Fast }, ..Request::for_speed(self.cpu) };
         let as_text = |text| {
             translate::translate(&assembly, &Request { text: Some(text), ..request })
                 .map(|translation| translation.text.into_bytes())

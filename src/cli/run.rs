@@ -46,7 +46,7 @@ impl Arguments {
         let result = run::within_timeout(program, || match (self.native, self.interpret) {
             (true, _) => Ok(run_natively(&assembly, &launch, host)),
             (_, true) => run::run(program, &launch, host, Engine::Interpreter).map(Ok),
-            _ => run_tiered(&assembly, &launch, host, false, warn_of_failure).map(Ok),
+            _ => run_tiered(&assembly, &launch, host, (false, false), warn_of_failure).map(Ok),
         });
         let result = match result {
             Ok(compiled) => Ok(run::explained_after_timeout(compiled?, &launch)),

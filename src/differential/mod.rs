@@ -14,8 +14,10 @@ use mipsc_core::machine::Launch;
 use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot::Snapshot;
 use mipsc_core::status;
+use mipsc_core::stop::{Limit, Stop};
 use mipsc_native::background::Background;
-use mipsc_native::dispatch::Start;
+use mipsc_native::contract::Style;
+use mipsc_native::dispatch::{Native, Start};
 use mipsc_native::run::{self, Engine};
 use mipsc_native::tiers::Tiers;
 use mipsc_native::{host, os};
@@ -54,33 +56,43 @@ fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
     )
 }
 
+fn compile(trial: &Trial, assembly: &Assembly, request: &Request) -> Result<Native, crate::Error> {
+    let translation = translate(assembly, request)?;
+    let (mut native, assembly, exact) =
+        (translation.load()?, assembly.clone(), Request { keeps_state: true, ..trial.request });
+    if request.has_fallback && translation.tables.style != Style::Exact {
+        native.fallback = Some(Box::new(move || Ok(translate(&assembly, &exact).unwrap().load().unwrap())));
+    }
+    Ok(native)
+}
+
 fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     let wanted = assembly.program.settings.max_steps;
     assembly.program.settings.max_steps = wanted.or(Some(MOST_STEPS));
     if wanted.is_none() && interpret(&assembly).stop.status() != status::LIMIT {
         assembly.program.settings.max_steps = None;
     }
-    let interpreted = observe(interpret(&assembly));
+    let mut interpreted = interpret(&assembly);
     // Native code gets the same clock and the same answers. A program that slept too long is left out.
-    let journal = interpreted.state.journal.clone().filter(|_| interpreted.state.is_repeatable)?;
-    let mut host = host::replaying(&assembly.program.settings, journal);
+    let journal = interpreted.machine.host.journal.record().filter(|_| interpreted.stop != Stop::Limit(Limit::Time))?;
+    let mut host = host::replaying(&assembly.program.settings, journal.to_vec());
     host.output.sink = Sink::Kept(Vec::new());
-    let compile = |start| {
-        let request = Request { resumes: start == Start::Anywhere, ..trial.request };
-        translate(&assembly, &request).and_then(|translation| translation.load())
-    };
-    let outcome = match (trial.switch_at, compile(Start::Beginning)) {
-        (_, Err(error)) => return Some(error.to_string()),
-        (None, Ok(native)) => run_on(&assembly, host, Engine::Native(&native)),
-        (switch_at, Ok(_)) => {
-            let compile = &|start| {
-                let native = compile(start).unwrap();
-                Background::start(move |_| Some(native))
-            };
-            run_on(&assembly, host, Engine::Tiered(Tiers { compile, checks_values: false, switch_at }))
+    let outcome = if trial.switch_at.is_some() {
+        let compile = &|start, jumps| {
+            let request = Request { resumes: start == Start::Anywhere, jumps: Some(&jumps), ..trial.request };
+            let native = compile(trial, &assembly, &request).unwrap();
+            Background::start(move |_| Some(native))
+        };
+        run_on(&assembly, host, Engine::Tiered(Tiers { compile, checks_values: false, switch_at: trial.switch_at }))
+    } else {
+        match compile(trial, &assembly, &trial.request) {
+            Ok(native) => run_on(&assembly, host, Engine::Native(&native)),
+            Err(error) => return Some(error.to_string()),
         }
     };
-    first_difference(&assembly.program, &observe(outcome), &interpreted)
+    // Reading all of memory is slow, and is of no use if native code has not kept it.
+    interpreted.is_exact &= outcome.is_exact;
+    first_difference(&assembly.program, &observe(outcome), &observe(interpreted))
 }
 
 fn isolated_difference(trial: &Trial) -> Option<String> {
@@ -150,7 +162,7 @@ macro_rules! reached {
 
 mod damage_is_caught_in {
     reached! {
-        cloning rotation far_calls lift array_stores bulk_loops dead_code dead_stores forwarding loop_stores
+        cloning rotation unrolling far_calls lift pairs poison halves hoisting jump_tables merging strength off_stack bulk_loops dead_code dead_stores forwarding loop_stores
         parameters ranges schedule selects simplify write_back
     }
 }

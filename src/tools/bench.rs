@@ -49,7 +49,7 @@ pub fn bench<'p>(
     mut host: JournalledHost,
 ) -> Result<Result<Report, Outcome<'p>>, Error> {
     let (program, linkage) = (&assembly.program, Linkage { linker, is_static: false });
-    let (translation, translate_seconds) = timed(|| translate::translate(assembly, &Request::new(Cpu::Baseline)));
+    let (translation, translate_seconds) = timed(|| translate::translate(assembly, &Request::for_speed(Cpu::Baseline)));
     let translation = translation?;
     let (linked, link_seconds) =
         timed(|| link::link(&translate::object_file(&translation, program)?, linkage, &Scratch::new()?));

@@ -1,5 +1,6 @@
 //! Running a program in this process, with code that is compiled into memory.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use mipsc_assemble::Assembly;
@@ -8,28 +9,42 @@ use mipsc_core::machine::Launch;
 use mipsc_core::outcome::Outcome;
 use mipsc_core::stop::Stop;
 use mipsc_native::background::Background;
+use mipsc_native::contract::Style;
 use mipsc_native::dispatch::{Native, Start};
 use mipsc_native::run::{self, Engine};
-use mipsc_native::tiers::Tiers;
+use mipsc_native::tiers::{Jumps, Tiers};
 
 use crate::error::Error;
 use crate::translate::{self, Cpu, Request};
 
-/// Native code in memory, for this machine.
+/// Native code in memory, for this machine. Its runs do not keep their final registers and memory.
 pub fn compile(assembly: &Assembly) -> Result<Native, Error> {
-    translate::translate(assembly, &Request::new(Cpu::Native))?.load()
+    translate::translate(assembly, &Request::for_speed(Cpu::Native))?.load()
 }
 
-fn compile_unless_cancelled(assembly: &Assembly, start: Start, cancelled: &AtomicBool) -> Result<Native, Error> {
-    let request =
-        Request { resumes: start == Start::Anywhere, cancelled: Some(cancelled), ..Request::new(Cpu::Native) };
-    translate::translate(assembly, &request)?.load()
+/// Code for one run. General code is seldom needed, so optimistic code comes without it, and exact code is
+/// compiled if a guess proves wrong.
+fn compile_for_one_run(assembly: &Arc<Assembly>, request: Request, cancelled: &AtomicBool) -> Result<Native, Error> {
+    let translation =
+        translate::translate(assembly, &Request { cancelled: Some(cancelled), has_fallback: true, ..request })?;
+    let (mut native, assembly) = (translation.load()?, Arc::clone(assembly));
+    if translation.tables.style != Style::Exact {
+        native.fallback = Some(Box::new(move || {
+            let assembly = Arc::clone(&assembly);
+            let compile =
+                move |cancelled: &_| compile_for_one_run(&assembly, Request::new(Cpu::Native), cancelled).ok();
+            Background::start(compile)?.wait()?.ok_or_else(|| Stop::System("compiling failed".to_owned()))
+        }));
+    }
+    Ok(native)
 }
 
 /// Compiles and then runs. If the timeout or Ctrl-C comes first, the run ends at its first instruction.
 pub fn run_natively<'p>(assembly: &'p Assembly, launch: &Launch, host: JournalledHost) -> Result<Outcome<'p>, Error> {
-    let (program, copy) = (&assembly.program, assembly.clone());
-    match Background::start(move |cancelled| compile_unless_cancelled(&copy, Start::Beginning, cancelled))?.wait() {
+    let (program, copy) = (&assembly.program, Arc::new(assembly.clone()));
+    match Background::start(move |cancelled| compile_for_one_run(&copy, Request::for_speed(Cpu::Native), cancelled))?
+        .wait()
+    {
         Ok(native) => Ok(run::run(program, launch, host, Engine::Native(&native?))?),
         Err(failure @ Stop::System(_)) => Err(failure.into()),
         // The interpreter meets the same interruption at once.
@@ -38,20 +53,25 @@ pub fn run_natively<'p>(assembly: &'p Assembly, launch: &Launch, host: Journalle
 }
 
 /// Interprets, and compiles if the program keeps running. If compiling fails, `on_failure` is told why, and the
-/// interpreter finishes the run.
+/// interpreter finishes the run. Unless the caller `reads_state`, the final registers and memory may be lost.
 pub fn run_tiered<'p>(
     assembly: &'p Assembly,
     launch: &Launch,
     host: JournalledHost,
-    checks_values: bool,
+    (checks_values, reads_state): (bool, bool),
     on_failure: fn(&Error),
 ) -> Result<Outcome<'p>, Stop> {
-    let compile = &|start| {
+    let compile = &|start, jumps: Jumps| {
         // The compiler's thread can outlive this run, so it gets a copy.
-        let assembly = assembly.clone();
-        Background::start(move |cancelled| match compile_unless_cancelled(&assembly, start, cancelled) {
-            Err(_) if cancelled.load(Ordering::Relaxed) => None,
-            result => result.inspect_err(on_failure).ok(),
+        let assembly = Arc::new(assembly.clone());
+        Background::start(move |cancelled| {
+            let resumes = start == Start::Anywhere;
+            let request =
+                Request { resumes, keeps_state: reads_state, jumps: Some(&jumps), ..Request::new(Cpu::Native) };
+            match compile_for_one_run(&assembly, request, cancelled) {
+                Err(_) if cancelled.load(Ordering::Relaxed) => None,
+                result => result.inspect_err(on_failure).ok(),
+            }
         })
     };
     run::run(&assembly.program, launch, host, Engine::Tiered(Tiers { compile, checks_values, switch_at: None }))

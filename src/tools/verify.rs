@@ -2,6 +2,9 @@
 //!
 //! The executable runs first, for real. The interpreter then replays its journal, so both see the
 //! same input, clock and seed, and files change once.
+//!
+//! That executable is built to keep its final registers and memory, so that they can be compared. The faster
+//! code of `build` and `run` does not keep them. It replays the journal too, and has to print and end the same.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -11,7 +14,6 @@ use std::process::{Command, Stdio};
 use mipsc_core::explain::reason;
 use mipsc_core::host::Sink;
 use mipsc_core::machine::Launch;
-use mipsc_core::program::Program;
 use mipsc_core::snapshot::{SNAPSHOT_VARIABLE, Snapshot};
 use mipsc_native::process::SEED_VARIABLE;
 use mipsc_native::run::{self, Engine};
@@ -93,30 +95,38 @@ pub fn verify(
     input: Stdio,
 ) -> Result<Verdict, Error> {
     match build_and_observe(assembly, cpu, linker, arguments, launch.seed, input)? {
-        Ok(native) => compare(&assembly.program, launch, native),
+        Ok(native) => compare(assembly, cpu, launch, native),
         Err(verdict) => Ok(verdict),
     }
 }
 
 /// Replays what an executable was given in the interpreter, and compares the two runs.
-fn compare(program: &Program, launch: &Launch, mut native: Observed) -> Result<Verdict, Error> {
+fn compare(assembly: &Assembly, cpu: Cpu, launch: &Launch, mut native: Observed) -> Result<Verdict, Error> {
+    let program = &assembly.program;
     let journal = match (native.state.journal.take(), native.state.is_repeatable) {
         (Some(journal), true) => journal,
         (None, _) => return Ok(Verdict::TooMuchInput),
         (_, false) => return Ok(Verdict::Stopped(native.state.status)),
     };
-    let mut host = host::replaying(&program.settings, journal);
-    host.output.sink = Sink::Kept(Vec::new());
-    let mut outcome = run::run_unexplained(program, launch, host, Engine::Interpreter)?;
-    let interpreted = Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) };
+    let replay = |engine| {
+        let mut host = host::replaying(&program.settings, journal.clone());
+        host.output.sink = Sink::Kept(Vec::new());
+        let mut outcome = run::run_unexplained(program, launch, host, engine)?;
+        Ok::<_, Error>(Observed { output: outcome.machine.host.output.sink.take_kept(), state: Snapshot::of(&outcome) })
+    };
+    let fast = translate::translate(assembly, &Request::for_speed(cpu))?.load()?;
+    let (interpreted, fast) = (replay(Engine::Interpreter)?, replay(Engine::Native(&fast))?);
     let same = Verdict::Same {
         output_bytes: native.output.len() as u64,
         status: native.state.status,
         compared_state: native.state.registers.is_some(),
-        instructions: outcome.interpreted,
+        instructions: interpreted.state.interpreted,
         interpreted: native.state.interpreted,
     };
-    Ok(first_difference(program, &native, &interpreted).map_or(same, Verdict::Different))
+    Ok([native, fast]
+        .iter()
+        .find_map(|native| first_difference(program, native, &interpreted))
+        .map_or(same, Verdict::Different))
 }
 
 #[cfg(test)]
@@ -144,7 +154,7 @@ mod tests {
             let verdict = |built: &Assembly| {
                 let native =
                     build_and_observe(built, Cpu::Baseline, Linker::Auto, &[], None, Stdio::null()).unwrap().unwrap();
-                compare(&right.program, &launch, native).unwrap()
+                compare(&right, Cpu::Baseline, &launch, native).unwrap()
             };
             assert!(matches!(verdict(&right), Verdict::Same { .. }));
             let verdict = verdict(&wrong);

@@ -7,6 +7,10 @@
 //! A program is translated up to twice. *Specialised* code runs from its start, and rests on guesses: where
 //! jumps go, and that `$sp` stays on the stack. *General* code guesses nothing and can be entered at any block,
 //! so it takes over when a guess proves wrong.
+//!
+//! Specialised code is *exact* if it leaves every register and all of memory right for that handover. Where the
+//! caller allows, it is *optimistic* instead: it keeps only what its expected paths read, and a wrong guess makes
+//! the run start again, replaying its input and repeating none of its output.
 
 mod analysis;
 mod codegen;
@@ -21,6 +25,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mipsc_assemble::Assembly;
 use mipsc_core::isa::RegSet;
+use mipsc_native::contract::Style;
 use rayon::prelude::*;
 
 pub use codegen::{Translation, object_file};
@@ -41,11 +46,18 @@ pub fn translate(assembly: &Assembly, request: &Request) -> Result<Translation, 
 fn translate_program(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
     let (program, mut blocks) = (&assembly.program, Blocks::new(assembly));
     flow::guess_targets(&mut blocks, assembly);
-    let (routines, target) = (Routines::new(&blocks), Target::new(assembly, request.mode).on(request.triple));
+    request.jumps.inspect(|jumps| blocks.learn_from(jumps));
+    let (routines, exact) =
+        (Routines::new(&blocks), Target::new(assembly, &blocks.ops, request.mode).on(request.triple));
+    let may_be_optimistic = !request.keeps_state && !request.resumes && !blocks.needs_interpreter();
+    let target = exact.optimistic(assembly).filter(|_| may_be_optimistic).unwrap_or(exact);
     let mut translation = Translation::new(program, routines.starts(), request)?;
     // Without an instruction to start at, or with the sanitizer, the interpreter does everything.
     if blocks.at(program.entry).is_none() || program.settings.sanitize {
         return Ok(translation);
+    }
+    if target.is_optimistic {
+        translation.tables.style = if exact.faults_resume { Style::Unchecked } else { Style::Optimistic };
     }
     let mut needs_general = true;
     if request.mode != Mode::Debug {
@@ -53,16 +65,13 @@ fn translate_program(assembly: &Assembly, request: &Request) -> Result<Translati
         request.after_graph_step("cloning", &mut graph)?;
         flow::rotate(&mut graph, &routines);
         request.after_graph_step("rotation", &mut graph)?;
+        flow::unroll(&mut graph, &blocks);
+        request.after_graph_step("unrolling", &mut graph)?;
         needs_general = translate_graph(graph, &routines, &target, request, &mut translation)?;
+        needs_general &= !(target.is_optimistic && request.has_fallback);
     }
     if (needs_general || request.resumes) && request.text != Some(Text::Blocks) {
-        translate_graph(
-            Graph::general(&routines),
-            &routines,
-            &target.without_assumptions(),
-            request,
-            &mut translation,
-        )?;
+        translate_graph(Graph::general(&routines), &routines, &exact.without_assumptions(), request, &mut translation)?;
     }
     Ok(translation)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use mipsc_native::tiers::Jumps;
 use target_lexicon::Triple;
 
 use super::flow::{Graph, REGION_WORDS};
@@ -47,6 +48,12 @@ pub struct Request<'a> {
     /// Whether the code must be able to take over a run that has begun: at any block, with any values
     /// in the registers. `Tables::general` then has an entry for every block.
     pub resumes: bool,
+    /// Whether the caller may look at the registers and memory after the run. If not, the code may be optimistic.
+    pub keeps_state: bool,
+    /// Whether the caller will compile other code if optimistic code fails, so that it needs no general code.
+    pub has_fallback: bool,
+    /// What the interpreter has seen of the run so far.
+    pub jumps: Option<&'a Jumps>,
     /// Once another thread sets this, the translation soon ends with an error.
     pub cancelled: Option<&'a AtomicBool>,
     /// Whether to run our verifier after each pass, and Cranelift's too.
@@ -63,10 +70,18 @@ impl Request<'_> {
             text: None,
             region_words: REGION_WORDS,
             resumes: false,
+            keeps_state: true,
+            has_fallback: false,
+            jumps: None,
             cancelled: None,
             verifies: false,
             observer: None,
         }
+    }
+
+    /// For a run of which only the output and the way that it ends are wanted.
+    pub fn for_speed(cpu: Cpu) -> Self {
+        Request { keeps_state: false, ..Request::new(cpu) }
     }
 
     pub(super) fn check_cancellation(&self) -> Result<(), Error> {

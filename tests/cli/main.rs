@@ -17,6 +17,7 @@ mod far_calls;
 #[cfg(unix)]
 mod gcc_oracle;
 mod grading;
+mod guesses;
 mod limits;
 mod portable;
 #[cfg(unix)]

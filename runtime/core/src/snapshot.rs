@@ -41,12 +41,12 @@ impl Snapshot {
     pub fn of(outcome: &Outcome) -> Snapshot {
         let machine = &outcome.machine;
         let pages =
-            machine.memory.used_pages().into_iter().map(|(address, bytes)| Chunk { address, bytes: bytes.to_vec() });
+            || machine.memory.used_pages().into_iter().map(|(address, bytes)| Chunk { address, bytes: bytes.to_vec() });
         Snapshot {
             status: outcome.stop.status(),
             stopped_at: matches!(outcome.stop, Stop::Fault(_) | Stop::Limit(_)).then_some(machine.pc),
             registers: outcome.is_exact.then(|| Reg::visible().map(|register| machine.memory.get(register)).collect()),
-            pages: pages.collect(),
+            pages: if outcome.is_exact { pages().collect() } else { Vec::new() },
             steps: (outcome.is_exact && machine.program.settings.counts_steps()).then(|| machine.user_steps()),
             interpreted: outcome.interpreted,
             is_repeatable: matches!(

@@ -3,6 +3,7 @@
 //! The translator cuts a program into *regions*, and makes one host function of each. A region's
 //! arguments are the base of guest memory and the number of one of its entries. It returns an [`Exit`],
 //! with every guest register stored in the machine's `State`. Or it traps, and the registers are lost.
+//! *Optimistic* code stores only the registers that its own paths go on to read. See [`Style`].
 //!
 //! One region may call another directly. It then passes on any exit but the return that it expects.
 
@@ -19,8 +20,6 @@ pub enum Exit {
     Step,
     /// The service at this address failed, or ended the program.
     Service,
-    /// The store at this address broke an assumption, and the registers are lost.
-    Restart,
     /// An assumption failed: go on at this address, and keep to general code from now on.
     General,
 }
@@ -52,6 +51,19 @@ pub struct Line {
     pub address: u32,
 }
 
+/// How much the specialised code keeps, and so what can be done when it meets something unexpected.
+#[derive(Clone, Copy, PartialEq, Debug, Default, Serialize, Deserialize)]
+pub enum Style {
+    /// Registers and memory are right at every exit, so general code or the interpreter can carry on.
+    #[default]
+    Exact,
+    /// They are not, so the run has to start again.
+    Optimistic,
+    /// The same, for a program that may survive a fault or reach a device. The code does not check for those,
+    /// so every fault makes the run start again too.
+    Unchecked,
+}
+
 /// How to find one's way in translated code.
 #[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
 pub struct Tables {
@@ -62,6 +74,9 @@ pub struct Tables {
     /// The same table for general code alone, which assumes nothing about the registers.
     pub general: Vec<u32>,
     pub lines: Vec<Line>,
+    /// The offsets, in order, at which a trap is no fault but a wrong guess. The run then starts again.
+    pub restarts: Vec<u32>,
+    pub style: Style,
     /// With a step limit, native code runs only while the budget is above this.
     pub reserve: u64,
 }

@@ -9,7 +9,7 @@ use mipsc_core::machine::Machine;
 use mipsc_core::memory::{AddressSpace, State};
 use mipsc_core::stop::{Access, Fault, Stop, Trap};
 
-use crate::contract::{Entry, Exit, Tables};
+use crate::contract::{Entry, Exit, Style, Tables};
 use crate::os::{self, Mapping, NativeStack, Unwound, native_convention};
 
 /// Where in a run native code takes over.
@@ -26,7 +26,11 @@ pub struct Native {
     size: usize,
     tables: Tables,
     _owner: Option<Mapping>,
+    /// Optimistic code that comes without general code has this instead. It compiles exact code when that is needed.
+    pub fallback: Option<Fallback>,
 }
+
+pub type Fallback = Box<dyn Fn() -> Result<Native, Stop> + Send + Sync>;
 
 // SAFETY: the code never changes once it is loaded, and a mapping belongs to no thread.
 unsafe impl Send for Native {}
@@ -36,10 +40,12 @@ unsafe impl Sync for Native {}
 /// How a native run ended.
 pub(crate) enum Ended {
     Exactly(Stop),
-    /// By a trap, which loses the registers.
-    Trapped(Stop),
-    /// With no fault, but with the registers lost: only a replay can go on.
+    /// By a trap or in optimistic code, which loses the registers.
+    Inexactly(Stop),
+    /// By a wrong guess. The registers are lost, so the run has to start again in other code.
     Restart,
+    /// By a store to text, after which only the interpreter can run the program. It has to start again too.
+    TextStore,
 }
 
 /// Where a debugger finds the guest's registers.
@@ -59,6 +65,13 @@ fn report(machine: &mut Machine, service: impl FnOnce(&mut Machine) -> Result<()
 native_convention! {
     fn any_service(machine: &mut Machine, _: u32) -> u32 {
         report(machine, |machine| machine.syscall())
+    }
+}
+
+// Optimistic code depends on being able to start again, so it is stopped while the journal still allows that.
+native_convention! {
+    fn any_service_with_journal(machine: &mut Machine, _: u32) -> u32 {
+        report(machine, |machine| machine.syscall()) | u32::from(machine.host.journal.is_overfull())
     }
 }
 
@@ -95,7 +108,7 @@ impl Native {
     /// `code` must be executable, and it and `tables` must be mipsc's translation of the program
     /// that they are run with.
     pub unsafe fn linked(code: &'static [u8], tables: Tables) -> Native {
-        Native { code: code.as_ptr(), size: code.len(), tables, _owner: None }
+        Native { code: code.as_ptr(), size: code.len(), tables, _owner: None, fallback: None }
     }
 
     /// Copies `code` to executable memory.
@@ -104,26 +117,54 @@ impl Native {
     /// `code` and `tables` must be mipsc's translation of the program that they are run with.
     pub unsafe fn load(code: &[u8], tables: Tables) -> io::Result<Native> {
         let mapping = Mapping::executable(code)?;
-        Ok(Native { code: mapping.start(), size: code.len(), tables, _owner: Some(mapping) })
+        Ok(Native { code: mapping.start(), size: code.len(), tables, _owner: Some(mapping), fallback: None })
     }
 
     /// Runs a machine to its end. The error is for a system that has no room for the code's stack.
     pub(crate) fn run(&self, machine: &mut Machine, start: Start) -> io::Result<Ended> {
-        let services: [Service; 4] = [any_service, print_int, print_string, print_char];
+        let is_optimistic = self.tables.style != Style::Exact && start == Start::Beginning;
+        machine.host.journal.may_overfill = is_optimistic;
+        let any: Service = if is_optimistic { any_service_with_journal } else { any_service };
+        let services: [Service; 4] = [any, print_int, print_string, print_char];
         let state = machine.memory.state_mut();
         state.services = services.map(|service| service as usize);
         (state.code, state.entries) = (self.code, self.tables.entries.as_ptr().cast());
         REGISTERS.store(state, Ordering::Relaxed);
-        os::with_native_stack(|stack| self.run_on(stack, machine, start))
+        os::with_native_stack(|stack| {
+            machine.memory.state_mut().stack_floor = stack.floor();
+            if is_optimistic { self.run_optimistically(stack, machine) } else { self.run_on(stack, machine, start) }
+        })
+    }
+
+    /// Optimistic code runs once. Whatever makes it return, it cannot be entered again.
+    fn run_optimistically(&self, stack: &mut NativeStack, machine: &mut Machine) -> Ended {
+        let stop = match self.dispatch(stack, machine, &self.tables.resume, 0) {
+            Err(unwound) => self.explain(machine, unwound),
+            Ok((Exit::Service, address)) => {
+                machine.pc = address;
+                machine.pending.take()
+            }
+            // Running off the end is one way to finish, and the interpreter needs no registers to judge that.
+            Ok((Exit::Jump, address)) if machine.program.index_of(address).is_none() => {
+                machine.pc = address;
+                Interpreter::new(machine).step(machine).err().filter(|stop| matches!(stop, Stop::Exit(_)))
+            }
+            Ok(_) => None,
+        };
+        match stop {
+            Some(Stop::Fault(_)) if self.tables.style == Style::Unchecked => Ended::Restart,
+            // A fault in the C library is blamed on its caller, which only the registers tell.
+            Some(Stop::Fault(_)) if machine.program.is_library(machine.pc) => Ended::Restart,
+            _ => ended_without_registers(machine, stop),
+        }
     }
 
     fn run_on(&self, stack: &mut NativeStack, machine: &mut Machine, start: Start) -> Ended {
-        machine.memory.state_mut().stack_floor = stack.floor();
         let mut interpreter = None;
         // With no entry, the interpreter steps until it comes to one.
         let (mut resume, mut entry) = match start {
             Start::Beginning => (&self.tables.resume[..], self.tables.entries.first().map(|_| 0)),
-            Start::Anywhere => (&self.tables.general[..], None),
+            Start::Anywhere => (&self.tables.general[..], entry_to_resume(&self.tables.general, machine)),
         };
         loop {
             let mut must_step = entry.is_none() || !self.has_budget(machine);
@@ -132,13 +173,10 @@ impl Native {
                     Ok(exit) => exit,
                     Err(unwound) => {
                         let stop = self.explain(machine, unwound);
-                        return if is_text_store(machine, &stop) { Ended::Restart } else { Ended::Trapped(stop) };
+                        return ended_without_registers(machine, stop);
                     }
                 };
                 machine.pc = number;
-                if exit == Exit::Restart {
-                    return Ended::Restart;
-                }
                 if exit == Exit::General {
                     resume = &self.tables.general;
                 }
@@ -165,7 +203,7 @@ impl Native {
                     return Ended::Exactly(interpreter.finish(machine));
                 }
             }
-            entry = entry_at(resume, machine, machine.pc).filter(|_| machine.delayed_jump.is_none());
+            entry = entry_to_resume(resume, machine);
         }
     }
 
@@ -193,8 +231,7 @@ impl Native {
             let result =
                 unsafe { std::mem::transmute::<*const u8, Region>(self.code.add(offset as usize))(base, number) };
             exit = (
-                [Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::Restart, Exit::General]
-                    [(result >> 32) as usize],
+                [Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::General][(result >> 32) as usize],
                 result as u32,
             );
             entry = match exit {
@@ -212,8 +249,8 @@ impl Native {
         result.map(|()| exit)
     }
 
-    /// Finds the instruction at which a signal ended native code, and the reason.
-    fn explain(&self, machine: &mut Machine, unwound: Unwound) -> Stop {
+    /// Finds the instruction at which a signal ended native code, and the reason. A wrong guess has none.
+    fn explain(&self, machine: &mut Machine, unwound: Unwound) -> Option<Stop> {
         let (offset, lines) = ((unwound.instruction - self.code.addr()) as u32, &self.tables.lines);
         if let Some(line) = lines.get(lines.partition_point(|line| line.offset <= offset).saturating_sub(1)) {
             machine.pc = line.address;
@@ -221,13 +258,25 @@ impl Native {
         let guest_address = |host: usize| host.wrapping_sub(machine.memory.base().addr()) as u32;
         let trap = unwound.address.map_or(Trap::Check, |host| Trap::Memory(guest_address(host)));
         let known = machine.pending.take().or(unwound.interruption.map(Stop::from));
-        known.unwrap_or(Fault::Unexplained(trap).into())
+        known.or_else(|| self.tables.restarts.binary_search(&offset).is_err().then(|| Fault::Unexplained(trap).into()))
     }
 }
 
 #[inline]
 fn entry_at(resume: &[u32], machine: &Machine, address: u32) -> Option<u32> {
     resume.get(machine.program.index_of(address)?).copied().filter(|&entry| entry != Tables::NO_ENTRY)
+}
+
+fn entry_to_resume(resume: &[u32], machine: &Machine) -> Option<u32> {
+    entry_at(resume, machine, machine.pc).filter(|_| machine.delayed_jump.is_none())
+}
+
+fn ended_without_registers(machine: &Machine, stop: Option<Stop>) -> Ended {
+    match stop {
+        Some(stop) if is_text_store(machine, &stop) => Ended::TextStore,
+        Some(stop) => Ended::Inexactly(stop),
+        None => Ended::Restart,
+    }
 }
 
 fn note_departure(machine: &mut Machine) {

@@ -82,6 +82,10 @@ pub fn run_unexplained<'p>(
     Ok(outcome)
 }
 
+fn interpreted(mut machine: Machine) -> Outcome {
+    Outcome::interpreted(Interpreter::new(&machine).finish(&mut machine), machine)
+}
+
 /// A new machine on an old one's host, which has been rewound.
 fn restart<'p>(old: Machine<'p>, launch: &Launch) -> Result<Machine<'p>, Stop> {
     let Machine { program, host, memory, .. } = old;
@@ -110,17 +114,26 @@ fn run_native<'p>(
     native: &Native,
     start: Start,
 ) -> Result<Outcome<'p>, Stop> {
-    let (stop, is_exact) = match native.run(&mut machine, start).map_err(out_of_memory)? {
+    let ended = native.run(&mut machine, start).map_err(out_of_memory)?;
+    let (stop, is_exact) = match ended {
         Ended::Exactly(stop) => (stop, true),
-        Ended::Trapped(stop) => (stop, false),
-        Ended::Restart => {
-            machine.host.output.flush()?;
-            if machine.host.rewind() {
-                machine = restart(machine, launch)?;
-                return Ok(Outcome::interpreted(Interpreter::new(&machine).finish(&mut machine), machine));
+        Ended::Inexactly(stop) => (stop, false),
+        Ended::Restart | Ended::TextStore => match machine.host.output.flush() {
+            Ok(()) if machine.host.rewind() => {
+                let machine = restart(machine, launch)?;
+                return match (ended, &native.fallback) {
+                    (Ended::TextStore, _) => Ok(interpreted(machine)),
+                    (_, None) => run_native(machine, launch, native, Start::Anywhere),
+                    (_, Some(compile)) => match compile() {
+                        Ok(exact) => run_native(machine, launch, &exact, Start::Beginning),
+                        // If the timeout or Ctrl-C stopped the compiler, the interpreter meets it at once.
+                        Err(_) => Ok(interpreted(machine)),
+                    },
+                };
             }
-            (Fault::CannotReplay.into(), false)
-        }
+            Ok(()) => (Fault::CannotReplay.into(), false),
+            Err(stop) => (stop, false),
+        },
     };
     Ok(Outcome { is_exact, ran_natively: true, ..Outcome::interpreted(stop, machine) })
 }

@@ -2,6 +2,8 @@
 //! running, it is compiled on another thread while the interpreter goes on, and native code takes over
 //! when it is ready.
 
+use std::collections::BTreeMap;
+
 use mipsc_core::explain;
 use mipsc_core::interpret::Interpreter;
 use mipsc_core::machine::{Launch, Machine};
@@ -11,19 +13,28 @@ use mipsc_core::stop::Stop;
 use crate::background::Background;
 use crate::dispatch::{Native, Start};
 
-/// Interpreting this many instructions takes about as long as compiling a small program, and
-/// each word of text adds to that.
-const PATIENCE: u64 = 4_000_000;
-const PATIENCE_PER_WORD: u64 = 20_000;
+/// Compiling starts after this many instructions, and more for each word of text. That takes about a quarter as
+/// long as the compiling will, so a short run starts no thread and a long one has lost little.
+const PATIENCE: u64 = 500_000;
+const PATIENCE_PER_WORD: u64 = 2_000;
+/// How many instructions are checked for uninitialised values, if any are.
+const CHECKED_STEPS: u64 = 4_000_000;
+/// Until then, a few instructions in each stretch are run one by one, to see where the jumps among them go.
+const STRETCH: u64 = 1 << 14;
+const SAMPLE: usize = 96;
 /// How many instructions the interpreter runs between looks at the compiler.
 const SLICE: u64 = 1 << 17;
 
 /// A translation in progress. It gives no code if compiling fails.
 pub type Compilation = Background<Option<Native>>;
 
+/// For a sample of the run, how often control went from one address to another. The first is that of a branch or a
+/// jump, or of its delay slot.
+pub type Jumps = BTreeMap<(u32, u32), u32>;
+
 pub struct Tiers<'a> {
-    /// Starts compiling code that can begin as the argument says.
-    pub compile: &'a dyn Fn(Start) -> Result<Compilation, Stop>,
+    /// Starts compiling code that can begin as the first argument says.
+    pub compile: &'a dyn Fn(Start, Jumps) -> Result<Compilation, Stop>,
     /// Whether the first instructions are checked for uninitialised values, as mipsy does.
     pub checks_values: bool,
     /// Changes engine after this many instructions, waiting for the code if need be. Tests use it
@@ -37,6 +48,23 @@ fn best_start(machine: &Machine) -> Start {
     if machine.host.journal.record().is_some() { Start::Beginning } else { Start::Anywhere }
 }
 
+fn sample(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -> Result<Jumps, Stop> {
+    let (mut jumps, end) = (Jumps::new(), machine.interpreted + steps);
+    while machine.interpreted < end {
+        interpreter.run(machine, STRETCH.min((end - machine.interpreted) / 2))?;
+        for _ in 0..SAMPLE {
+            let is_jump =
+                machine.delayed_jump.is_some() || interpreter.fetch(machine).is_some_and(|op| op.has_delay_slot());
+            let from = machine.pc;
+            interpreter.step(machine)?;
+            if is_jump {
+                *jumps.entry((from, machine.pc)).or_default() += 1;
+            }
+        }
+    }
+    Ok(jumps)
+}
+
 impl Tiers<'_> {
     /// Interprets until the program stops, or until there is native code that can take over.
     pub(crate) fn interpret(
@@ -46,16 +74,18 @@ impl Tiers<'_> {
         launch: &Launch,
     ) -> Result<(Native, Start), Stop> {
         if self.checks_values {
-            sanitize::run(interpreter, machine, launch, Scope::Fatal(self.switch_at.unwrap_or(PATIENCE)))?;
+            sanitize::run(interpreter, machine, launch, Scope::Fatal(self.switch_at.unwrap_or(CHECKED_STEPS)))?;
             interpreter.calls = None;
         } else {
             explain::watch_start(interpreter, machine, launch)?;
-            let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
-            interpreter.run(machine, self.switch_at.unwrap_or(patience))?;
         }
+        let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
+        let jumps = sample(interpreter, machine, self.switch_at.unwrap_or(patience))?;
         while !machine.text_is_modified {
             let wanted = best_start(machine);
-            let Some(native) = self.interpret_while_compiling(interpreter, machine, wanted)? else { break };
+            let Some(native) = self.interpret_while_compiling(interpreter, machine, wanted, jumps.clone())? else {
+                break;
+            };
             // The journal may have filled up meanwhile.
             if wanted == best_start(machine) && !machine.text_is_modified {
                 machine.host.output.flush()?;
@@ -70,8 +100,9 @@ impl Tiers<'_> {
         interpreter: &mut Interpreter,
         machine: &mut Machine,
         start: Start,
+        jumps: Jumps,
     ) -> Result<Option<Native>, Stop> {
-        let Ok(compilation) = (self.compile)(start) else { return Ok(None) };
+        let Ok(compilation) = (self.compile)(start, jumps) else { return Ok(None) };
         if self.switch_at.is_some() {
             return compilation.wait();
         }

@@ -17,12 +17,12 @@ pub fn unsupported(simulator: &str, flag: &str) -> Error {
     Error::Usage(format!("`{flag}` is not an option that `mipsc {simulator}` supports"))
 }
 
-/// Runs on this process's streams.
-pub fn run<'p>(assembly: &'p Assembly, arguments: &[OsString]) -> Result<Outcome<'p>, Error> {
+/// Runs on this process's streams. The final registers and memory are kept only for a caller that `reads_state`.
+pub fn run<'p>(assembly: &'p Assembly, arguments: &[OsString], reads_state: bool) -> Result<Outcome<'p>, Error> {
     let program = &assembly.program;
     let (launch, host) = (launch(arguments, assembly)?, host::standard(&program.settings));
     // Ctrl-C waits until the program's output has been flushed.
     let _deferral = Deferral::start();
     let checks_values = program.rules().uninitialised_is_fatal;
-    Ok(within_timeout(program, || run_tiered(assembly, &launch, host, checks_values, warn_of_failure))?)
+    Ok(within_timeout(program, || run_tiered(assembly, &launch, host, (checks_values, reads_state), warn_of_failure))?)
 }

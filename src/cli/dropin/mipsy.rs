@@ -119,7 +119,7 @@ pub fn main(arguments: &[OsString]) -> Result<u8, Error> {
         let data = program.layout.data;
         program.data.insert(0, Chunk { address: data.start as u32, bytes: vec![0; (data.end - data.start) as usize] });
     }
-    let outcome = common::run(&assembly, &arguments.args)?;
+    let outcome = common::run(&assembly, &arguments.args, false)?;
     if matches!(outcome.stop, Stop::Fault(_)) {
         return output::print(format!("\n{}", explain::report(&outcome).unwrap_or_default())).map(|()| FAILED);
     }

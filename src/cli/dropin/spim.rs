@@ -116,7 +116,7 @@ fn statistics(profile: &Profile) -> String {
 
 fn run<'p>(assembly: &'p Assembly, invocation: &Invocation) -> Result<Outcome<'p>, Error> {
     if !invocation.keeps_statistics {
-        return common::run(assembly, invocation.program_arguments);
+        return common::run(assembly, invocation.program_arguments, false);
     }
     // Ctrl-C waits until the program's output has been flushed.
     let _deferral = Deferral::start();

@@ -180,7 +180,7 @@ fn failures(
     );
     let result = run::within_timeout(program, || match launch.call {
         Some(_) => run::run(program, &launch, host, Engine::Interpreter),
-        None => run_tiered(assembly, &launch, host, false, |_| {}),
+        None => run_tiered(assembly, &launch, host, (false, true), |_| {}),
     });
     let mut outcome = run::explained_after_timeout(result.map_err(|stop| Error::from(stop).to_string())?, &launch);
     let output = outcome.machine.host.output.sink.take_kept();

@@ -11,6 +11,6 @@ mod sets;
 pub use bits::Bits;
 pub use dominators::{Dominators, Visit};
 pub use fixpoint::{Direction, solve};
-pub use loops::Loops;
+pub use loops::{Loop, Loops};
 pub use order::Order;
 pub use sets::Sets;

@@ -88,7 +88,7 @@ impl Emitter<'_> {
             Binary::Sub => builder.isub(left, right),
             Binary::Mul => builder.imul(left, right),
             // The host's own high multiply ties up two particular registers.
-            Binary::MulHigh { signed } => {
+            Binary::MulHigh { signed } | Binary::Product { signed } => {
                 let [left, right] = [left, right].map(|side| {
                     if signed {
                         self.builder.ins().sextend(types::I64, side)
@@ -97,7 +97,7 @@ impl Emitter<'_> {
                     }
                 });
                 let product = self.builder.ins().imul(left, right);
-                self.word_at(product, 32)
+                if matches!(op, Binary::Product { .. }) { product } else { self.word_at(product, 32) }
             }
             Binary::Div { signed: true } => builder.sdiv(left, right),
             Binary::Div { signed: false } | Binary::DivPositive => builder.udiv(left, right),
@@ -112,6 +112,7 @@ impl Emitter<'_> {
                 let truth = self.compare(op, first, second);
                 self.builder.ins().uextend(types::I32, truth)
             }
+            Binary::Pair if self.function.bits(second) == Some(0) => self.widened(first),
             Binary::Pair => {
                 let (low, high) = (self.widened(first), self.widened(second));
                 let high = self.builder.ins().ishl_imm_u(high, 32);
@@ -140,6 +141,11 @@ impl Emitter<'_> {
                 let (shifted, word) = shifted_left(self, constant - 1);
                 self.builder.ins().iadd(word, shifted)
             }
+            Binary::Mul if matches!(constant, 6 | 10) => {
+                let (shifted, word) = shifted_left(self, constant / 2 - 1);
+                let half = self.builder.ins().iadd(word, shifted);
+                self.builder.ins().iadd(half, half)
+            }
             Binary::Mul if (constant + 1).is_power_of_two() && constant < 1 << 31 => {
                 let (shifted, word) = shifted_left(self, constant + 1);
                 self.builder.ins().isub(shifted, word)
@@ -162,6 +168,13 @@ impl Emitter<'_> {
                 let word = self.value(operand);
                 if size == 1 {
                     return Some(self.builder.ins().ineg(word));
+                }
+                if size.is_power_of_two() && constant as i32 > 0 {
+                    // A negative dividend is first rounded up, so that the quotient is rounded towards zero.
+                    let sign = self.builder.ins().sshr_imm_u(word, 31);
+                    let bias = self.builder.ins().ushr_imm_u(sign, i64::from(32 - size.ilog2()));
+                    let rounded = self.builder.ins().iadd(word, bias);
+                    return Some(self.builder.ins().sshr_imm_u(rounded, i64::from(size.ilog2())));
                 }
                 let dividend = self.builder.ins().sextend(types::I64, word);
                 let product = self.builder.ins().imul_imm_u(dividend, ((1u64 << shift) / size + 1) as i64);
@@ -234,7 +247,7 @@ impl Emitter<'_> {
         let (replace, done, (single, double)) =
             (self.builder.create_block(), self.builder.create_block(), self.target.rules.nan());
         let is_nan = self.builder.ins().fcmp(FloatCC::Unordered, value, value);
-        if self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block)) {
+        if self.is_cold() {
             self.builder.set_cold_block(done);
         }
         let result = self.local(value);

@@ -8,7 +8,7 @@ use mipsc_core::memory::PAGE_TABLE_OFFSET;
 use mipsc_native::contract::Exit;
 
 use super::emit::Emitter;
-use super::origins::CHECK_FAILED;
+use super::origins::{CHECK_FAILED, GUESS_FAILED};
 use crate::translate::ir::{BlockId, Check, End, Failure, Type, Value};
 
 /// This many cases are tested one by one, likeliest first.
@@ -40,6 +40,10 @@ impl Emitter<'_> {
                 let address = self.value(address);
                 (self.builder.ins().band_imm_u(address, i64::from(alignment - 1)), false)
             }
+            Check::Clear(value, mask) => {
+                let (value, mask) = (self.value(value), self.constant(Type::I32, mask.into()));
+                (self.builder.ins().band(value, mask), false)
+            }
             Check::Mapped(address, needed) => {
                 let address = self.value(address);
                 let page = self.builder.ins().ushr_imm_u(address, i64::from(PAGE.ilog2()));
@@ -52,8 +56,10 @@ impl Emitter<'_> {
             Check::Within(value, low, high) => {
                 let value = self.value(value);
                 let is_within = match (low as i32, high as i32) {
+                    _ if low == high => self.compare_word(IntCC::Equal, value, low),
                     (i32::MIN, _) => self.compare_word(IntCC::SignedLessThanOrEqual, value, high),
                     (_, i32::MAX) => self.compare_word(IntCC::SignedGreaterThanOrEqual, value, low),
+                    (0, _) => self.compare_word(IntCC::UnsignedLessThanOrEqual, value, high),
                     _ => {
                         let low_bound = self.constant(Type::I32, low.into());
                         let distance = self.builder.ins().isub(value, low_bound);
@@ -67,24 +73,21 @@ impl Emitter<'_> {
 
     pub fn guard(&mut self, guard: Value, check: Check, failure: Failure) {
         let address = self.function[guard].address;
-        if let Check::NoOverflow { .. } = check {
-            self.start_position(address);
-            self.origins.note_overflow_check();
-        }
         let (test, passes_if_nonzero) = self.test(check);
         let (exit, number) = match failure {
             Failure::Leave(exit, number) => (exit, number),
             Failure::Stop => (Exit::Service, address),
-            Failure::Restart => (Exit::Restart, address),
-            Failure::Trap => {
+            Failure::Trap | Failure::Restart => {
+                let code = if failure == Failure::Trap { CHECK_FAILED } else { GUESS_FAILED };
                 if passes_if_nonzero {
-                    self.builder.ins().trapz(test, CHECK_FAILED)
+                    self.builder.ins().trapz(test, code)
                 } else {
-                    self.builder.ins().trapnz(test, CHECK_FAILED)
+                    self.builder.ins().trapnz(test, code)
                 };
                 return self.start_position(address);
             }
         };
+        let was_cold = self.is_cold();
         let (passed, failed) = (self.builder.create_block(), self.builder.create_block());
         let (nonzero, zero) = if passes_if_nonzero { (passed, failed) } else { (failed, passed) };
         self.builder.ins().brif(test, nonzero, &[], zero, &[]);
@@ -96,11 +99,18 @@ impl Emitter<'_> {
         let number = self.constant(Type::I64, number.into());
         self.leave(exit, number);
         self.builder.switch_to_block(passed);
+        if was_cold {
+            self.builder.set_cold_block(passed);
+        }
     }
 
     pub fn leave(&mut self, exit: Exit, number: clif::Value) {
         let result = self.builder.ins().bor_imm_u(number, (exit as i64) << 32);
         self.builder.ins().return_(&[result]);
+    }
+
+    fn likelihood(&self, block: BlockId) -> impl Ord {
+        (!self.function.blocks[block].is_cold, self.loops.depth(block), self.function.blocks[block].is_usual)
     }
 
     pub fn end(&mut self, id: BlockId) {
@@ -109,10 +119,11 @@ impl Emitter<'_> {
                 for (&parameter, &argument) in self.function.blocks[*next].parameters.iter().zip(arguments) {
                     self.pass(parameter, argument);
                 }
+                self.copy_for_loop(id, *next);
                 self.builder.ins().jump(self.blocks[*next], &[]);
             }
-            // Cranelift puts a branch's second target next, so that one should stay in the loop.
-            &End::Branch(condition, yes, no) if self.loops.depth(yes) > self.loops.depth(no) => {
+            // Cranelift puts a branch's second target next, so that should be the likelier one.
+            &End::Branch(condition, yes, no) if self.likelihood(yes) > self.likelihood(no) => {
                 let opposite = self.falsehood(condition);
                 self.builder.ins().brif(opposite, self.blocks[no], &[], self.blocks[yes], &[]);
             }
@@ -131,10 +142,7 @@ impl Emitter<'_> {
                 let number = self.widened(number);
                 self.leave(exit, number);
             }
-            End::Restart => {
-                let number = self.constant(Type::I64, self.function.blocks[id].address.into());
-                self.leave(Exit::Restart, number);
-            }
+            End::Restart => drop(self.builder.ins().trap(GUESS_FAILED)),
             End::Unreachable => drop(self.builder.ins().trap(CHECK_FAILED)),
         }
     }
@@ -143,11 +151,12 @@ impl Emitter<'_> {
     pub fn branch_off(&mut self, test: clif::Value, target: clif::Block) {
         let rest = self.builder.create_block();
         self.builder.ins().brif(test, target, &[], rest, &[]);
-        self.builder.switch_to_block(rest);
+        self.continue_in(rest);
     }
 
     fn switch(&mut self, value: clif::Value, mut cases: Vec<Case>, default: clif::Block) {
-        if cases.len() <= LONGEST_CHAIN {
+        let is_index = cases.iter().all(|case| case.0 < 2 * cases.len() as u32);
+        if cases.len() <= if is_index { LONGEST_CHAIN / 2 } else { LONGEST_CHAIN } {
             for (case, block) in cases {
                 let is_case = self.compare_word(IntCC::Equal, value, case);
                 self.branch_off(is_case, block);
@@ -156,7 +165,7 @@ impl Emitter<'_> {
             return;
         }
         cases.sort_by_key(|case| case.0);
-        let (first, last) = (cases[0].0, cases[cases.len() - 1].0);
+        let (first, last) = (if is_index { 0 } else { cases[0].0 }, cases[cases.len() - 1].0);
         let shift = if cases.iter().all(|case| case.0 % 4 == 0) { 2 } else { 0 };
         let size = (last - first >> shift) as usize + 1;
         if size > SPARSEST_TABLE * cases.len() {
@@ -166,10 +175,15 @@ impl Emitter<'_> {
         }
         let mut table = vec![default; size];
         cases.into_iter().for_each(|(case, block)| table[(case - first >> shift) as usize] = block);
-        let first = self.constant(Type::I32, first.into());
-        let distance = self.builder.ins().isub(value, first);
-        // Rotating takes an unaligned address out of the table's range.
-        let index = self.builder.ins().rotr_imm_u(distance, i64::from(shift));
+        let mut index = value;
+        if first != 0 {
+            let first = self.constant(Type::I32, first.into());
+            index = self.builder.ins().isub(index, first);
+        }
+        if shift != 0 {
+            // Rotating takes an unaligned address out of the table's range.
+            index = self.builder.ins().rotr_imm_u(index, i64::from(shift));
+        }
         let dfg = &mut self.builder.func.dfg;
         let calls: Vec<_> = table.into_iter().map(|block| dfg.block_call(block, &[])).collect();
         let table = JumpTableData::new(dfg.block_call(default, &[]), &calls);

@@ -9,11 +9,12 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, types};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use mipsc_core::isa::{Reg, Width};
+use mipsc_core::isa::{Op, Reg, Width};
 use mipsc_core::memory::{STATE_OFFSET, State};
 use mipsc_native::contract::ServiceEntry;
 
-use super::origins::Origins;
+use super::live_ranges::{Current, LoopCopies};
+use super::origins::{GUESS_FAILED, Origins};
 use crate::translate::analysis::{Loops, Order};
 use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Target, Type, Value};
 
@@ -37,6 +38,7 @@ pub(super) struct Emitter<'a> {
     service_signature: clif::SigRef,
     pub region_signature: clif::SigRef,
     pub origins: Origins,
+    copies: LoopCopies,
 }
 
 pub(super) fn clif_type(ty: Type) -> clif::Type {
@@ -71,11 +73,13 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa) -> (clif:
     let mut blocks = vec![start; function.blocks.len()];
     order.blocks[1..].iter().for_each(|&id| blocks[id] = builder.create_block());
     builder.append_block_params_for_function_params(start);
+    let loops = order.loops();
     let mut emitter = Emitter {
         function,
         target,
         blocks,
-        loops: order.loops(),
+        copies: LoopCopies::plan(function, target, &order, &loops),
+        loops,
         variables: vec![None; count],
         is_widened: widened_values(function, target, &order),
         wide: vec![None; count],
@@ -133,6 +137,7 @@ impl Emitter<'_> {
             self.builder.set_cold_block(self.blocks[id]);
         }
         self.last_checked = None;
+        self.exchange_copies(id);
         // All the variables are read before any instruction is added, as the builder needs.
         let variables: Vec<Variable> = block.parameters.iter().map(|&parameter| self.variable(parameter)).collect();
         let received: Vec<clif::Value> = variables.into_iter().map(|variable| self.builder.use_var(variable)).collect();
@@ -153,6 +158,19 @@ impl Emitter<'_> {
         }
         self.locate(block.address);
         self.end(id);
+        self.exchange_copies(id);
+    }
+
+    pub fn copy_for_loop(&mut self, from: BlockId, to: BlockId) {
+        let current = Current { base: &mut self.base, values: &mut self.values, wide: &mut self.wide };
+        self.copies.make((from, to), &mut self.builder, current);
+    }
+
+    fn exchange_copies(&mut self, block: BlockId) {
+        if let Some(around) = self.loops.around(block) {
+            let current = Current { base: &mut self.base, values: &mut self.values, wide: &mut self.wide };
+            self.copies.exchange(around.header, current);
+        }
     }
 
     fn locate(&mut self, address: u32) {
@@ -163,6 +181,15 @@ impl Emitter<'_> {
 
     pub fn start_position(&mut self, address: u32) {
         self.builder.set_srcloc(self.origins.add(address));
+    }
+
+    pub fn is_cold(&self) -> bool {
+        self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block))
+    }
+
+    /// Goes on in a block that is as hot or as cold as the current one.
+    pub fn continue_in(&mut self, block: clif::Block) {
+        if self.is_cold() { self.begin_cold(block) } else { self.builder.switch_to_block(block) }
     }
 
     pub fn begin_cold(&mut self, block: clif::Block) {
@@ -244,10 +271,16 @@ impl Emitter<'_> {
     }
 
     /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
-    fn place(&mut self, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
+    fn place(&mut self, width: Width, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
         let mut flags = MemFlagsData::new().with_notrap();
         if !proven.is_mapped {
-            flags = flags.with_trap_code(Some(self.origins.note_access()));
+            // An access that stands for two instructions cannot say which of them has faulted.
+            let op = self.origins.addresses.last().and_then(|&address| self.target.op_at(address));
+            let is_joined = match op {
+                Some(Op::Load { width: own, .. } | Op::Store { width: own, .. }) => own != width,
+                _ => self.target.is_optimistic,
+            };
+            flags = flags.with_trap_code(Some(if is_joined { GUESS_FAILED } else { self.origins.note_access() }));
         }
         let AddressParts { index, scale, offset } = self.target.address_parts(self.function, address, proven);
         let Some(index) = index else { return (flags, self.base, offset) };
@@ -257,7 +290,7 @@ impl Emitter<'_> {
     }
 
     fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
-        let (flags, pointer, offset) = self.place(address, proven);
+        let (flags, pointer, offset) = self.place(width, address, proven);
         let builder = self.builder.ins();
         match (width, signed) {
             (Width::Byte, true) => builder.sload8(ty, flags, pointer, offset),
@@ -284,7 +317,7 @@ impl Emitter<'_> {
     }
 
     fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
-        let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(address, proven));
+        let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(width, address, proven));
         self.builder.ins().store(flags, value, pointer, offset);
     }
 
@@ -332,6 +365,7 @@ impl Emitter<'_> {
             Inst::Bulk { kind, rises, to, source, bytes } => self.bulk(kind, rises, to, source, bytes),
             Inst::Guard(check, failure) => self.guard(value, check, failure),
             Inst::FarCall { target, resumes_at } => self.far_call(target, resumes_at),
+            Inst::Release(_) => {}
             Inst::Count(word) => self.count_block(word),
         }
         None

@@ -22,20 +22,18 @@ impl Emitter<'_> {
         self.builder.ins().iadd(start, offset)
     }
 
-    /// The entry at a guest address. Without one, it goes to `refused`.
-    fn find_entry(&mut self, target: Value, refused: clif::Block) -> clif::Value {
-        let program = self.target.program;
-        let word = match self.function.bits(target).and_then(|address| program.index_of(address as u32)) {
-            Some(word) => self.constant(Type::I32, word as u64),
-            None => {
-                let (address, first) = (self.value(target), self.constant(Type::I32, program.text[0].address.into()));
-                let distance = self.builder.ins().isub(address, first);
-                let word = self.builder.ins().rotr_imm_u(distance, 2);
-                let is_outside = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, word, self.target.unbroken_words);
-                self.branch_off(is_outside, refused);
-                word
-            }
-        };
+    /// The position in the text of a guest address. If it has none, this goes to `refused`.
+    fn word_of_text(&mut self, address: clif::Value, refused: clif::Block) -> clif::Value {
+        let first = self.constant(Type::I32, self.target.program.text[0].address.into());
+        let distance = self.builder.ins().isub(address, first);
+        let word = self.builder.ins().rotr_imm_u(distance, 2);
+        let is_outside = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, word, self.target.unbroken_words);
+        self.branch_off(is_outside, refused);
+        word
+    }
+
+    /// The entry at a position in the text. If there is none, this goes to `refused`.
+    fn find_entry(&mut self, word: clif::Value, refused: clif::Block) -> clif::Value {
         let place = self.element::<u32>(offset_of!(State, resume), word);
         let entry = self.builder.ins().load(types::I32, MemFlagsData::trusted(), place, 0);
         let is_missing = self.compare_word(IntCC::Equal, entry, Tables::NO_ENTRY);
@@ -59,7 +57,14 @@ impl Emitter<'_> {
             (self.builder.ins().get_stack_pointer(types::I64), self.load_state(offset_of!(State, stack_floor)));
         let is_too_deep = self.builder.ins().icmp(IntCC::UnsignedLessThanOrEqual, pointer, floor);
         self.branch_off(is_too_deep, refused);
-        let first = self.find_entry(target, refused);
+        let word = match self.function.bits(target).and_then(|address| self.target.program.index_of(address as u32)) {
+            Some(word) => self.constant(Type::I32, word as u64),
+            None => {
+                let address = self.value(target);
+                self.word_of_text(address, refused)
+            }
+        };
+        let first = self.find_entry(word, refused);
         let wanted = self.local(first);
         self.builder.ins().jump(calling, &[]);
 
@@ -78,6 +83,19 @@ impl Emitter<'_> {
         self.builder.def_var(wanted, next);
         self.builder.ins().brif(goes_on, calling, &[], passing_on, &[]);
         self.begin_cold(passing_on);
+        if self.target.is_optimistic {
+            // So does one that ends with a tail call, or a jump through a table that is split between regions.
+            let (jump, looking, unknown) =
+                (self.constant(Type::I64, Exit::Jump as u64), self.builder.create_block(), self.builder.create_block());
+            let is_jump = self.builder.ins().icmp(IntCC::Equal, exit, jump);
+            self.builder.ins().brif(is_jump, looking, &[], unknown, &[]);
+            self.begin_cold(looking);
+            let word = self.word_of_text(next, unknown);
+            let entry = self.find_entry(word, unknown);
+            self.builder.def_var(wanted, entry);
+            self.builder.ins().jump(calling, &[]);
+            self.begin_cold(unknown);
+        }
         self.builder.ins().return_(&[result]);
 
         self.begin_cold(refused);

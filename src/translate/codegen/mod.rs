@@ -10,6 +10,7 @@ mod debug;
 mod emit;
 mod far_call;
 mod listing;
+mod live_ranges;
 mod object;
 mod origins;
 mod translation;

@@ -66,3 +66,30 @@ pub fn object_file(translation: &Translation, program: &Program) -> Result<Vec<u
     debug::describe(object, [code, registers], translation, &stretches, program).map_err(internal)?;
     product.emit().map_err(internal)
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol};
+
+    use crate::translate::{Cpu, Request, translate};
+
+    #[test]
+    fn the_triple_decides_the_format_and_the_code_is_the_same() {
+        let sources =
+            vec![mipsc_assemble::Source { path: "p.s".into(), bytes: "main: li $v0, 5\nsyscall\nb main".into() }];
+        let assembly = crate::load::assemble_sources(sources, &Default::default()).unwrap();
+        let code = translate(&assembly, &Request::new(Cpu::Baseline)).unwrap().code;
+        for (triple, format, prefix) in [
+            ("x86_64-unknown-linux-gnu", BinaryFormat::Elf, ""),
+            ("x86_64-pc-windows-gnu", BinaryFormat::Coff, ""),
+            ("x86_64-apple-darwin", BinaryFormat::MachO, "_"),
+        ] {
+            let request = Request { triple: &triple.parse().unwrap(), ..Request::new(Cpu::Baseline) };
+            let bytes = super::object_file(&translate(&assembly, &request).unwrap(), &assembly.program).unwrap();
+            let file = object::File::parse(&bytes[..]).unwrap();
+            let symbol = file.symbol_by_name(&format!("{prefix}mipsc_code")).unwrap();
+            let text = file.section_by_index(symbol.section_index().unwrap()).unwrap();
+            assert_eq!((file.format(), text.data().unwrap(), text.relocations().count()), (format, &code[..], 0));
+        }
+    }
+}

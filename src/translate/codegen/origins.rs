@@ -1,7 +1,5 @@
 //! Which guest instruction is behind each piece of machine code.
 
-use std::ops::Range;
-
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{SourceLoc, TrapCode};
 use mipsc_native::contract::Line;
@@ -11,6 +9,9 @@ use mipsc_native::contract::Line;
 const ACCESS_CODES: usize = 240;
 
 pub const CHECK_FAILED: TrapCode = TrapCode::unwrap_user(ACCESS_CODES as u8 + 1);
+
+/// A trap with this code is no fault of the program, but a wrong guess of the translator.
+pub const GUESS_FAILED: TrapCode = TrapCode::unwrap_user(ACCESS_CODES as u8 + 2);
 
 fn access_code(number: usize) -> TrapCode {
     TrapCode::unwrap_user((number % ACCESS_CODES) as u8 + 1)
@@ -22,8 +23,6 @@ pub struct Origins {
     pub addresses: Vec<u32>,
     /// The position of each access that may fault.
     accesses: Vec<u32>,
-    /// The positions that hold an overflow check and nothing else.
-    overflow_checks: Vec<u32>,
 }
 
 impl Origins {
@@ -41,18 +40,6 @@ impl Origins {
     pub fn note_access(&mut self) -> TrapCode {
         self.accesses.push(self.position());
         access_code(self.accesses.len() - 1)
-    }
-
-    pub fn note_overflow_check(&mut self) {
-        self.overflow_checks.push(self.position());
-    }
-
-    /// Where the code of each overflow check is.
-    pub fn overflow_checks(&self, compiled: &CompiledCode) -> impl Iterator<Item = Range<usize>> {
-        let ranges = compiled.buffer.get_srclocs_sorted().iter();
-        ranges
-            .filter(|range| self.overflow_checks.binary_search(&range.loc.bits()).is_ok())
-            .map(|range| range.start as usize..range.end as usize)
     }
 
     pub fn lines(&self, compiled: &CompiledCode) -> Vec<Line> {

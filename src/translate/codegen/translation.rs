@@ -2,14 +2,16 @@
 
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::TrapCode;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use mipsc_core::program::Program;
-use mipsc_native::contract::{Entry, Exit, Line, Tables};
+use mipsc_native::contract::{Entry, Exit, Line, Style, Tables};
 use mipsc_native::dispatch::Native;
 use rustc_hash::FxHashMap;
 use target_lexicon::Architecture;
 
+use super::origins::GUESS_FAILED;
 use super::{emit, listing, x86};
 use crate::error::Error;
 use crate::translate::flow::{Blocks, Graph, NodeId, Region};
@@ -36,6 +38,7 @@ pub struct Translation {
 pub struct Compiled {
     code: Vec<u8>,
     lines: Vec<Line>,
+    restarts: Vec<u32>,
     text: String,
     pub may_need_general_code: bool,
 }
@@ -46,7 +49,7 @@ pub(super) fn internal(error: impl std::fmt::Debug) -> Error {
 
 fn instruction_set(request: &Request) -> Result<OwnedTargetIsa, Error> {
     let mut flags = settings::builder();
-    // Our own passes do what Cranelift's would, and know more about the guest.
+    // Our own passes do what Cranelift's would, and know more about the guest. Running both gives slower code.
     flags.set("opt_level", "none").map_err(internal)?;
     flags.set("enable_verifier", &request.verifies.to_string()).map_err(internal)?;
     flags.set("unwind_info", "false").map_err(internal)?;
@@ -118,12 +121,26 @@ impl Translation {
             return Err(internal(compiled.buffer.relocs()));
         }
         text.extend(compiled.vcode.as_deref());
-        let mut code = compiled.code_buffer().to_vec();
+        // x86-64 has one trap for dividing by zero and for overflow, and only optimistic code lets either happen.
+        let is_guess = |code| {
+            code == GUESS_FAILED
+                || (target.is_optimistic
+                    && [TrapCode::INTEGER_OVERFLOW, TrapCode::INTEGER_DIVISION_BY_ZERO].contains(&code))
+        };
+        let mut restarts: Vec<u32> =
+            compiled.buffer.traps().iter().filter(|trap| is_guess(trap.code)).map(|trap| trap.offset).collect();
+        let (mut code, mut lines) = (compiled.code_buffer().to_vec(), origins.lines(compiled));
         if self.isa.triple().architecture == Architecture::X86_64 {
-            origins.overflow_checks(compiled).for_each(|check| x86::fuse_overflow_check(&mut code[check]));
+            let spans: Vec<_> = compiled.buffer.get_srclocs_sorted().iter().map(|span| span.start..span.end).collect();
+            let rewritten = x86::improve(&code, &spans).map_err(Error::Internal)?;
+            let offsets = restarts.iter_mut().chain(lines.iter_mut().map(|line| &mut line.offset));
+            offsets.for_each(|offset| *offset = rewritten.moved(*offset));
+            code = rewritten.code;
         }
-        let may_need_general_code = may_need_general_code(function, target);
-        Ok(Compiled { code, lines: origins.lines(compiled), text, may_need_general_code })
+        restarts.sort_unstable();
+        let may_need_general_code =
+            !restarts.is_empty() || target.is_optimistic || may_need_general_code(function, target);
+        Ok(Compiled { code, lines, restarts, text, may_need_general_code })
     }
 
     pub fn append(&mut self, blocks: &Blocks, graph: &Graph, region: &Region, compiled: &Compiled) {
@@ -131,7 +148,9 @@ impl Translation {
         let (offset, tables) = (self.code.len() as u32, &mut self.tables);
         for (number, node) in region.entries.iter().map(|&id| &graph.nodes[id]).enumerate() {
             let (word, entry) = (blocks.all[node.block].words.start, tables.entries.len() as u32);
-            if node.is_resumable && tables.resume[word] == Tables::NO_ENTRY {
+            // Optimistic code must never lead into general code, which would miss the registers that it has dropped.
+            let may_follow = !graph.is_general || tables.style == Style::Exact;
+            if node.is_resumable && may_follow && tables.resume[word] == Tables::NO_ENTRY {
                 tables.resume[word] = entry;
             }
             if graph.is_general {
@@ -140,6 +159,7 @@ impl Translation {
             tables.entries.push(Entry { offset, number: number as u32 });
         }
         tables.lines.extend(compiled.lines.iter().map(|line| Line { offset: offset + line.offset, ..*line }));
+        tables.restarts.extend(compiled.restarts.iter().map(|restart| offset + restart));
         self.code.extend(&compiled.code);
         self.text += &compiled.text;
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mipsc_core::isa::{self, Alu, Op, Reg, RegSet, Source, Usage};
 use mipsc_core::program::Program;
 use mipsc_core::services;
+use mipsc_native::tiers::Jumps;
 
 use mipsc_assemble::Assembly;
 
@@ -14,6 +15,9 @@ const LONGEST_BLOCK: usize = 200;
 
 /// Holds the address that a `jr` goes to, from the `jr` to the [`Ending::Table`] that looks it up.
 pub const JUMP_TARGET: Reg = Reg::DISCARD;
+
+/// A call through a pointer is compared with at most this many of the targets that it was seen to have.
+const MOST_SEEN_CALLEES: usize = 4;
 
 /// How control leaves a block.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -53,6 +57,8 @@ pub struct Block {
     pub usage: Usage,
     /// For a jump or a call through a register: where it probably goes, likeliest first.
     pub targets: Arc<[u32]>,
+    /// For a branch: where it was mostly seen to go.
+    pub usual: Option<u32>,
     /// Whether it may well go to some other routine whose address the program takes.
     pub is_open: bool,
     /// Whether it may be a routine's return.
@@ -135,6 +141,36 @@ impl<'a> Blocks<'a> {
     /// The block that starts at `address`.
     pub fn at(&self, address: u32) -> Option<usize> {
         Some(self.starting[self.program.index_of(address)?]? as usize)
+    }
+
+    /// Improves the guesses about each branch and each call through a pointer from what the interpreter saw.
+    pub fn learn_from(&mut self, jumps: &Jumps) {
+        for block in self.all.iter_mut().filter(|block| block.ending != Ending::Table) {
+            let last = block.next.wrapping_sub(4);
+            let mut seen: Vec<(u32, u32)> =
+                jumps.range((last, 0)..=(last, u32::MAX)).map(|(jump, &times)| (times, jump.1)).collect();
+            seen.sort_unstable_by(|first, second| second.cmp(first));
+            match (block.ending, &seen[..]) {
+                (Ending::IndirectCall, _) => {
+                    let called =
+                        seen.iter().map(|target| target.1).filter(|target| self.callable.binary_search(target).is_ok());
+                    let mut targets: Vec<u32> = called.take(MOST_SEEN_CALLEES).collect();
+                    targets.extend(block.targets.iter().filter(|target| !targets.contains(target)).collect::<Vec<_>>());
+                    block.targets = targets.into();
+                }
+                (Ending::Branch { .. }, &[(times @ 4.., usual), ref rest @ ..])
+                    if rest.iter().all(|other| times > 2 * other.0) =>
+                {
+                    block.usual = Some(usual)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether any valid instruction is of a kind that is left to the interpreter.
+    pub fn needs_interpreter(&self) -> bool {
+        self.all.iter().any(|block| block.is_stepped && !matches!(self.ops[block.words.end - 1], Op::Invalid(_)))
     }
 
     /// A block's operations, with its delay slot.
@@ -236,6 +272,7 @@ impl<'a> Blocks<'a> {
             next,
             usage,
             targets: Arc::default(),
+            usual: None,
             is_open: false,
             may_return: matches!(ending, Ending::Indirect(_)),
             table: None,

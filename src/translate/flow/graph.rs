@@ -36,6 +36,8 @@ pub struct Node {
     pub is_resumable: bool,
     /// Whether it belongs to one caller's copy of a routine.
     pub is_copy: bool,
+    /// Whether it is thought to run seldom.
+    pub is_cold: bool,
 }
 
 impl Node {
@@ -135,6 +137,7 @@ impl<'a> Builder<'a> {
                 touched,
                 is_resumable: false,
                 is_copy: context.is_some(),
+                is_cold: routines.is_aside[block],
             });
             self.homes.push(context);
             self.words += routines.blocks.all[block].size();

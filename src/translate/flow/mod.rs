@@ -17,6 +17,7 @@ mod regions;
 mod rotation;
 mod routines;
 mod targets;
+mod unrolling;
 
 pub use blocks::{Block, Blocks, Ending, JUMP_TARGET};
 pub use describe::describe;
@@ -26,3 +27,4 @@ pub use regions::{REGION_WORDS, Region, partition};
 pub use rotation::rotate;
 pub use routines::Routines;
 pub use targets::guess_targets;
+pub use unrolling::unroll;

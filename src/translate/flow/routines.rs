@@ -7,6 +7,7 @@
 use std::cmp::Reverse;
 
 use mipsc_core::isa::RegSet;
+use rustc_hash::FxHashSet;
 
 use super::blocks::{Blocks, Ending};
 use crate::translate::analysis::{Direction, Loops, Order, Sets, solve};
@@ -28,6 +29,8 @@ pub struct Routines<'a> {
     pub(super) is_open: Vec<bool>,
     /// By routine: every register that it uses, or that anything it calls uses.
     pub(super) touched: Vec<RegSet>,
+    /// For each block, whether its author moved it out of the usual path.
+    pub(super) is_aside: Vec<bool>,
     /// By routine: the heat of its hottest caller.
     heat: Vec<u32>,
 }
@@ -72,10 +75,36 @@ impl<'a> Routines<'a> {
             callers: vec![Vec::new(); count],
             is_open: vec![false; count],
             touched: Vec::new(),
+            is_aside: vec![false; count],
             heat: vec![0; count],
         };
         routines.follow_calls();
+        routines.find_asides();
         routines
+    }
+
+    /// Compilers put unlikely code after the rest of its routine, from where it jumps back. Such a run of blocks is
+    /// not fallen into, and neither holds a loop nor closes one.
+    fn find_asides(&mut self) {
+        let (blocks, loops, mut first) = (self.blocks, &self.loops, 0);
+        // A run that starts at one of these is wanted for its own sake.
+        let usual = blocks.all.iter().flat_map(|block| block.usual.iter().chain(block.callees()));
+        let wanted: FxHashSet<u32> = usual.chain(&blocks.taken).copied().collect();
+        let is_header = |id: usize| loops.around(id).is_some_and(|around| around.header == id);
+        for (id, block) in blocks.all.iter().enumerate() {
+            match block.ending {
+                Ending::Branch { may_fall: true, .. } | Ending::Call { .. } | Ending::IndirectCall => continue,
+                Ending::Branch { target: Some(target), .. } if let Some(back) = blocks.at(target) => {
+                    let is_aside = back < first
+                        && self.owner[back] == self.owner[first]
+                        && !wanted.contains(&blocks.all[first].address)
+                        && !(first..=id).chain([back]).any(is_header);
+                    self.is_aside[first..=id].fill(is_aside);
+                }
+                _ => {}
+            }
+            first = id + 1;
+        }
     }
 
     /// Records who calls whom, and passes heat down the calls and registers up.

@@ -160,6 +160,11 @@ impl<'a> Guesser<'a> {
         (self.words.get(first)?.0 - address <= GREATEST_BIAS).then_some(Choice::Table(first))
     }
 
+    /// Whether a block ends with a `jr` that is not plainly a return. gcc may use `$ra` for a jump table too.
+    fn is_jump(&self, block: &Block, origin: Origin) -> bool {
+        matches!(block.ending, Ending::Indirect(register) if register != Reg::RA || matches!(self.choice(block, origin), Choice::Table(_)))
+    }
+
     fn choice(&self, block: &Block, origin: Origin) -> Choice {
         let table = if let Origin::Entry(address) = origin { self.table_at(address) } else { None };
         table.unwrap_or_else(|| Choice::Nearby(self.entries.partition_point(|&entry| entry <= block.address)))
@@ -191,7 +196,8 @@ impl<'a> Guesser<'a> {
         let called = self.entries.iter().chain([&blocks.program.entry]).filter_map(|&address| blocks.at(address));
         let mut pending: BTreeSet<usize> = called.collect();
         pending.iter().for_each(|&id| at_start[id] = Some(Origins::UNKNOWN));
-        let mut unvisited = 0..count;
+        // Code that is not called may still be reached through a pointer. Any other is dead, and must not blur the rest.
+        let mut unvisited = blocks.taken.iter().filter_map(|&address| blocks.at(address));
         while let Some(id) = pending.pop_first().or_else(|| unvisited.find(|&id| at_start[id].is_none())) {
             let (block, mut origins) = (&blocks.all[id], at_start[id].get_or_insert(Origins::UNKNOWN).clone());
             for &op in blocks.ops_of(block) {
@@ -208,7 +214,7 @@ impl<'a> Guesser<'a> {
                     origins.registers[Reg::V0.index()..=Reg::A0.index()].fill(Origin::Unknown);
                     vec![block.next]
                 }
-                Ending::Indirect(register) if register != Reg::RA => {
+                Ending::Indirect(_) if self.is_jump(block, found[id]) => {
                     let (choice, mut is_new) = (self.choice(block, found[id]), false);
                     let shared = at_choices.entry(choice).or_insert_with(|| {
                         is_new = true;
@@ -260,14 +266,15 @@ fn distinct(addresses: impl IntoIterator<Item = u32>) -> Vec<u32> {
 
 /// Fills in the targets of each block, and adds a block for each table that is shared.
 pub fn guess_targets(blocks: &mut Blocks, assembly: &Assembly) {
-    let is_jump = |block: &Block| matches!(block.ending, Ending::Indirect(register) if register != Reg::RA);
-    if !blocks.all.iter().any(|block| is_jump(block) || block.ending == Ending::IndirectCall) {
+    if blocks.taken.is_empty() {
         return;
     }
     let guesser = Guesser::new(blocks, assembly);
     let (origins, mut all) = (guesser.trace(), blocks.all.clone());
-    let mut jumps: Vec<(Choice, usize)> =
-        (0..all.len()).filter(|&id| is_jump(&all[id])).map(|id| (guesser.choice(&all[id], origins[id]), id)).collect();
+    let mut jumps: Vec<(Choice, usize)> = (0..all.len())
+        .filter(|&id| guesser.is_jump(&all[id], origins[id]))
+        .map(|id| (guesser.choice(&all[id], origins[id]), id))
+        .collect();
     jumps.sort_unstable();
     let groups: Vec<_> = jumps.chunk_by(|a, b| a.0 == b.0).map(|users| (users, guesser.members(users[0].0))).collect();
 

@@ -2,7 +2,7 @@
 //!
 //! Sums are kept as one base plus one constant, which is how the other passes tell addresses apart.
 
-use mipsc_core::isa::Comparison;
+use mipsc_core::isa::{Comparison, Width};
 
 use crate::translate::ir::{Binary, Check, Function, Inst, Type, Unary, Value};
 
@@ -47,6 +47,8 @@ pub fn evaluate(op: Binary, left: u32, right: u32) -> Option<u64> {
         Binary::Mul => left * right,
         Binary::MulHigh { signed: true } => (signed_left * signed_right >> 32) as u64,
         Binary::MulHigh { signed: false } => left * right >> 32,
+        Binary::Product { signed: true } => (signed_left * signed_right) as u64,
+        Binary::Product { signed: false } => left * right,
         Binary::Div { signed: true } => signed_left.checked_div(signed_right)? as u64,
         Binary::Div { signed: false } | Binary::DivPositive => left.checked_div(right)?,
         Binary::And => left & right,
@@ -92,6 +94,18 @@ fn remainder_mask(function: &Function, dividend: Value, whole: Value) -> Option<
         .iter()
         .any(|&op| function[quotient].inst == Inst::Binary(op, dividend, divisor));
     Some(function.bits(divisor).filter(|bits| is_unsigned && bits.is_power_of_two())? - 1)
+}
+
+/// `x >> n | x << -n`, where `n` varies.
+fn rotation(function: &Function, down: Value, up: Value) -> Option<Inst> {
+    let (Inst::Binary(Binary::ShiftRight, source, right), Inst::Binary(Binary::ShiftLeft, same, left)) =
+        (function[down].inst, function[up].inst)
+    else {
+        return None;
+    };
+    let is_opposite = |one: Value, other: Value| matches!(function[one].inst, Inst::Binary(Binary::Sub, whole, part) if part == other && function.bits(whole).is_some_and(|bits| bits % 32 == 0));
+    (source == same && function[source].ty == Type::I32 && (is_opposite(left, right) || is_opposite(right, left)))
+        .then_some(Inst::Binary(Binary::RotateRight, source, right))
 }
 
 fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Type) -> Folded {
@@ -144,6 +158,38 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
         (Binary::Or, _, Some(1)) if is_boolean(function, left) => right,
         (Binary::And | Binary::Or, ..) if left == right => left,
         (Binary::Sub | Binary::Xor, ..) if left == right => function.constant(ty, 0),
+        (Binary::Or | Binary::Xor | Binary::Add, ..)
+            if let Some((low, high, amount)) = function.funnel(left, right).or(function.funnel(right, left))
+                && low == high =>
+        {
+            return Folded::Inst(Inst::Binary(Binary::RotateRight, low, function.word(amount as u32)));
+        }
+        (Binary::Or, ..)
+            if let Some(rotation) = rotation(function, left, right).or(rotation(function, right, left)) =>
+        {
+            return Folded::Inst(rotation);
+        }
+        // `sll` and `sra` by the same amount, as compilers extend a sign.
+        (Binary::ShiftRightSigned, Inst::Binary(Binary::ShiftLeft, source, amount), Some(bits @ (16 | 24)))
+            if amount == right && ty == Type::I32 =>
+        {
+            return Folded::Inst(Inst::Unary(
+                Unary::SignExtend(if bits == 16 { Width::Half } else { Width::Byte }),
+                source,
+            ));
+        }
+        (Binary::And, Inst::Binary(Binary::And, source, earlier), Some(bits))
+            if let Some(mask) = function.bits(earlier) =>
+        {
+            let both = function.constant(ty, bits & mask);
+            return again(function, Binary::And, source, both);
+        }
+        (Binary::Xor, Inst::Binary(Binary::Xor, source, earlier), Some(bits))
+            if let Some(mask) = function.bits(earlier) =>
+        {
+            let both = function.constant(ty, bits ^ mask);
+            return again(function, Binary::Xor, source, both);
+        }
         (Binary::Mul, _, Some(bits))
             if ty == Type::I32 && matches!(bits, 2 | 4 | 8) && !is_quotient(function, left) =>
         {
@@ -221,6 +267,33 @@ fn unary(function: &mut Function, op: Unary, source: Value, ty: Type) -> Folded 
     })
 }
 
+/// A choice between truth values that is itself a comparison.
+fn select(function: &mut Function, condition: Value, yes: Value, no: Value) -> Option<Folded> {
+    let Inst::Binary(Binary::Compare(comparison), left, right) = function[condition].inst else { return None };
+    let when_unequal = match (comparison, function.bits(yes), function.bits(no)) {
+        _ if function[yes].ty != Type::I32 => return None,
+        (_, Some(1), Some(0)) => return Some(Folded::Value(condition)),
+        (_, Some(0), Some(1)) => {
+            return Some(Folded::Inst(Inst::Binary(Binary::Compare(negated(comparison)), left, right)));
+        }
+        // SPIM expands `sle` and `sge` to a test for equality and then a strict comparison.
+        (Comparison::Ne, _, Some(1)) => yes,
+        (Comparison::Eq, Some(1), _) => no,
+        _ => return None,
+    };
+    let Inst::Binary(Binary::Compare(strict @ (Comparison::Lt | Comparison::Gt)), first, second) =
+        function[when_unequal].inst
+    else {
+        return None;
+    };
+    let loose = if strict == Comparison::Lt { Comparison::Le } else { Comparison::Ge };
+    [(left, right), (right, left)].contains(&(first, second)).then_some(Folded::Inst(Inst::Binary(
+        Binary::Compare(loose),
+        first,
+        second,
+    )))
+}
+
 /// The check in its simplest form, or `None` if it always passes.
 fn check(function: &Function, check: Check) -> Option<Check> {
     match check {
@@ -257,7 +330,7 @@ pub fn fold(function: &mut Function, inst: Inst, ty: Type) -> Folded {
             Some(0) => Folded::Value(no),
             Some(_) => Folded::Value(yes),
             None if yes == no => Folded::Value(yes),
-            None => Folded::Inst(inst),
+            None => select(function, condition, yes, no).unwrap_or(Folded::Inst(inst)),
         },
         Inst::Guard(tested, failure) => match check(function, tested) {
             Some(tested) => Folded::Inst(Inst::Guard(tested, failure)),

@@ -26,7 +26,12 @@ pub enum Binary {
     MulHigh {
         signed: bool,
     },
-    /// The divisor is never zero, and the quotient always fits.
+    /// The whole product of two words, as an `I64`.
+    Product {
+        signed: bool,
+    },
+    /// The divisor is never zero. In exact code the quotient always fits; in optimistic code the run may start
+    /// again if it does not.
     Div {
         signed: bool,
     },
@@ -72,7 +77,7 @@ impl Binary {
     pub fn result_type(self, operand: Type) -> Type {
         match self {
             Binary::Compare(_) | Binary::FloatCompare(_) => Type::I32,
-            Binary::Pair => Type::I64,
+            Binary::Pair | Binary::Product { .. } => Type::I64,
             _ => operand,
         }
     }
@@ -98,6 +103,8 @@ pub enum Check {
         result: Value,
     },
     Aligned(Value, u8),
+    /// None of these bits is set.
+    Clear(Value, u32),
     /// The address's page has these permissions.
     Mapped(Value, u8),
     /// Counting up from the first bound, and wrapping, the value comes no later than the second.
@@ -177,6 +184,8 @@ pub enum Inst {
         target: Value,
         resumes_at: u32,
     },
+    /// A routine returns with this value in `$sp`, so what lies below it should be of no more use. It is only a hint.
+    Release(Value),
     /// Counts a run of the block that starts at this word of text.
     Count(u32),
 }
@@ -188,11 +197,16 @@ impl Inst {
             Inst::Alias(only)
             | Inst::Unary(_, only)
             | Inst::Set(_, only)
+            | Inst::Release(only)
             | Inst::Load { address: only, .. }
             | Inst::Service { operand: only, .. }
             | Inst::FarCall { target: only, .. }
             | Inst::Guard(
-                Check::NonZero(only) | Check::Aligned(only, _) | Check::Mapped(only, _) | Check::Within(only, ..),
+                Check::NonZero(only)
+                | Check::Aligned(only, _)
+                | Check::Clear(only, _)
+                | Check::Mapped(only, _)
+                | Check::Within(only, ..),
                 _,
             ) => visit(only),
             Inst::Binary(_, first, second) | Inst::Store { address: first, value: second, .. } => {
@@ -232,6 +246,7 @@ impl Inst {
                 | Inst::Guard(..)
                 | Inst::FarCall { .. }
                 | Inst::Count(_)
+                | Inst::Release(_)
         )
     }
 

@@ -15,6 +15,7 @@
 //! them to the exits. [`verify`] lists what must hold of a function between passes.
 
 pub mod fold;
+mod habits;
 mod inst;
 #[cfg(test)]
 pub mod parse;
@@ -28,11 +29,12 @@ use mipsc_core::isa::{Reg, RegSet};
 use mipsc_native::contract::Exit;
 use rustc_hash::FxHashMap;
 
+pub use habits::LOW_MEMORY;
 pub use inst::{Binary, Bulk, Check, Failure, Inst, LARGEST_SCALE, Proven, Type, Unary, VECTOR_BYTES};
 pub use target::{AddressParts, Mode, Target};
 pub use verify::verify;
 
-use crate::translate::analysis::Order;
+use crate::translate::analysis::{Dominators, Loop, Order};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Value(pub u32);
@@ -72,6 +74,8 @@ pub struct Block {
     pub address: u32,
     /// Whether it is thought to run seldom, so that its code belongs out of the way.
     pub is_cold: bool,
+    /// Whether the branch before it was mostly seen to come this way.
+    pub is_usual: bool,
 }
 
 /// Block 0 is the start.
@@ -143,6 +147,20 @@ impl End {
 impl Function {
     pub fn order(&self) -> Order {
         Order::new(self.blocks.len(), [0], |block| self.blocks[block].end.successors())
+    }
+
+    /// The block that defines each value.
+    pub fn homes(&self, order: &Order) -> FxHashMap<Value, BlockId> {
+        let of_block = |&id: &BlockId| {
+            self.blocks[id].parameters.iter().chain(&self.blocks[id].insts).map(move |&value| (value, id))
+        };
+        order.blocks.iter().flat_map(of_block).collect()
+    }
+
+    /// The one block from outside that leads into a loop, if the loop has no other way in.
+    pub fn preheader(&self, order: &Order, tree: &Dominators, of: &Loop) -> Option<BlockId> {
+        let mut outside = order.predecessors[of.header].iter().filter(|&&before| !tree.dominates(of.header, before));
+        outside.next().copied().filter(|_| outside.next().is_none())
     }
 
     /// The instructions of some blocks, in order.
@@ -242,6 +260,17 @@ impl Function {
     pub fn scaled(&self, value: Value) -> Option<(Value, u8)> {
         let Inst::Binary(Binary::ShiftLeft, index, amount) = self[value].inst else { return None };
         self.bits(amount).filter(|&amount| amount <= LARGEST_SCALE.into()).map(|amount| (index, amount as u8))
+    }
+
+    /// If two words are `low >> n` and `high << (32 − n)`: `low`, `high` and `n`.
+    pub fn funnel(&self, down: Value, up: Value) -> Option<(Value, Value, u64)> {
+        let (Inst::Binary(Binary::ShiftRight, low, right), Inst::Binary(Binary::ShiftLeft, high, left)) =
+            (self[down].inst, self[up].inst)
+        else {
+            return None;
+        };
+        let amount = self.bits(right).filter(|amount| (1..32).contains(amount) && self[down].ty == Type::I32)?;
+        (self.bits(left)? == 32 - amount).then_some((low, high, amount))
     }
 
     /// A word as a base value plus a constant. A constant word has no base.

@@ -86,6 +86,7 @@ impl<'a> Parser<'a> {
             "store" => {
                 Inst::Store { width: width(), address: self.value(words[1]), value: self.value(words[2]), proven }
             }
+            "release" => Inst::Release(self.value(words[1])),
             "guard" => self.guard(&words[1..]),
             "service" => {
                 let number = parts.get(1).map(|digits| number(digits) as u8);

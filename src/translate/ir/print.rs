@@ -23,6 +23,7 @@ pub(super) fn binary_name(op: Binary) -> String {
     let sign = |signed| if signed { "signed" } else { "unsigned" };
     match op {
         Binary::MulHigh { signed } => format!("mul_high.{}", sign(signed)),
+        Binary::Product { signed } => format!("product.{}", sign(signed)),
         Binary::Div { signed } => format!("div.{}", sign(signed)),
         Binary::Compare(comparison) => word_for(comparison),
         Binary::Float(op) => format!("float.{}", word_for(op)),
@@ -99,6 +100,7 @@ impl Printer<'_> {
                 format!("{} {operands}", if subtracts { "sub_fits" } else { "add_fits" })
             }
             Check::Aligned(_, alignment) => format!("aligned {operands}, {alignment}"),
+            Check::Clear(_, mask) => format!("clear {operands}, {mask:#x}"),
             Check::Mapped(_, permissions) => format!("permitted {operands}, {permissions}"),
             Check::Within(_, low, high) => format!("within {operands}, {}, {}", number(low), number(high)),
         }
@@ -135,6 +137,7 @@ impl Printer<'_> {
             Inst::Service { number: Some(number), .. } => format!("service.{number} {operands}"),
             Inst::Service { number: None, .. } => format!("service {operands}"),
             Inst::FarCall { resumes_at, .. } => format!("far_call {operands}, {}", number(resumes_at)),
+            Inst::Release(_) => format!("release {operands}"),
             Inst::Count(word) => format!("count {word}"),
         }
     }

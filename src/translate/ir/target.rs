@@ -1,13 +1,16 @@
 //! What holds for the whole of one translation.
 
 use mipsc_core::dialect::Rules;
-use mipsc_core::isa::{Field, Reg, RegSet};
+use mipsc_core::isa::{Field, Op, Reg, RegSet};
+use mipsc_core::machine::{Launch, Machine};
 use mipsc_core::memory::GUARD;
 use mipsc_core::program::{Area, Program};
 use mipsc_core::{isa, services};
 use mipsc_native::contract::{Exit, ServiceEntry};
+use mipsc_native::host;
 use target_lexicon::{Architecture, Triple};
 
+use super::habits::Habits;
 use super::{End, Function, Proven, Type, Value};
 use mipsc_assemble::Assembly;
 
@@ -38,6 +41,8 @@ pub struct Target<'a> {
     pub program: &'a Program,
     pub rules: Rules,
     pub mode: Mode,
+    pub habits: Habits,
+    ops: &'a [Op],
     /// A fault may not end the run, so checks leave for the interpreter rather than trap.
     pub faults_resume: bool,
     /// Whether the code keeps only the registers and stack slots that its expected paths read. It cannot
@@ -49,10 +54,12 @@ pub struct Target<'a> {
     pub unbroken_words: u32,
     /// The even registers of the pairs that hold doubles anywhere in the program.
     doubles: RegSet,
+    /// Whether the host's pages may be too large to tell the guest's areas apart.
+    has_large_pages: bool,
 }
 
 impl<'a> Target<'a> {
-    pub fn new(assembly: &'a Assembly, mode: Mode) -> Target<'a> {
+    pub fn new(assembly: &'a Assembly, ops: &'a [Op], mode: Mode) -> Target<'a> {
         let (program, layout) = (&assembly.program, &assembly.program.layout);
         let rules = program.rules();
         let mut doubles = RegSet::EMPTY;
@@ -69,6 +76,8 @@ impl<'a> Target<'a> {
             program,
             rules,
             mode,
+            habits: Habits::new(program, ops),
+            ops,
             faults_resume: rules.exceptions_resume
                 || program.has_handler()
                 || layout.devices.is_some()
@@ -83,14 +92,43 @@ impl<'a> Target<'a> {
                 .next()
                 .map_or(0, <[_]>::len) as u32,
             doubles,
+            has_large_pages: false,
         }
     }
 
     /// The same for a particular host. Only x86-64 is sure to have pages as small as the guest's. Where larger
     /// ones could not tell the guest's areas apart, the code has to check each access itself.
     pub fn on(self, host: &Triple) -> Target<'a> {
-        let must_check = host.architecture != Architecture::X86_64 && self.program.layout.is_fine_grained();
-        Target { faults_resume: self.faults_resume || must_check, ..self }
+        let has_large_pages = host.architecture != Architecture::X86_64 && self.program.layout.is_fine_grained();
+        Target { faults_resume: self.faults_resume || has_large_pages, has_large_pages, ..self }
+    }
+
+    /// The same for optimistic code, unless the program is one that would make it start again as a matter of course.
+    /// A fault that may resume, and an access to a device, are taken not to happen: if one does, it traps.
+    pub fn optimistic(self, assembly: &Assembly) -> Option<Target<'a>> {
+        let program = self.program;
+        let needs_exits = program.settings.counts_steps()
+            || program.has_handler()
+            || assembly.may_write_text
+            || self.habits.uses_devices;
+        (self.assumed_stack.is_some() && !needs_exits && !self.has_large_pages).then_some(Target {
+            is_optimistic: true,
+            faults_resume: false,
+            ..self
+        })
+    }
+
+    /// The value that `$sp` starts with, for optimistic code that can count on the program getting no arguments.
+    /// Knowing it gives each frame of a copied routine a constant address.
+    pub fn first_stack_pointer(&self) -> Option<u32> {
+        (self.is_optimistic && !self.habits.reads_arguments).then_some(())?;
+        let (launch, host) =
+            (Launch { seed: Some(0), ..Launch::default() }, host::replaying(&self.program.settings, Vec::new()));
+        Some(Machine::new(self.program, &launch, host).ok()?.memory.get(Reg::SP))
+    }
+
+    pub fn op_at(&self, address: u32) -> Option<Op> {
+        Some(self.ops[self.program.index_of(address)?])
     }
 
     /// Whether something may look at the registers and at memory after this end. Nothing does after optimistic

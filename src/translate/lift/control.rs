@@ -3,6 +3,7 @@
 use mipsc_core::isa::{Comparison, Op, Reg};
 use mipsc_native::contract::Exit;
 
+use super::unaligned::{Joined, join_halves};
 use super::{Lifter, Scope, no_registers};
 use crate::translate::flow::{self, Ending, JUMP_TARGET, NodeId};
 use crate::translate::ir::fold::negated;
@@ -43,6 +44,7 @@ impl Lifter<'_> {
     /// Lifts one way out of the current block, in a block of its own.
     fn arm(&mut self, lift: impl FnOnce(&mut Self)) -> BlockId {
         let arm = self.function.add_block(self.address);
+        self.function.blocks[arm].is_cold = self.function.blocks[self.block].is_cold;
         let (block, registers) = (std::mem::replace(&mut self.block, arm), self.registers.clone());
         lift(self);
         (self.block, self.registers) = (block, registers);
@@ -175,6 +177,7 @@ impl Lifter<'_> {
         let blocks = self.scope.blocks;
         let block = &blocks.all[self.scope.graph.nodes[id].block];
         (self.address, self.restart) = (block.address, block.address);
+        self.function.blocks[self.block].is_cold = self.scope.graph.nodes[id].is_cold;
         if block.ending == Ending::Table {
             let address = self.get(JUMP_TARGET);
             return self.jump_indirectly(id, address);
@@ -183,6 +186,7 @@ impl Lifter<'_> {
             self.effect(Inst::Count(block.words.start as u32));
         }
         let budget = self.budget().filter(|_| self.is_latch(id));
+        let joined = if self.target.is_optimistic { join_halves(&blocks.ops[block.words.clone()]) } else { Vec::new() };
         for index in block.words.clone() {
             self.address = blocks.program.text[index].address;
             self.restart = self.address;
@@ -207,7 +211,11 @@ impl Lifter<'_> {
                         return self.finish(End::Unreachable);
                     }
                 }
-                op => self.straight(op),
+                op => self.straight(match joined.get(index - block.words.start) {
+                    Some(&Some(Joined::Whole(whole))) => whole,
+                    Some(Some(Joined::Nothing)) => Op::Nop,
+                    _ => op,
+                }),
             }
         }
         self.count();
@@ -262,12 +270,17 @@ impl Lifter<'_> {
         }
         self.uncounted += 1 + u64::from(block.has_slot);
         self.count();
+        if let Some(pointer) = self.registers[Reg::SP.index()].filter(|_| block.may_return && self.target.is_optimistic)
+        {
+            self.effect(Inst::Release(pointer));
+        }
         let Op::Branch { target, .. } = op else { return self.jump_indirectly(id, test) };
         if target == block.next || self.function.bits(test).is_some() {
             return self.jump(id, if self.function.bits(test) == Some(0) { block.next } else { target });
         }
         let [yes, no] = [(true, target), (false, block.next)].map(|(is_taken, address)| {
             self.arm(|this| {
+                this.function.blocks[this.block].is_usual = block.usual == Some(address);
                 this.settle(tested, test, is_taken);
                 this.jump(id, address);
             })

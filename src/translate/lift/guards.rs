@@ -57,8 +57,16 @@ impl Lifter<'_> {
 
     /// At the start `$sp` is near its usual value. Knowing that proves that the frames of copied routines are mapped.
     pub(super) fn assume_first_frame(&mut self, pointer: Value) {
-        let usual = self.target.program.layout.stack_pointer;
-        self.assume(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual));
+        let layout = &self.target.program.layout;
+        let (usual, global) = (layout.stack_pointer, layout.global_pointer);
+        let Some(first) = self.target.first_stack_pointer() else {
+            return self.assume(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual));
+        };
+        for (register, known) in [(Reg::SP, first), (Reg::GP, global)] {
+            let value = self.get(register);
+            self.assume(Check::Within(value, known, known));
+            self.registers[register.index()] = Some(self.word(known));
+        }
     }
 
     /// Checks a new value of `$sp`, unless it is the old one plus a constant. The range analysis follows those.

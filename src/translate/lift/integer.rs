@@ -3,7 +3,7 @@
 use mipsc_core::isa::{self, Accumulate, Alu, Comparison, Op, Reg, Width};
 
 use super::Lifter;
-use crate::translate::ir::{Binary, Check, Inst, Type, Unary, Value};
+use crate::translate::ir::{Binary, Check, Failure, Inst, Type, Unary, Value};
 
 /// The bit of the floating-point control register that shows a condition flag.
 fn flag_position(flag: u32) -> u64 {
@@ -122,15 +122,17 @@ impl Lifter<'_> {
 
     fn multiply(&mut self, signed: bool, accumulate: Accumulate, dest: Reg, left: Reg, right: Reg) {
         let (left, right) = (self.read(left), self.read(right));
-        let (mut low, mut high) =
-            (self.binary(Binary::Mul, left, right), self.binary(Binary::MulHigh { signed }, left, right));
+        // Each high half comes before its low half, which the pass that joins them relies on.
+        let mut high = self.binary(Binary::MulHigh { signed }, left, right);
+        let mut low = self.binary(Binary::Mul, left, right);
         if accumulate != Accumulate::Replace {
             let (old_low, old_high) = (self.read(Reg::LO), self.read(Reg::HI));
             let (old, product) = (self.binary(Binary::Pair, old_low, old_high), self.binary(Binary::Pair, low, high));
             let op = if accumulate == Accumulate::Add { Binary::Add } else { Binary::Sub };
             let sum = self.binary(op, old, product);
+            high = self.emit(Inst::Unary(Unary::High, sum), Type::I32);
             // LO is worked out apart, so that it costs no wide arithmetic where HI goes unread.
-            (low, high) = (self.binary(op, old_low, low), self.emit(Inst::Unary(Unary::High, sum), Type::I32));
+            low = self.binary(op, old_low, low);
         }
         self.write(dest, low);
         self.write(Reg::LO, low);
@@ -145,12 +147,20 @@ impl Lifter<'_> {
         if rules.division_by_zero_faults {
             self.require(Check::NonZero(is_done));
             is_done = self.word(1);
+        } else if self.target.is_optimistic {
+            self.guard(Check::NonZero(is_done), Failure::Restart);
+            is_done = self.word(1);
         }
         let mut is_plain = is_done;
-        if signed {
+        // Where the quotient just wraps, optimistic code lets the host trap, and starts again.
+        if signed && (!self.target.is_optimistic || rules.overflowing_division_is_skipped) {
             let sides =
                 [(left, 1 << 31), (right, !0)].map(|(side, odd)| self.with(Binary::Compare(Comparison::Ne), side, odd));
-            let fits = self.binary(Binary::Or, sides[0], sides[1]);
+            let mut fits = self.binary(Binary::Or, sides[0], sides[1]);
+            if self.target.is_optimistic {
+                self.guard(Check::NonZero(fits), Failure::Restart);
+                fits = self.word(1);
+            }
             is_plain = self.binary(Binary::And, is_done, fits);
             is_done = if rules.overflowing_division_is_skipped { is_plain } else { is_done };
         }

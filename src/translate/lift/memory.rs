@@ -7,11 +7,16 @@ use super::Lifter;
 use crate::translate::ir::{Binary, Check, Inst, Proven, Type, Value};
 
 impl Lifter<'_> {
+    /// Whether the instruction being lifted is an `lwl` or one of its kin, which never fault for their alignment.
+    fn is_in_unaligned_access(&self) -> bool {
+        matches!(self.target.op_at(self.address), Some(Op::LoadPart { .. } | Op::StorePart { .. }))
+    }
+
     /// Checks alignment. Whether the address is mapped is left to the host's page protection, unless the
     /// program may go on after the fault, which needs its registers.
     fn check_access(&mut self, address: Value, width: Width, needed: u8) {
         let alignment = if width == Width::Double { self.target.rules.double_alignment as u8 } else { width as u8 };
-        if alignment > 1 {
+        if alignment > 1 && !self.is_in_unaligned_access() {
             self.require(Check::Aligned(address, alignment));
         }
         if self.target.faults_resume {

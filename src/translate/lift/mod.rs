@@ -11,6 +11,7 @@ mod integer;
 mod memory;
 mod registers;
 mod service;
+mod unaligned;
 
 use mipsc_core::isa::{Reg, RegSet};
 use rustc_hash::FxHashMap;

@@ -9,6 +9,7 @@
 //!   leave.jump 0x400000              │
 //! ```
 
+use crate::translate::analysis::Order;
 use crate::translate::ir::{End, Function, Inst, Value};
 
 fn has_effect(inst: Inst) -> bool {
@@ -20,18 +21,21 @@ fn has_effect(inst: Inst) -> bool {
         | Inst::Guard(..)
         | Inst::Service { .. }
         | Inst::FarCall { .. }
+        | Inst::Release(_)
         | Inst::Count(_) => true,
         _ => false,
     }
 }
 
-pub fn remove(function: &mut Function) {
-    let order = function.order();
+/// For each value, whether an effect that `counts`, or the end of a block, depends on it.
+pub fn needed_values(function: &Function, order: &Order, counts: fn(Inst) -> bool) -> Vec<bool> {
     let mut pending: Vec<Value> = function.flushes.values().flatten().map(|flush| flush.1).collect();
     let mut parameter_of = vec![None; function.values.len()];
     for &id in &order.blocks {
         let block = &function.blocks[id];
-        pending.extend(block.insts.iter().filter(|&&value| has_effect(function[value].inst)));
+        pending.extend(
+            block.insts.iter().filter(|&&value| has_effect(function[value].inst) && counts(function[value].inst)),
+        );
         block
             .parameters
             .iter()
@@ -46,13 +50,19 @@ pub fn remove(function: &mut Function) {
         if std::mem::replace(&mut is_live[value.index()], true) {
             continue;
         }
-        function[value].inst.for_operands(|operand| pending.push(*operand));
+        pending.extend(function[value].inst.operands());
         if let Some((block, position)) = parameter_of[value.index()] {
             pending.extend(
                 order.predecessors[block].iter().map(|&before| function.blocks[before].end.arguments()[position]),
             );
         }
     }
+    is_live
+}
+
+pub fn remove(function: &mut Function) {
+    let order = function.order();
+    let is_live = needed_values(function, &order, |_| true);
     for &block in &order.blocks {
         function.blocks[block].insts.retain(|value| is_live[value.index()]);
         function.retain_parameters(block, &order.predecessors[block], |parameter| is_live[parameter.index()]);

@@ -22,10 +22,11 @@ fn redrawn(lines: &[&str], pass: fn(&mut Function, &Target)) -> String {
     let margin = if lines[0].starts_with("//! ") { "//! " } else { "" };
     let halves = lines.iter().map(|line| line[margin.len()..].split(DIVIDER).next().unwrap().trim_end());
     let before: Vec<&str> = halves.filter(|line| !line.is_empty()).collect();
-    let source = ".data\nnumbers: .space 4096\ncases: .word a, b, a, c\n.text\na: nop\nb: nop\nc: nop";
+    let source = ".data\nnumbers: .space 4096\ncases: .word a, b, a\n.text\na: nop\nb: nop\nc: nop";
     let sources = vec![mipsc_assemble::Source { path: "example.s".into(), bytes: source.into() }];
     let assembly = crate::load::assemble_sources(sources, &Default::default()).unwrap();
-    let (mut function, mut target) = (parse(&before.join("\n")), Target::new(&assembly, Mode::Fast));
+    let ops = crate::translate::flow::Blocks::new(&assembly).ops;
+    let (mut function, mut target) = (parse(&before.join("\n")), Target::new(&assembly, &ops, Mode::Fast));
     target.is_optimistic = before[0] == "# optimistic";
     verify(&function).unwrap();
     pass(&mut function, &target);
@@ -73,7 +74,14 @@ macro_rules! examples {
 }
 
 examples! {
-    array_stores: |function, target, reach| array_stores::guard(function, target, &reach),
+    halves: |function, _, _| halves::join(function),
+    hoisting: |function, target, _| hoisting::hoist(function, target),
+    jump_tables: |function, target, _| jump_tables::index_directly(function, target),
+    pairs: |function, target, _| pairs::copy_in_pairs(function, target),
+    poison: |function, target, mut reach| poison::poison_frames(function, target, &mut reach, 1),
+    merging: |function, target, _| merging::merge_checks(function, target),
+    strength: |function, target, _| strength::reduce(function, target),
+    off_stack: |function, target, reach| off_stack::guard(function, target, &reach),
     bulk_loops: |function, _, _| bulk_loops::convert_loops(function),
     dead_code: |function, _, _| dead_code::remove(function),
     dead_stores: |function, target, reach| dead_stores::remove(function, target, &reach),

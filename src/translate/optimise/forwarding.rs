@@ -118,7 +118,8 @@ impl Forwarder {
 
     /// Decides, for each loop, whether its globals are loaded before it or are left in memory.
     fn plan_globals(&self, target: &Target, loops: &Loops, summaries: &mut [Summary]) {
-        let globals = self.slots.filter(|slot, _| slot.base.is_none());
+        let globals =
+            self.slots.filter(|slot, _| slot.base.is_none() && !target.program.layout.stack.contains(slot.offset));
         let cannot_fault = self.slots.filter(|Slot { offset, width, .. }, _| {
             target
                 .program

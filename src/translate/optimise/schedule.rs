@@ -23,10 +23,13 @@
 //! computes it at each use, which is mostly on some cold way out. The IR's text shows it in parentheses.
 
 use crate::translate::analysis::Order;
-use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Target, Value};
+use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Target, Unary, Value};
 
 /// How many values in a row may be computed again at each use.
 const DEEPEST_RECOMPUTATION: u8 = 4;
+
+/// Cheap values are not moved out of a loop with more instructions than this.
+const LONG_LOOP: usize = 100;
 
 /// How an instruction uses an operand.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,6 +107,10 @@ struct Demand {
 pub fn place(function: &mut Function, target: &Target) {
     let order = function.order();
     let (tree, loops) = (order.dominators(), order.loops());
+    let mut long_loops = vec![None; function.blocks.len()];
+    for each in loops.all.iter().filter(|each| function.insts_of(loops.body(each)).nth(LONG_LOOP).is_some()) {
+        loops.body(each).iter().for_each(|&block| long_loops[block] = Some(each));
+    }
     let mut earliest = vec![0; function.values.len()];
     for &block in &order.blocks {
         for &value in function.blocks[block].parameters.iter().chain(&function.blocks[block].insts) {
@@ -151,6 +158,14 @@ pub fn place(function: &mut Function, target: &Target) {
                 }
                 let first = earliest[value.index()];
                 let path = std::iter::successors(Some(latest), |&block| (block != first).then(|| tree.parent[block]));
+                // A value that is kept through a long loop takes a register, and a cheap one is not worth that.
+                let is_costly = matches!(
+                    function[value].inst,
+                    Inst::Binary(Binary::Div { .. } | Binary::DivPositive | Binary::Float(_), ..)
+                        | Inst::Unary(Unary::Sqrt | Unary::ToFloat, _)
+                );
+                let long_loop = long_loops[latest].filter(|_| !is_costly);
+                let path = path.take_while(|&block| long_loop.is_none_or(|long| loops.contains(long, block)));
                 chosen = path.min_by_key(|&block| (loops.depth(block), is_backward_edge(block))).unwrap_or(block);
                 placed[chosen].push(value);
             }
@@ -161,19 +176,66 @@ pub fn place(function: &mut Function, target: &Target) {
     function.is_scheduled = true;
 }
 
-/// Puts each value just before its first use in its block, or else at the end.
+/// The instructions of a block that keep their order. A load that cannot fault may wait, so it is listed only
+/// just before the next thing that may change memory, or else among those that are left at the end.
+fn fixed_order(function: &Function, block: BlockId) -> (Vec<Value>, Vec<Value>) {
+    let (mut fixed, mut waiting) = (Vec::new(), Vec::new());
+    for &value in function.blocks[block].insts.iter().filter(|&&value| !floats(function, value)) {
+        match function[value].inst {
+            _ if can_wait(function, value) => waiting.push(value),
+            Inst::Store { .. } | Inst::Bulk { .. } | Inst::Service { .. } | Inst::FarCall { .. } => {
+                let stored =
+                    if let Inst::Store { value: stored, .. } = function[value].inst { Some(stored) } else { None };
+                // What the store needs is worked out first, which uses up some of the waiting loads.
+                fixed.extend(
+                    stored
+                        .filter(|&stored| floats(function, stored))
+                        .into_iter()
+                        .chain(waiting.drain(..))
+                        .chain([value]),
+                );
+            }
+            _ => fixed.push(value),
+        }
+    }
+    (fixed, waiting)
+}
+
+fn can_wait(function: &Function, value: Value) -> bool {
+    matches!(function[value].inst, Inst::Load { proven, .. } if proven.is_mapped)
+}
+
+/// Puts each value just before its first use in its block, or else at the end. Compilers for MIPS load early and
+/// interleave their work, as they have registers to spare. The host has not, so it does one expression at a time.
 fn arrange(function: &mut Function, target: &Target, order: &Order, placed: &[Vec<Value>]) {
-    let mut block_of = vec![None; function.values.len()];
-    placed
-        .iter()
-        .enumerate()
-        .for_each(|(block, values)| values.iter().for_each(|value| block_of[value.index()] = Some(block)));
+    let (mut block_of, mut is_used_at_home) = (vec![None; function.values.len()], vec![false; function.values.len()]);
+    for &block in &order.blocks {
+        let waiting = function.blocks[block].insts.iter().filter(|&&value| can_wait(function, value));
+        placed[block].iter().chain(waiting).for_each(|value| block_of[value.index()] = Some(block));
+    }
+    // The longer of an operation's operands goes first, so that the other is not kept waiting in a register.
+    let mut heights = vec![0u32; function.values.len()];
+    for value in function.insts_of(&order.blocks) {
+        let home = block_of[value.index()];
+        uses(function, target, value, |operand, _| {
+            if home.is_some() && block_of[operand.index()] == home {
+                is_used_at_home[operand.index()] = true;
+                heights[value.index()] = heights[value.index()].max(heights[operand.index()] + 1);
+            }
+        });
+    }
     let mut seen_in = vec![None; function.values.len()];
     for &block in &order.blocks {
-        let fixed = function.blocks[block].insts.iter().copied().filter(|&value| !floats(function, value));
-        let mut stack: Vec<(Value, bool)> =
-            placed[block].iter().copied().chain(fixed.rev()).map(|value| (value, false)).collect();
-        let mut arranged = Vec::new();
+        let is_due = |value: Value| match block_of[value.index()] {
+            Some(home) => home == block,
+            None => floats(function, value),
+        };
+        let (mut fixed, waiting) = fixed_order(function, block);
+        fixed.retain(|&value| !floats(function, value) || is_due(value));
+        let last = placed[block].iter().rev().copied().filter(|value| !is_used_at_home[value.index()]);
+        let all = fixed.into_iter().chain(last).chain(placed[block].iter().rev().copied()).chain(waiting);
+        let (mut stack, mut arranged): (Vec<(Value, bool)>, _) =
+            (all.rev().map(|value| (value, false)).collect(), Vec::new());
         while let Some((value, is_ready)) = stack.pop() {
             if is_ready {
                 arranged.push(value);
@@ -181,10 +243,9 @@ fn arrange(function: &mut Function, target: &Target, order: &Order, placed: &[Ve
                 if !floats(function, value) || block_of[value.index()].is_some() {
                     stack.push((value, true));
                 }
-                let is_due = |operand: Value| {
-                    floats(function, operand) && block_of[operand.index()].is_none_or(|home| home == block)
-                };
+                let first = stack.len();
                 uses(function, target, value, |operand, _| stack.extend(is_due(operand).then_some((operand, false))));
+                stack[first..].sort_by_key(|(operand, _)| heights[operand.index()]);
             }
         }
         function.blocks[block].insts = arranged;

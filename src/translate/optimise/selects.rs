@@ -143,7 +143,6 @@ fn convert(function: &mut Function, order: &Order, block: BlockId) -> Option<()>
     Some(())
 }
 
-/// This comes after the write-back, when the arms hold only the stores that they really need.
 pub fn convert_branches(function: &mut Function) {
     let order = function.order();
     for &block in order.blocks.iter().rev() {

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::translate::analysis::Visit;
 use crate::translate::ir::fold::{Folded, fold};
-use crate::translate::ir::{BlockId, End, Failure, Function, Inst, Type, Value};
+use crate::translate::ir::{Block, BlockId, Check, End, Failure, Function, Inst, Type, Value};
 
 /// Whether any edge was removed. No live instruction uses an alias afterwards.
 pub fn simplify(function: &mut Function) -> bool {
@@ -72,6 +72,17 @@ fn decide(function: &mut Function, block: BlockId) -> bool {
             .map(|bits| cases.iter().find(|case| u64::from(case.0) == bits).map_or(*default, |case| case.1)),
         _ => None,
     };
+    // A jump with one expected target needs only a guard, and its block can be merged with the next.
+    let only = only.or_else(|| {
+        let End::Switch(value, cases, default) = &end else { return None };
+        let (&[(case, next)], Block { insts, end: End::Restart, .. }) = (&cases[..], &function.blocks[*default]) else {
+            return None;
+        };
+        insts.is_empty().then_some(())?;
+        let guard = Inst::Guard(Check::Within(*value, case, case), Failure::Restart);
+        function.append(block, guard, Type::I32, function.blocks[block].address);
+        Some(next)
+    });
     function.blocks[block].end = only.map_or(end, |only| End::Goto(only, Vec::new()));
     only.is_some()
 }
@@ -91,7 +102,7 @@ fn merge_chains(function: &mut Function) {
                 .for_each(|(parameter, argument)| function[parameter].inst = Inst::Alias(argument));
             let merged = &mut function.blocks[block];
             merged.insts.extend(next.insts);
-            (merged.end, merged.address, merged.is_cold) = (next.end, next.address, merged.is_cold || next.is_cold);
+            (merged.end, merged.address) = (next.end, next.address);
         }
     }
 }

@@ -35,13 +35,15 @@ pub struct Journal {
     pub(super) position: usize,
     /// The most bytes that the record may hold.
     pub limit: usize,
+    /// Whether the record is kept even past the limit, for a run that will ask [`Journal::is_overfull`] in time.
+    pub may_overfill: bool,
     /// Whether a run that passes the end of the record must stop rather than reach the host.
     sealed: bool,
 }
 
 impl Default for Journal {
     fn default() -> Journal {
-        Journal { record: Some(Vec::new()), position: 0, limit: DEFAULT_LIMIT, sealed: false }
+        Journal { record: Some(Vec::new()), position: 0, limit: DEFAULT_LIMIT, may_overfill: false, sealed: false }
     }
 }
 
@@ -55,8 +57,12 @@ impl Journal {
         self.record.as_deref()
     }
 
+    pub fn is_overfull(&self) -> bool {
+        self.position > self.limit
+    }
+
     pub(super) fn rewind(&mut self) -> bool {
-        self.position = 0;
+        (self.position, self.may_overfill) = (0, false);
         self.record.is_some()
     }
 
@@ -88,7 +94,8 @@ impl Journal {
             return Err(Stop::Diverged);
         }
         let answer = live()?;
-        let with_room = self.record.take().filter(|record| record.len() + answer.bytes.len() <= self.limit);
+        let with_room =
+            self.record.take().filter(|record| self.may_overfill || record.len() + answer.bytes.len() <= self.limit);
         self.record = with_room.and_then(|record| postcard::to_extend(&(question, &answer), record).ok());
         self.position = self.record.as_ref().map_or(0, Vec::len);
         Ok(answer)

@@ -145,7 +145,7 @@ impl Invocation {
             let machine = Machine::new(program, &Launch::default(), host::captured(&program.settings, Vec::new()))?;
             return self.conclude(&machine).map(|()| 0);
         }
-        let outcome = common::run(assembly, &self.program_arguments)?;
+        let outcome = common::run(assembly, &self.program_arguments, true)?;
         let status = match &outcome.stop {
             Stop::Exit(status) => *status,
             Stop::Limit(Limit::Steps) => {

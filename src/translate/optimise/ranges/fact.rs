@@ -230,7 +230,9 @@ impl Fact {
                 )
             }
             Binary::FloatCompare(_) => Fact::range(0, 1),
-            Binary::RotateRight | Binary::Pair | Binary::Float(_) | Binary::Advance => Fact::ANY,
+            Binary::RotateRight | Binary::Pair | Binary::Product { .. } | Binary::Float(_) | Binary::Advance => {
+                Fact::ANY
+            }
         }
     }
 

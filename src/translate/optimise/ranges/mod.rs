@@ -58,6 +58,10 @@ impl Reach {
         self.0.get(&access).copied().unwrap_or(Fact::ANY)
     }
 
+    pub fn set(&mut self, access: Value, addresses: Fact) {
+        self.0.insert(access, addresses);
+    }
+
     /// Notes a new access to the same address as an old one.
     pub fn copy(&mut self, old: Value, new: Value) {
         self.0.insert(new, self.of(old));

@@ -12,7 +12,7 @@ use super::{Fact, Reach, Stage};
 use crate::translate::analysis::{Order, Visit};
 use crate::translate::ir::fold::negated;
 use crate::translate::ir::{
-    Binary, BlockId, Check, End, Failure, Function, Inst, LARGEST_SCALE, Proven, Target, Type, Value,
+    Binary, BlockId, Check, End, Failure, Function, Inst, LARGEST_SCALE, Proven, Target, Type, Unary, Value,
 };
 
 /// One guard covers this much of the stack on either side of an access.
@@ -174,7 +174,9 @@ impl<'a> Walk<'a> {
                 let change = self.guard(check, failure);
                 let tested = if let Some(Change::Inst(Inst::Guard(stricter, _))) = change { stricter } else { check };
                 self.findings.changes.extend(change.map(|change| (block, value, change)));
-                return self.pass(tested);
+                return self
+                    .pass(tested)
+                    .and_then(|()| if let Check::Aligned(..) = check { self.pass(check) } else { Some(()) });
             }
             Inst::Load { width, signed, address, .. } => {
                 let proven = self.access(value, address, width as i64)?;
@@ -194,6 +196,9 @@ impl<'a> Walk<'a> {
             }
             _ if ty != Type::I32 => return Some(()),
             Inst::Select(_, yes, no) => (self.fact(yes).join(self.fact(no)), None),
+            Inst::Unary(Unary::SignExtend(width), source) if self.fact(source).is_within(Fact::loaded(width, true)) => {
+                (self.fact(source), Some(Inst::Alias(source)))
+            }
             Inst::Unary(op, source) => (Fact::unary(op, self.fact(source)), None),
             Inst::Binary(op, left, right) => self.binary(op, left, right),
             _ => (Fact::ANY, None),
@@ -213,6 +218,13 @@ impl<'a> Walk<'a> {
             && (dividend, same) == (left, divisor)
         {
             return (Fact::remainder(of_left, self.fact(divisor), division == Binary::Div { signed: true }), None);
+        }
+        // A mask that keeps every bit that can be set does nothing.
+        if let (Binary::And, Some(mask)) = (op, of_right.single())
+            && mask.wrapping_add(1).is_power_of_two()
+            && of_left.unsigned().1 <= mask.into()
+        {
+            return (of_left, Some(Inst::Alias(left)));
         }
         let is_positive = of_left.signed().0 >= 0 && of_right.signed().0 > 0;
         let cheaper =
@@ -259,6 +271,7 @@ impl<'a> Walk<'a> {
             Check::NonZero(value) => !self.fact(value).overlaps(Fact::constant(0)),
             Check::Aligned(value, alignment) => self.fact(value).is_aligned(alignment),
             Check::Within(value, low, high) => self.fact(value).is_within(bounded(low, high)),
+            Check::Clear(..) => false,
             Check::Mapped(address, _) => self.is_plain(self.fact(address)),
             Check::NoOverflow { subtracts, left, right, .. } => {
                 matches!(self.exact(subtracts, left, right), (MIN.., ..=MAX))
@@ -266,6 +279,12 @@ impl<'a> Walk<'a> {
         };
         match check {
             _ if is_proven => Some(Change::Constant(0)),
+            // A pointer plus an aligned index is aligned if the pointer is, which may need checking only once.
+            Check::Aligned(sum, unit) if let Inst::Binary(Binary::Add, left, right) = self.function[sum].inst => {
+                let (_, other) =
+                    [(left, right), (right, left)].into_iter().find(|side| self.fact(side.0).is_aligned(unit))?;
+                Some(Change::Inst(Inst::Guard(Check::Aligned(other, unit), failure)))
+            }
             Check::Mapped(address, _) => self
                 .guard_frame(address)
                 .or_else(|| self.guard_array(address))
@@ -319,6 +338,7 @@ impl<'a> Walk<'a> {
             Check::NonZero(value) => self.learn_truth(value, true),
             Check::Aligned(value, alignment) => self.learn(value, Fact::aligned(alignment)),
             Check::Within(value, low, high) => self.learn(value, bounded(low, high)),
+            Check::Clear(..) => Some(()),
             Check::Mapped(address, _) => self.learn_mapped(address),
             Check::NoOverflow { subtracts, left, right, result } => {
                 let (low, high) = self.exact(subtracts, left, right);

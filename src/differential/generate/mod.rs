@@ -1,6 +1,8 @@
 //! Random programs. They are mostly well behaved, so that they run deep, and shaped like real
 //! ones, so that every optimisation applies; now and then they break a rule.
 
+mod compiled;
+
 use fastrand::Rng;
 use mipsc_core::isa::{self, Field};
 
@@ -35,6 +37,8 @@ struct Generator {
     labels: usize,
     /// One statement in this many does something reckless.
     care: u32,
+    /// Whether pointers to the stack get into other registers than `$sp` and `$fp`.
+    leaks: bool,
     routine: usize,
     loops: usize,
 }
@@ -56,13 +60,25 @@ impl Trial {
         let request = Request {
             region_words,
             mode,
-            verifies: true,
+            verifies: rng.u8(..4) == 0,
+            has_fallback: rng.u8(..4) > 0,
+            keeps_state: rng.u8(..3) == 0,
             ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native })
         };
         let switch_at = (rng.u8(..5) == 0).then(|| rng.u64(..300));
+        let leaks = rng.bool();
         let care = [15, 60, 400][rng.usize(..3)];
-        let mut generator =
-            Generator { rng, lines: Vec::new(), tables: Vec::new(), options, labels: 0, care, routine: 0, loops: 0 };
+        let mut generator = Generator {
+            rng,
+            lines: Vec::new(),
+            tables: Vec::new(),
+            options,
+            labels: 0,
+            care,
+            leaks,
+            routine: 0,
+            loops: 0,
+        };
         generator.program();
         let has_handler = generator.lines.iter().any(|line| line.starts_with(".ktext"));
         if dialect == Dialect::Mars && generator.lines.len() < 250 && !has_handler && generator.one_in(4) {
@@ -99,6 +115,11 @@ impl Generator {
         }
     }
 
+    /// Code that makes a pointer to the stack, or else to the data in a program that makes none.
+    fn leaking(&self, code: &str) -> String {
+        if self.leaks { code.to_owned() } else { code.replace("$sp", "$s4").replace("$fp", "$s4") }
+    }
+
     fn label(&mut self) -> String {
         self.labels += 1;
         format!("L{}", self.labels)
@@ -132,7 +153,8 @@ impl Generator {
         self.emit(format!(".data; reals: .double {REALS}; singles: .float {REALS}"));
         let words: Vec<String> = (0..24).map(|_| self.constant().to_string()).collect();
         self.emit(format!("array: .word {}; .space 160; global: .word 5, 6, 7; .text", words.join(", ")));
-        self.emit("main: addiu $sp, $sp, -96; move $fp, $sp; la $s4, array; addiu $a2, $sp, 48; li $s5, 3");
+        self.emit("main: addiu $sp, $sp, -96; move $fp, $sp; la $s4, array; li $s5, 3");
+        self.emit(self.leaking("addiu $a2, $sp, 48"));
         for register in SCRATCH {
             let value = self.constant();
             let line = if self.rng.bool() {
@@ -143,6 +165,9 @@ impl Generator {
             self.emit(line);
         }
         self.statements(12, 0);
+        if !self.one_in(5) {
+            self.show_state();
+        }
         self.emit("li $v0, 10; syscall");
         if self.one_in(4) {
             // Never run, but so many callers make the others far.
@@ -192,7 +217,7 @@ impl Generator {
 
     fn statements(&mut self, most: usize, depth: usize) {
         for _ in 0..self.rng.usize(1..=most) {
-            match self.rng.u8(..if depth < 3 { 22 } else { 15 }) {
+            match self.rng.u8(..if depth < 3 { 26 } else { 15 }) {
                 0..5 => self.arithmetic(),
                 5..10 => self.access(),
                 10 | 11 => self.any_register_instruction(),
@@ -202,7 +227,8 @@ impl Generator {
                 15..18 => self.conditional(depth),
                 18 if self.one_in(2) => self.fill_or_copy(),
                 18..21 => self.repeat(depth),
-                _ => self.unusual(depth),
+                21 => self.unusual(depth),
+                _ => self.compiled(depth),
             }
         }
     }
@@ -283,7 +309,7 @@ impl Generator {
             }
             8 => {
                 let base = self.pick(&["$sp", "$s4", "$fp"]);
-                self.emit(format!("andi $t8, {index}, {}; add $t8, $t8, {base}", 16 - size));
+                self.emit(self.leaking(&format!("andi $t8, {index}, {}; add $t8, $t8, {base}", 16 - size)));
                 "($t8)".to_owned()
             }
             _ => {
@@ -323,7 +349,7 @@ impl Generator {
             // A pointer that passes through memory is one that the optimiser cannot follow.
             let copy =
                 if self.rng.bool() { "move" } else { "sw $t8, array+200; sb $zero, 40($s4); lw $t8, array+200; move" };
-            self.emit(format!("{target}; {copy} {pointer}, $t8"));
+            self.emit(self.leaking(&format!("{target}; {copy} {pointer}, $t8")));
         }
     }
 
@@ -456,7 +482,7 @@ impl Generator {
             _ if self.is_reckless() => {
                 self.pick(&["li $t5, 0x7fffff80", "li $t5, 0x10000080", "la $t5, main", "move $t5, $s4"])
             }
-            0 => "addiu $t5, $sp, -2000; ori $t5, $t5, 7; addiu $t5, $t5, 1",
+            0 if self.leaks => "addiu $t5, $sp, -2000; ori $t5, $t5, 7; addiu $t5, $t5, 1",
             1 | 2 => "la $t5, reals+4000",
             _ => "la $t5, reals+4000; sw $t5, array+200; sb $zero, 40($s4); lw $t5, array+200",
         };

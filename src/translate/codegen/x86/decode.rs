@@ -1,0 +1,88 @@
+//! Takes Cranelift's code apart. Tables and constants lie among the instructions, so this follows the jumps
+//! rather than reading from end to end.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction};
+
+pub enum Kind {
+    /// An instruction that is copied. If it addresses something relative to its own end, this holds the
+    /// position of the distance within it, and the offset that is addressed.
+    Plain(Option<(usize, u32)>),
+    /// A jump to an offset, with the processor's number for its condition.
+    Jump(Option<u8>, u32),
+    /// Offsets, stored as distances from the table's start.
+    Table(Vec<u32>),
+    Data,
+    Removed,
+}
+
+pub struct Item {
+    /// Where it is in Cranelift's code.
+    pub bytes: Range<u32>,
+    pub kind: Kind,
+    pub instruction: Instruction,
+    /// Whether a jump or a table leads here.
+    pub is_target: bool,
+}
+
+/// The items cover the whole of the code, in order.
+pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
+    let (mut decoder, mut found) = (Decoder::new(64, code, DecoderOptions::NONE), BTreeMap::new());
+    let (mut targets, mut done) = (vec![0], 0);
+    while let Some(mut offset) = targets.get(done).copied() {
+        done += 1;
+        while !found.contains_key(&offset) {
+            decoder.set_position(offset as usize).map_err(|error| error.to_string())?;
+            decoder.set_ip(offset.into());
+            let instruction = decoder.decode();
+            let (end, flow) = (instruction.next_ip32(), instruction.flow_control());
+            let kind = match flow {
+                _ if instruction.is_invalid() => return Err(format!("no instruction at {offset}")),
+                FlowControl::UnconditionalBranch => Kind::Jump(None, instruction.near_branch_target() as u32),
+                FlowControl::ConditionalBranch => {
+                    let opcode = code[end as usize - if instruction.is_jcc_short() { 2 } else { 5 }];
+                    Kind::Jump(Some(opcode & 0xf), instruction.near_branch_target() as u32)
+                }
+                _ => Kind::Plain(instruction.is_ip_rel_memory_operand().then(|| {
+                    (
+                        decoder.get_constant_offsets(&instruction).displacement_offset(),
+                        instruction.ip_rel_memory_address() as u32,
+                    )
+                })),
+            };
+            if let Kind::Jump(_, target) = kind {
+                targets.push(target);
+            }
+            found.insert(offset, Item { bytes: offset..end, kind, instruction, is_target: false });
+            match flow {
+                FlowControl::UnconditionalBranch | FlowControl::Return | FlowControl::Exception => break,
+                FlowControl::IndirectBranch => {
+                    let span = spans
+                        .get(spans.partition_point(|span| span.end <= offset))
+                        .filter(|span| span.contains(&offset));
+                    let bytes = end..span.ok_or("a jump table has no end")?.end;
+                    let distances = code[end as usize..bytes.end as usize].as_chunks().0.iter();
+                    let entries: Vec<u32> =
+                        distances.map(|&bytes| end.wrapping_add(u32::from_le_bytes(bytes))).collect();
+                    targets.extend(&entries);
+                    found.insert(end, Item { bytes, kind: Kind::Table(entries), instruction, is_target: false });
+                    break;
+                }
+                _ => offset = end,
+            }
+        }
+    }
+    targets.iter().for_each(|target| found.get_mut(target).into_iter().for_each(|item| item.is_target = true));
+    let data =
+        |bytes: Range<u32>| Item { bytes, kind: Kind::Data, instruction: Instruction::default(), is_target: false };
+    let (mut items, mut end) = (Vec::with_capacity(found.len() + 1), 0);
+    for item in found.into_values() {
+        items.extend((end < item.bytes.start).then(|| data(end..item.bytes.start)));
+        end = item.bytes.end;
+        items.push(item);
+    }
+    items.push(data(end..code.len() as u32));
+    Ok(items)
+}
