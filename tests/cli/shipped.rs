@@ -102,7 +102,10 @@ fn each_workload_runs_natively_and_matches_its_twin() {
         };
         run(&["--native", "--stats"]).says("interpreted: 0\n");
         run(&["--interpret"]);
-        assert_eq!(run(&["--sanitize"]).err, "", "{}", source.display());
+        // Compilers have conventions of their own, such as a routine that pops its arguments.
+        if !source.starts_with(repository("benches/large")) {
+            assert_eq!(run(&["--sanitize"]).err, "", "{}", source.display());
+        }
     }
     assert_eq!(folder.mipsc("run --sanitize @/asm/craps.s", "1000\n").exits(0).err, "");
 }
