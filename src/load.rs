@@ -44,14 +44,19 @@ pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<A
     if let Some(path) = &options.exception_file {
         sources.insert(0, source(path)?);
     }
-    mipsc_assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path)).map_err(
-        |mut diagnostics| {
+    let assembly = mipsc_assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path))
+        .map_err(|mut diagnostics| {
             if options.settings.files == FileAccess::Anywhere {
                 point_to_siblings(&mut diagnostics, &sources);
             }
             Error::Rejected(diagnostics)
-        },
-    )
+        })?;
+    match (options.display, assembly.program.layout.display) {
+        (mipsc_assemble::DisplayChoice::Given(display), None) => {
+            Err(Error::Usage(format!("the display's base, {:#010x}, is not in the program's memory", display.base)))
+        }
+        _ => Ok(assembly),
+    }
 }
 
 pub fn assemble_files(paths: &[PathBuf], options: &Options) -> Result<Assembly, Error> {

@@ -19,6 +19,7 @@ function resolveDebugConfiguration(_folder, configuration) {
   if (configuration.request) {
     return configuration;
   }
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: VS Code fills these in itself.
   const file = { program: "${file}", cwd: "${fileDirname}", internalConsoleOptions: "openOnSessionStart" };
   return { ...configuration, ...file, type: "mipsc", request: "launch", name: "Debug this file" };
 }

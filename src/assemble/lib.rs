@@ -17,6 +17,7 @@ mod detect;
 mod diagnostic;
 mod dialect;
 mod directives;
+mod display;
 mod editing;
 mod encoding;
 mod expand;
@@ -43,7 +44,7 @@ use mipsc_core::program::Program;
 
 pub use diagnostic::{Diagnostic, render, replace_tip, undefined_name};
 pub use editing::{Occurrence, Part, forms_of, occurrences, operations};
-pub use options::{DIALECT_NAMES, Dialect, MemoryLayout, Options, dialect_named};
+pub use options::{DIALECT_NAMES, Dialect, DisplayChoice, MemoryLayout, Options, dialect_named};
 pub use outline::Outline;
 pub use read::Includer;
 pub use source::Source;
@@ -73,6 +74,11 @@ pub struct Assembly {
 }
 
 impl Assembly {
+    /// Whether the program looks as if it draws on a bitmap display.
+    pub fn seems_to_draw(&self) -> bool {
+        self.sources.files.iter().any(|file| !file.is_startup && display::seems_to_draw(&file.text))
+    }
+
     /// The lines of one of the program's files.
     pub fn lines(&self, file: usize) -> impl Iterator<Item = String> {
         let file = &self.sources.files[file];
@@ -174,7 +180,14 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         map.has_top_memory_on_demand && top_memory::frame_is_at_zero(&image.text, first_own);
     let mut layout = map.finish(syntax, options, &image.extent);
     layout.data_is_executable |= plan.runs_its_stack;
-    let program = Program {
+    let own_files = || sources.files.iter().filter(|file| !file.is_startup);
+    let chosen = match options.display {
+        DisplayChoice::Auto => own_files().find_map(|file| display::stated_in(&file.text)),
+        DisplayChoice::None => None,
+        DisplayChoice::Given(display) => Some(display),
+    };
+    chosen.into_iter().for_each(|display| memory_map::connect_display(&mut layout, display, options));
+    let mut program = Program {
         simulator: syntax.simulator,
         faithful: !syntax.is_union,
         is_compiled: plan.origins.iter().any(|origin| *origin != Origin::Hand),
@@ -192,6 +205,7 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         variables: image.variables.all,
         references: image.variables.references,
     };
+    program.settings.is_sliced = program.needs_slices();
     Ok(Assembly {
         program,
         taken_addresses: image.taken_addresses,

@@ -2,7 +2,7 @@
 
 use mipsc_core::dialect::Simulator;
 use mipsc_core::memory::PAGE;
-use mipsc_core::program::{Area, Layout};
+use mipsc_core::program::{Area, Display, Layout};
 
 use crate::dialect::Syntax;
 use crate::directives::Segment;
@@ -97,6 +97,7 @@ fn mars() -> MemoryMap {
         stack: stack(4 << 20),
         other: vec![Area::new(0x9000_0000, 0x9040_0000), DEVICE_AREA],
         devices: None,
+        display: None,
         handler: 0x8000_0180,
         global_pointer: 0x1000_8000,
         stack_pointer: 0x7fff_effc,
@@ -246,4 +247,20 @@ impl MemoryMap {
         }
         layout
     }
+}
+
+/// Adds a display, and the memory for it where MARS would have that. Anywhere else it must start in
+/// memory that the program has, or it is left out.
+pub fn connect_display(layout: &mut Layout, display: Display, options: &Options) {
+    let (area, is_compact) = (display.area(), options.memory != MemoryLayout::Default);
+    if !is_compact && mars().layout.data.contains(display.base) {
+        layout.data.end = layout.data.end.max(area.end.next_multiple_of(PAGE));
+    } else if !is_compact && DEVICE_AREA.contains(display.base) && !options.devices {
+        // Such a picture covers the device words, so its first units are not keys.
+        layout.devices = None;
+        layout.other.retain(|other| other.end != DEVICE_AREA.end);
+        layout.other.push(DEVICE_AREA);
+    }
+    let is_in_memory = layout.plain().chain([layout.heap]).any(|memory| memory.contains(display.base));
+    layout.display = is_in_memory.then_some(display);
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mipsc_core::dialect::Simulator;
-use mipsc_core::program::{FileAccess, Settings};
+use mipsc_core::program::{Display, FileAccess, Settings};
 
 /// The simulator that a program was written for.
 // This type is part of the `mipsc` crate's API, so what only mipsc needs is in free functions.
@@ -49,6 +49,15 @@ pub enum MemoryLayout {
     CompactText,
 }
 
+#[derive(Clone, Copy, PartialEq, Debug, Default)]
+pub enum DisplayChoice {
+    /// The one that the program's comments state, if they do.
+    #[default]
+    Auto,
+    None,
+    Given(Display),
+}
+
 /// How to assemble a program, and the limits that it runs under. By default the dialect is
 /// detected, and there are no limits.
 #[derive(Clone, Debug, Default)]
@@ -71,6 +80,7 @@ pub struct Options {
     /// `.data` starts at 0x10000000, as it does under SPIM's `-bare`.
     pub bare_data: bool,
     pub devices: bool,
+    pub display: DisplayChoice,
     /// Pseudo-instructions are errors, except in start-up code and in the exception file.
     pub basic_only: bool,
     /// A label that is not defined is a warning, and an instruction that uses it faults if it runs.

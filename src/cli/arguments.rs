@@ -152,13 +152,13 @@ impl ProgramArguments {
         let settings = Settings {
             seed,
             max_steps,
-            timeout_micros: None,
             max_output,
             files,
             sanitize,
             count,
             no_warnings: self.no_warnings,
             allowed: self.allow.clone(),
+            ..Settings::default()
         };
         let (entry, exception_file) = (self.entry.clone(), self.exception_file.clone());
         let options = Options {
@@ -179,7 +179,11 @@ impl ProgramArguments {
 
     /// Assembles the program, and tells its warnings.
     pub fn assemble(&self) -> Result<Assembly, Error> {
-        load::assemble_files(&self.sources, &self.options()?)
+        self.assemble_with(&self.options()?)
+    }
+
+    pub fn assemble_with(&self, options: &Options) -> Result<Assembly, Error> {
+        load::assemble_files(&self.sources, options)
             .inspect(|assembly| output::tell_diagnostics(if self.no_warnings { &[] } else { &assembly.warnings }))
     }
 }

@@ -8,6 +8,7 @@ use mipsc_core::isa;
 use mipsc_core::program::Program;
 
 use super::arguments::ProgramArguments;
+use super::viewing::ViewingArguments;
 use crate::error::Error;
 use crate::translate::link::{self, Linkage, Linker};
 use crate::translate::{self, Cpu, Mode, Request, Text};
@@ -55,6 +56,8 @@ pub struct Arguments {
     linker: Linker,
     #[command(flatten)]
     program: ProgramArguments,
+    #[command(flatten)]
+    viewing: ViewingArguments,
 }
 
 fn listing(program: &Program) -> String {
@@ -86,7 +89,7 @@ impl Arguments {
     }
 
     pub fn run(self) -> Result<u8, Error> {
-        let assembly = self.program.assemble()?;
+        let assembly = self.viewing.assemble(&self.program, true)?;
         let request =
             Request { mode: if self.debug { Mode::Debug } else { Mode::Fast }, ..Request::for_speed(self.cpu) };
         let as_text = |text| {

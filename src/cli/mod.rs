@@ -14,6 +14,7 @@ mod run;
 mod sweep;
 mod test;
 mod verify;
+mod viewing;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -2,12 +2,12 @@
 
 use clap::Args;
 use mipsc_core::warning::Shown;
-use mipsc_native::host;
-use mipsc_native::os::Deferral;
-use mipsc_native::process::{self, tell};
+use mipsc_native::process::tell;
 use mipsc_native::run::{self, Engine};
+use mipsc_native::screen;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
+use super::viewing::ViewingArguments;
 use crate::error::Error;
 use crate::tools::execute::{run_natively, run_tiered};
 use crate::tools::lint;
@@ -26,6 +26,8 @@ pub struct Arguments {
     #[command(flatten)]
     program: ProgramArguments,
     #[command(flatten)]
+    viewing: ViewingArguments,
+    #[command(flatten)]
     launch: LaunchArguments,
 }
 
@@ -36,24 +38,24 @@ pub fn warn_of_failure(error: &Error) {
 
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
-        let assembly = self.program.assemble()?;
+        let assembly = self.viewing.assemble(&self.program, screen::has_terminal())?;
         let (program, launch) = (&assembly.program, launch(&self.launch.arguments, &assembly)?);
-        let mut host = host::standard(&program.settings);
-        host.shown = Shown { watches_start: true, warnings: lint::warnings(&assembly) };
-        host.shown.warnings.iter().for_each(|warning| tell(&warning.text(program)));
-        // Ctrl-C waits until the report has said where the program was.
-        let _deferral = Deferral::start();
-        let result = run::within_timeout(program, || match (self.native, self.interpret) {
-            (true, _) => Ok(run_natively(&assembly, &launch, host)),
-            (_, true) => run::run(program, &launch, host, Engine::Interpreter).map(Ok),
-            _ => run_tiered(&assembly, &launch, host, (false, false), warn_of_failure).map(Ok),
-        });
-        let result = match result {
-            Ok(compiled) => Ok(run::explained_after_timeout(compiled?, &launch)),
-            Err(stop) => Err(stop),
-        };
-        let status = process::conclude(&result);
-        if let (Ok(outcome), true) = (&result, self.stats) {
+        let warnings = lint::warnings(&assembly);
+        warnings.iter().for_each(|warning| tell(&warning.text(program)));
+        let (outcome, status) = screen::attend(
+            program,
+            |mut host| {
+                host.shown = Shown { watches_start: true, warnings: warnings.clone() };
+                let result = match (self.native, self.interpret) {
+                    (true, _) => Ok(run_natively(&assembly, &launch, host)?),
+                    (_, true) => run::run(program, &launch, host, Engine::Interpreter),
+                    _ => run_tiered(&assembly, &launch, host, (false, false), warn_of_failure),
+                };
+                Ok::<_, Error>(result)
+            },
+            |outcome| run::explained_after_timeout(outcome, &launch),
+        )?;
+        if let (Some(outcome), true) = (&outcome, self.stats) {
             let engine = match (outcome.ran_natively, self.native) {
                 (true, true) => "native",
                 (true, false) => "interpreter, then native",

@@ -49,7 +49,10 @@ fn translate_program(assembly: &Assembly, request: &Request) -> Result<Translati
     request.jumps.inspect(|jumps| blocks.learn_from(jumps));
     let (routines, exact) =
         (Routines::new(&blocks), Target::new(assembly, &blocks.ops, request.mode).on(request.triple));
-    let may_be_optimistic = !request.keeps_state && !request.resumes && !blocks.needs_interpreter();
+    // A run in slices leaves and comes back at any block, and a display is read from memory that the program never loads.
+    let resumes = request.resumes || program.settings.is_sliced;
+    let keeps_state = request.keeps_state || program.layout.display.is_some();
+    let may_be_optimistic = !keeps_state && !resumes && !blocks.needs_interpreter();
     let target = exact.optimistic(assembly).filter(|_| may_be_optimistic).unwrap_or(exact);
     let mut translation = Translation::new(program, routines.starts(), request)?;
     // Without an instruction to start at, or with the sanitizer, the interpreter does everything.
@@ -70,7 +73,7 @@ fn translate_program(assembly: &Assembly, request: &Request) -> Result<Translati
         needs_general = translate_graph(graph, &routines, &target, request, &mut translation)?;
         needs_general &= !(target.is_optimistic && request.has_fallback);
     }
-    if (needs_general || request.resumes) && request.text != Some(Text::Blocks) {
+    if (needs_general || resumes) && request.text != Some(Text::Blocks) {
         translate_graph(Graph::general(&routines), &routines, &exact.without_assumptions(), request, &mut translation)?;
     }
     Ok(translation)

@@ -23,6 +23,7 @@ mod portable;
 #[cfg(unix)]
 mod readme;
 mod reports;
+mod screens;
 mod shapes;
 mod shipped;
 #[cfg(unix)]

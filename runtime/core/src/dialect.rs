@@ -73,6 +73,24 @@ pub enum Arguments {
     Mipsy,
 }
 
+/// How the keyboard and the console are connected.
+#[derive(Clone, Copy)]
+pub struct Wiring {
+    /// The bits of Cause with which they ask for interrupts.
+    pub keyboard: u32,
+    pub console: u32,
+    /// How many instructions the console takes to print a byte.
+    pub console_delay: u64,
+    /// A request shows in Cause at once, and Status must allow its bit. Otherwise it shows only when it is taken.
+    pub requests_wait_in_cause: bool,
+    /// Enabling a device that is ready asks for an interrupt.
+    pub enabling_interrupts: bool,
+    /// A program can store the ready bit and the key.
+    pub device_words_are_writable: bool,
+    /// Whether the program has a handler for interrupts to go to.
+    pub has_handler: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct Rules {
     // Services.
@@ -140,6 +158,7 @@ pub struct Rules {
     pub status_bits_fixed: u32,
     /// The Count register rises with the time.
     pub count_register_ticks: bool,
+    pub wiring: Wiring,
 }
 
 /// The set of services from `first` to `last`.
@@ -186,6 +205,15 @@ const MARS: Rules = Rules {
     status_bits_writable: !0,
     status_bits_fixed: 0,
     count_register_ticks: false,
+    wiring: Wiring {
+        keyboard: 1 << 8,
+        console: 1 << 9,
+        console_delay: 5,
+        requests_wait_in_cause: false,
+        enabling_interrupts: false,
+        device_words_are_writable: true,
+        has_handler: false,
+    },
 };
 
 /// What SPIM and mipsy have in common, where it is not as in MARS.
@@ -223,6 +251,15 @@ const SPIM: Rules = Rules {
     status_bits_writable: 0xf000_ff13,
     status_bits_fixed: 0x3000_0010,
     count_register_ticks: true,
+    wiring: Wiring {
+        keyboard: 1 << 11,
+        console: 1 << 10,
+        console_delay: 10_100,
+        requests_wait_in_cause: true,
+        enabling_interrupts: true,
+        device_words_are_writable: false,
+        has_handler: false,
+    },
     ..OTHERS
 };
 
@@ -264,6 +301,7 @@ impl Rules {
             mul_spoils_hi_and_lo: false,
             exceptions_resume: false,
             unused_device_addresses_are_fatal: false,
+            wiring: Wiring { device_words_are_writable: true, ..own.wiring },
             ..own
         }
     }

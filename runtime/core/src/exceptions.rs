@@ -6,8 +6,8 @@ use crate::machine::Machine;
 use crate::stop::{Access, Fault, Stop};
 
 // Bits of the Status register.
-const INTERRUPT_ENABLE: u32 = 1;
-const EXCEPTION_LEVEL: u32 = 2;
+pub(crate) const INTERRUPT_ENABLE: u32 = 1;
+pub(crate) const EXCEPTION_LEVEL: u32 = 2;
 /// The bit of the Cause register that says that the exception was in a delay slot.
 const IN_DELAY_SLOT: u32 = 1 << 31;
 /// How far below the stack an access is still taken for a stack that is too deep.

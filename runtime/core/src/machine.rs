@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use crate::devices::Devices;
 use crate::dialect::{Arguments, Rules};
-use crate::host::JournalledHost;
+use crate::host::{JournalledHost, Moment, Sight};
 use crate::isa::Reg;
 use crate::memory::{Memory, PAGE, READABLE, RESERVATION_SIZE, WATCHED, WRITABLE};
+use crate::picture::Picture;
 use crate::program::{Area, Chunk, Program};
 use crate::service_state::ServiceState;
 use crate::stop::{Access, Fault, Stop};
@@ -94,6 +95,7 @@ impl<'p> Machine<'p> {
             pending: None,
             is_call: launch.call.is_some(),
         };
+        machine.rules.wiring.has_handler = program.has_handler();
         machine.services.devices = Devices::new(&program.layout, &machine.rules);
         machine.load_image()?;
         machine.set_registers();
@@ -141,7 +143,7 @@ impl<'p> Machine<'p> {
         self.memory.set(Reg::GP, layout.global_pointer);
         self.memory.set(Reg::SP, layout.stack_pointer);
         self.memory.set(Reg::STATUS, self.rules.initial_status);
-        self.memory.set_long(Reg::BUDGET, self.first_budget());
+        self.run_until(if self.program.settings.is_sliced { 0 } else { self.step_limit() });
         self.memory.set(Reg::LAST_JUMP, self.program.entry);
     }
 
@@ -205,13 +207,29 @@ impl<'p> Machine<'p> {
         call.memory.iter().try_for_each(|chunk| self.write(chunk.address, &chunk.bytes))
     }
 
-    fn first_budget(&self) -> u64 {
+    pub(crate) fn step_limit(&self) -> u64 {
         self.program.settings.max_steps.unwrap_or(u64::MAX).min(i64::MAX as u64)
     }
 
     /// How many instructions have run, if every engine that ran them was counting.
     pub fn steps(&self) -> u64 {
-        self.first_budget() - self.memory.get_long(Reg::BUDGET)
+        self.services.slices.granted - self.memory.get_long(Reg::BUDGET)
+    }
+
+    /// Sets the budget so that it runs out when this many instructions have run in all.
+    pub(crate) fn run_until(&mut self, steps: u64) {
+        self.memory.set_long(Reg::BUDGET, steps - self.steps());
+        self.services.slices.granted = steps;
+    }
+
+    /// Shows the display, if there is one and someone wants to see it now.
+    #[inline]
+    pub fn present(&self, moment: Moment) {
+        if let Some(display) = &self.program.layout.display
+            && self.host.wants_picture(moment)
+        {
+            self.host.show(Sight::Picture(Picture::capture(display, &self.memory)));
+        }
     }
 
     /// How many of those were outside kernel text. This is the count that MARS's `ic` prints.

@@ -131,6 +131,32 @@ pub struct Linked {
     pub variables: u32,
 }
 
+/// The settings of MARS's Bitmap Display.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Display {
+    pub columns: u32,
+    pub rows: u32,
+    /// The address of the top left unit.
+    pub base: u32,
+    /// The width and the height of one unit, of which only the ratio matters.
+    pub unit: [u32; 2],
+}
+
+impl Display {
+    pub const LARGEST_SIDE: u32 = 1024;
+
+    pub fn area(&self) -> Area {
+        Area::new(self.base.into(), u64::from(self.base) + 4 * u64::from(self.columns) * u64::from(self.rows))
+    }
+
+    pub fn is_possible(&self) -> bool {
+        let mut sides = [self.columns, self.rows].into_iter().chain(self.unit);
+        sides.all(|side| (1..=Display::LARGEST_SIDE).contains(&side))
+            && self.base.is_multiple_of(4)
+            && self.area().end <= 1 << 32
+    }
+}
+
 /// The memory map.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Layout {
@@ -148,6 +174,7 @@ pub struct Layout {
     pub other: Vec<Area>,
     /// Where the keyboard and console registers are, if they are on.
     pub devices: Option<u32>,
+    pub display: Option<Display>,
     pub handler: u32,
     pub global_pointer: u32,
     pub stack_pointer: u32,
@@ -190,6 +217,20 @@ mod path_bytes {
     }
 }
 
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+pub struct StoredPath(#[serde(with = "path_bytes")] pub PathBuf);
+
+/// How a run is shown.
+#[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
+pub struct Viewing {
+    /// The picture is drawn if the output is a terminal.
+    pub may_be_watched: bool,
+    pub web: bool,
+    pub screenshot: Option<StoredPath>,
+    /// The most instructions a second.
+    pub speed: Option<u64>,
+}
+
 /// The options that matter at run time.
 #[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
@@ -203,6 +244,9 @@ pub struct Settings {
     pub no_warnings: bool,
     /// The names of the warnings that are turned off.
     pub allowed: Vec<String>,
+    pub viewing: Viewing,
+    /// The run stops every so often for interrupts, pictures or the speed limit. The assembler decides this.
+    pub is_sliced: bool,
 }
 
 impl Settings {
@@ -212,7 +256,12 @@ impl Settings {
 
     /// Whether native code has to count its instructions.
     pub fn counts_steps(&self) -> bool {
-        self.count || self.max_steps.is_some()
+        self.count || self.has_budget()
+    }
+
+    /// Whether native code has to leave once it has run a given number of instructions.
+    pub fn has_budget(&self) -> bool {
+        self.max_steps.is_some() || self.is_sliced
     }
 }
 
@@ -281,6 +330,16 @@ impl Program {
 
     pub fn purpose_of(&self, address: u32) -> Purpose {
         self.index_of(address).map_or(Purpose::Written, |index| self.text[index].purpose)
+    }
+
+    /// Whether something can happen between two instructions: an interrupt, a picture, or a wait for the speed limit.
+    pub fn needs_slices(&self) -> bool {
+        let (layout, viewing) = (&self.layout, &self.settings.viewing);
+        // This is `mtc0` to Compare, from any register.
+        let sets_alarm =
+            || self.rules().count_register_ticks && self.text.iter().any(|word| word.bits & 0xffe0_ffff == 0x4080_5800);
+        let is_watched = viewing.web || (viewing.may_be_watched && layout.display.is_some());
+        is_watched || viewing.speed.is_some() || (layout.devices.is_some() && self.has_handler()) || sets_alarm()
     }
 
     pub fn has_handler(&self) -> bool {

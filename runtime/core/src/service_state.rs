@@ -12,6 +12,7 @@ pub struct ServiceState {
     pub(crate) streams: Streams,
     pub(crate) devices: Devices,
     pub(crate) control: ControlState,
+    pub(crate) slices: SliceState,
     pub(crate) library: LibraryState,
     /// The end of the heap.
     pub heap_break: u32,
@@ -35,5 +36,20 @@ pub(crate) struct ControlState {
     pub last_tick: Option<i64>,
     /// The address of the instruction that keeps reading Count faster than it changes.
     pub polled_at: Option<u32>,
+    /// The program has set Compare, so Count has to keep running.
+    pub has_alarm: bool,
     pub spare: BTreeMap<u8, u32>,
+}
+
+/// What `interpret::slices` remembers.
+#[derive(Clone, Default)]
+pub(crate) struct SliceState {
+    /// The count of instructions at which the budget reaches 0.
+    pub granted: u64,
+    /// The count at which the run next looks at the outside world.
+    pub next_look: u64,
+    /// Interrupts that have been asked for, where they do not wait in Cause.
+    pub requests: u32,
+    /// Hashes of the registers at the last few looks.
+    pub recent_registers: [u64; 4],
 }

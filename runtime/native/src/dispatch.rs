@@ -199,7 +199,13 @@ impl Native {
                 if let Err(stop) = stepped {
                     return Ended::Exactly(stop);
                 }
-                if machine.text_is_modified || !self.has_budget(machine) {
+                // The interpreter runs out the budget. That ends the run at a step limit, or else begins a new slice.
+                while !self.has_budget(machine) && !machine.text_is_modified {
+                    if let Err(stop) = interpreter.run(machine, machine.memory.get_long(Reg::BUDGET) + 1) {
+                        return Ended::Exactly(stop);
+                    }
+                }
+                if machine.text_is_modified {
                     return Ended::Exactly(interpreter.finish(machine));
                 }
             }

@@ -1,6 +1,9 @@
 //! The life of a built executable, from its `main` to its exit status.
 
+use std::convert::Infallible;
+
 use mipsc_core::explain::reason;
+use mipsc_core::host::JournalledHost;
 use mipsc_core::machine::Launch;
 use mipsc_core::program::Program;
 use mipsc_core::snapshot::{self, Snapshot};
@@ -9,7 +12,7 @@ use mipsc_core::status;
 use crate::dispatch::Native;
 use crate::process::{self, tell};
 use crate::run::{self, Engine};
-use crate::{host, image, os};
+use crate::{image, os, screen};
 
 const DAMAGED: &str = "this executable is damaged";
 
@@ -26,20 +29,21 @@ fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
             return status::USAGE;
         }
     };
-    let (snapshot_file, mut host) = (std::env::var_os(snapshot::SNAPSHOT_VARIABLE), host::standard(&program.settings));
-    if snapshot_file.is_some() {
-        host.journal.limit = snapshot::JOURNAL_LIMIT;
-    }
-    let _deferral = os::Deferral::start();
-    process::conclude(&run::within_timeout(program, || {
+    let snapshot_file = std::env::var_os(snapshot::SNAPSHOT_VARIABLE);
+    let run_once = |mut host: JournalledHost| {
+        if snapshot_file.is_some() {
+            host.journal.limit = snapshot::JOURNAL_LIMIT;
+        }
         let outcome = run::run_unexplained(program, &launch, host, Engine::Native(native))?;
-        if let Some(file) = snapshot_file
-            && let Err(error) = std::fs::write(&file, Snapshot::of(&outcome).to_bytes())
+        if let Some(file) = &snapshot_file
+            && let Err(error) = std::fs::write(file, Snapshot::of(&outcome).to_bytes())
         {
             tell(&format!("error: cannot write {file:?}: {error}\n"));
         }
         Ok(run::explained(outcome, &launch))
-    }))
+    };
+    let Ok((_, status)) = screen::attend(program, |host| Ok::<_, Infallible>(run_once(host)), |outcome| outcome);
+    status
 }
 
 /// Runs an executable whose code the linker placed, given the body of its image.

@@ -1,5 +1,6 @@
 //! This computer as a machine's [`Host`].
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
@@ -7,30 +8,32 @@ use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use bstr::ByteSlice;
-use mipsc_core::host::{Host, JournalledHost, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_core::stop::Stop;
 
 use crate::confine;
+use crate::keyboard::Keyboard;
 use crate::os::{self, Mapping, check_interruption};
+use crate::pace::Pace;
 
 /// The most that one read takes from a pipe or a device.
 const LARGEST_PIECE: usize = 1 << 20;
 
 /// A host on this process's own streams.
 pub fn standard(settings: &Settings) -> JournalledHost {
-    JournalledHost::standard(Rc::new(System), settings)
+    JournalledHost::standard(Rc::new(System::default()), settings)
 }
 
 /// A host that supplies `input` and keeps what is written.
 pub fn captured(settings: &Settings, input: Vec<u8>) -> JournalledHost {
-    JournalledHost::captured(Rc::new(System), settings, input)
+    JournalledHost::captured(Rc::new(System::default()), settings, input)
 }
 
 /// A host that gives the answers in another run's journal, and has no effect on anything.
 pub fn replaying(settings: &Settings, record: Vec<u8>) -> JournalledHost {
-    JournalledHost::replaying(Rc::new(System), settings, record)
+    JournalledHost::replaying(Rc::new(System::default()), settings, record)
 }
 
 /// Makes a call that may wait. If a signal ends the wait, it tries again, unless the run has to stop.
@@ -62,16 +65,36 @@ fn path_of(access: &FileAccess, name: &[u8]) -> std::path::PathBuf {
     }
 }
 
-pub struct System;
+fn sleep_until(end: Instant) -> Result<(), Stop> {
+    while let Some(left) = end.checked_duration_since(Instant::now()) {
+        check_interruption()?;
+        std::thread::sleep(left.min(os::POLLING_INTERVAL));
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+pub struct System {
+    pub(crate) keyboard: RefCell<Keyboard>,
+    pace: RefCell<Pace>,
+}
 
 impl Host for System {
     fn read_input(&self, bytes: &mut [u8]) -> Result<usize, Stop> {
+        self.keyboard.borrow_mut().release();
         Ok(patiently(|| os::read_input(bytes))?.unwrap_or(0))
     }
 
-    /// Only a keyboard is ever not worth waiting for, so a run on a file or a pipe does not depend on timing.
-    fn input_is_ready(&self) -> bool {
-        !io::stdin().is_terminal() || os::key_is_ready()
+    fn poll_key(&self) -> Key {
+        self.keyboard.borrow_mut().poll()
+    }
+
+    fn note_fruitless_poll(&self) {
+        self.pace.borrow_mut().note_fruitless_poll();
+    }
+
+    fn end_slice(&self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
+        sleep_until(self.pace.borrow_mut().end_of_slice(least_time, is_idle))
     }
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
@@ -111,12 +134,7 @@ impl Host for System {
     }
 
     fn sleep(&self, milliseconds: u32) -> Result<(), Stop> {
-        let end = Instant::now() + Duration::from_millis(milliseconds.into());
-        while let Some(left) = end.checked_duration_since(Instant::now()) {
-            check_interruption()?;
-            std::thread::sleep(left.min(os::POLLING_INTERVAL));
-        }
-        Ok(())
+        sleep_until(Instant::now() + Duration::from_millis(milliseconds.into()))
     }
 
     fn check_interruption(&self) -> Result<(), Stop> {

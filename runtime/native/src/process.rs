@@ -11,7 +11,7 @@ pub const SEED_VARIABLE: &str = "MIPSC_SEED";
 
 /// Writes to standard error. There is nowhere to report a failure to.
 pub fn tell(message: &str) {
-    let _ = System.write(Stream::Errors, message.as_bytes());
+    let _ = System::default().write(Stream::Errors, message.as_bytes());
 }
 
 /// A seed as written: any 64-bit integer, signed or not.

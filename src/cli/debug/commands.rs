@@ -1,15 +1,18 @@
 //! Reading each command, and doing it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mipsc_assemble::Assembly;
+use mipsc_core::picture::Picture;
 use mipsc_core::program::Contents;
 use mipsc_core::stop::Stop;
+use mipsc_native::screen;
 
 use super::help::{Command, help};
 use super::terminal::Terminal;
 use super::view;
 use crate::error::Error;
+use crate::files;
 use crate::tools::debug::{Expression, Location, Motion, Session, Style, Trigger, addresses_of, show_expression};
 
 const MOST_EXAMINED: u32 = 1 << 16;
@@ -193,8 +196,24 @@ impl<'a> Prompt<'a> {
             "disassemble" if operands.is_empty() => view::disassembly(machine, machine.pc)?,
             "disassemble" => view::disassembly(machine, addresses_of(program, machine.pc, operands)?[0])?,
             "labels" => view::labels(machine, operands)?,
+            "picture" => self.picture(operands)?,
             _ => help(operands),
         })
+    }
+
+    fn picture(&self, file: &str) -> Result<String, String> {
+        let program = &self.assembly.program;
+        let display = program.layout.display.ok_or("the program has no display; `--display` gives it one")?;
+        let (picture, path) = (Picture::capture(&display, &self.session.machine().memory), Path::new(file));
+        if file.is_empty() {
+            return Ok(screen::as_text(&picture));
+        }
+        files::protect_sources(path, &program.files)
+            .and_then(|()| {
+                screen::save_screenshot(&picture, path).map_err(|error| Error::Unwritable(path.to_owned(), error))
+            })
+            .map(|()| format!("saved {file}"))
+            .map_err(|error| error.to_string().trim_start_matches("error: ").to_owned())
     }
 
     fn add_point(&mut self, name: &str, operands: &str) -> Result<String, String> {

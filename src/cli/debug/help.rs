@@ -36,6 +36,7 @@ pub static COMMANDS: &[Command] = &[
     command("context [N]", &["ctx", "list", "l"], "Show the source around this line"),
     command("disassemble [PLACE]", &["dis", "disas", "disasm", "dec", "decompile"], "Show the basic instructions"),
     command("labels", &["ls", "las", "lbls", "label", "la", "lbl", "print_symbols"], "Show the labels and their addresses"),
+    command("picture [FILE.png]", &["screenshot"], "Show the bitmap display as it is now, or save it"),
     command("load [FILES]", &["read", "file"], "Assemble these files, or the same ones again"),
     command("help [COMMAND]", &["h", "?"], "Show this list, or the other spellings of a command"),
     command("quit", &["q", "exit"], "Leave"),

@@ -10,13 +10,14 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use clap::Args;
-use mipsc_assemble::{Assembly, Options};
+use mipsc_assemble::{Assembly, DisplayChoice, Options};
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
 use crate::load;
 use crate::tools::debug::Session;
 use crate::tools::lint;
+use crate::units::parse_display;
 use commands::{Leave, Prompt};
 use terminal::Terminal;
 
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// The program's input; without it, the program reads from where the commands come from
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
+    /// The bitmap display, which the command `picture` shows
+    #[arg(long, value_name = "auto|none|COLSxROWS@BASE", default_value = "auto", value_parser = parse_display)]
+    display: DisplayChoice,
     #[command(flatten)]
     program: ProgramArguments,
     #[command(flatten)]
@@ -76,6 +80,11 @@ pub fn prompt(
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let input = self.input.as_deref().map(crate::tools::debug::read_input).transpose()?;
-        prompt(self.program.sources.clone(), &self.program.options()?, input, &self.launch.arguments)
+        prompt(
+            self.program.sources.clone(),
+            &Options { display: self.display, ..self.program.options()? },
+            input,
+            &self.launch.arguments,
+        )
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use mipsc_core::host::{Host, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{Host, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::program::FileAccess;
 use mipsc_core::stop::{Limit, Stop};
@@ -65,8 +65,8 @@ impl Host for DebugHost {
         Ok(pieces[given].len())
     }
 
-    fn input_is_ready(&self) -> bool {
-        true
+    fn poll_key(&self) -> Key {
+        Key::FromInput
     }
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
@@ -79,19 +79,19 @@ impl Host for DebugHost {
     }
 
     fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
-        System.open(access, name, mode)
+        System::default().open(access, name, mode)
     }
 
     fn rename(&self, access: &FileAccess, from: &[u8], to: Option<&[u8]>) -> bool {
-        System.rename(access, from, to)
+        System::default().rename(access, from, to)
     }
 
     fn clock(&self) -> i64 {
-        System.clock()
+        System::default().clock()
     }
 
     fn entropy(&self) -> u64 {
-        System.entropy()
+        System::default().entropy()
     }
 
     fn sleep(&self, milliseconds: u32) -> Result<(), Stop> {
@@ -114,7 +114,7 @@ impl Host for DebugHost {
     }
 
     fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
-        System.reserve(size)
+        System::default().reserve(size)
     }
 }
 

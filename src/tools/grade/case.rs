@@ -13,6 +13,7 @@ use mipsc_native::host;
 use mipsc_native::run::{self, Engine};
 use similar::TextDiff;
 
+use super::picture;
 use super::suite::{Case, Contents, Matching, Suite, Value};
 use crate::error::Error;
 use crate::tools::execute::run_tiered;
@@ -208,6 +209,7 @@ fn failures(
     if matches!(outcome.stop, Stop::Exit(_)) {
         failures.extend(state_differences(machine, case)?);
     }
+    failures.extend(case.picture.as_ref().and_then(|expected| picture::difference(expected, machine)));
     let differs = |expected: &Vec<u8>| output_difference(expected, &output, suite.matching);
     let unmet = case.output.as_ref().filter(|text| text.as_saved.as_ref().is_none_or(|saved| differs(saved).is_some()));
     failures.extend(unmet.and_then(|text| differs(&text.plain)));

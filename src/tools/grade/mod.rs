@@ -2,6 +2,7 @@
 
 mod case;
 mod folder_suite;
+mod picture;
 mod report;
 mod suite;
 mod toml_suite;

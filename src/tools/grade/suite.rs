@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mipsc_core::isa::Reg;
+use mipsc_core::picture::Picture;
 use serde::Deserialize;
 
 use crate::error::{Error, shown};
@@ -65,6 +66,7 @@ pub struct Case {
     pub name: String,
     pub input: Text,
     pub output: Option<Text>,
+    pub picture: Option<Picture>,
     pub status: u8,
     pub arguments: Vec<String>,
     pub seed: u64,

@@ -8,9 +8,10 @@ use mipsc_core::isa::Reg;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::picture;
 use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Text, Value, Values, limited, read, read_text};
 use crate::error::{Error, shown};
-use crate::units::{parse_memory_size, parse_size, seconds};
+use crate::units::{parse_display, parse_memory_size, parse_size, seconds};
 use mipsc_assemble::Dialect;
 
 const VERSION: i64 = 1;
@@ -27,6 +28,7 @@ struct Written {
     dialect: Option<Spanned<String>>,
     entry: Option<String>,
     delay_slots: bool,
+    display: Option<Spanned<String>>,
     exception_file: Option<Spanned<PathBuf>>,
     before: Vec<Spanned<PathBuf>>,
     after: Vec<Spanned<PathBuf>>,
@@ -61,6 +63,8 @@ struct WrittenCase {
     input_file: Option<Spanned<PathBuf>>,
     output: Option<String>,
     output_file: Option<Spanned<PathBuf>>,
+    keys: Option<Spanned<String>>,
+    picture: Option<Spanned<PathBuf>>,
     status: u8,
     args: Vec<String>,
     seed: i64,
@@ -159,9 +163,18 @@ impl Reader<'_> {
         if let Some(points) = written.points.as_ref().filter(|points| !(0.0..1e9).contains(points.get_ref())) {
             return Err(self.error(points.span(), "`points` must be a number, 0 or more"));
         }
+        if let Some(keys) = written.keys.as_ref().filter(|_| written.input.is_some() || written.input_file.is_some()) {
+            return Err(self.error(keys.span(), "`keys` are the case's input, so it cannot have other input too"));
+        }
+        let input = written.input.or(written.keys.map(Spanned::into_inner));
+        let picture = |name: Spanned<PathBuf>| {
+            picture::decode(&read(&self.file("picture", &name)?)?)
+                .map_err(|why| self.error(name.span(), format!("`picture` must be a PNG file of the display: {why}")))
+        };
         Ok(Case {
+            picture: written.picture.map(picture).transpose()?,
             name,
-            input: self.text_or_file("input", written.input, written.input_file)?.unwrap_or_default(),
+            input: self.text_or_file("input", input, written.input_file)?.unwrap_or_default(),
             output: self.text_or_file("output", written.output, written.output_file)?,
             status: written.status,
             arguments: written.args,
@@ -206,6 +219,10 @@ impl Reader<'_> {
             self.size("max_output", limits.max_output, parse_size)?.or(options.settings.max_output);
         options.heap = self.size("heap", limits.heap, parse_memory_size)?.or(options.heap);
         options.stack = self.size("stack", limits.stack, parse_memory_size)?;
+        if let Some(display) = written.display {
+            options.display = parse_display(display.get_ref())
+                .map_err(|why| self.error(display.span(), format!("`display`: {why}")))?;
+        }
         options.exception_file = paths("exception_file", written.exception_file.as_slice())?.pop();
         (options.entry, options.delay_slots, options.entry_is_optional) =
             (written.entry, written.delay_slots, cases.iter().all(|case| case.call.is_some()));

@@ -85,7 +85,7 @@ impl Translation {
     pub fn new(program: &Program, routines: Vec<u32>, request: &Request) -> Result<Translation, Error> {
         let none = vec![Tables::NO_ENTRY; program.text.len()];
         // Between two checks of the step limit, no path is longer than its region.
-        let reserve = program.settings.max_steps.map_or(0, |_| request.region_words as u64 + LATEST_CHECK);
+        let reserve = if program.settings.has_budget() { request.region_words as u64 + LATEST_CHECK } else { 0 };
         Ok(Translation {
             code: Vec::new(),
             tables: Tables { resume: none.clone(), general: none, reserve, ..Tables::default() },

@@ -79,7 +79,7 @@ impl Lifter<'_> {
 
     /// The budget, if there is a step limit. Code leaves while a reserve remains, so it need not check each step.
     pub(super) fn budget(&mut self) -> Option<Value> {
-        self.target.program.settings.max_steps.map(|_| self.get(Reg::BUDGET))
+        self.target.program.settings.has_budget().then(|| self.get(Reg::BUDGET))
     }
 
     pub(super) fn check_budget(&mut self, budget: Option<Value>, exit: Exit) {

@@ -5,11 +5,12 @@
 
 use std::io::{self, Read};
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::files::{Files, Placeholder};
-use super::journal::{Answer, Journal, Question};
+use super::journal::{Answer, Journal, Position, Question};
 use super::output::{Output, Sink};
-use super::system::{Host, OpenMode, Stream, standard_descriptor};
+use super::system::{Host, Key, Moment, OpenMode, Sight, Stream, standard_descriptor};
 use crate::memory::AddressSpace;
 use crate::program::{FileAccess, Program, Settings};
 use crate::stop::{Limit, Stop};
@@ -37,7 +38,7 @@ pub struct JournalledHost {
 /// How far a run had got in its dealings with the host.
 #[derive(Clone)]
 pub(crate) struct Bookmark {
-    journal: usize,
+    journal: Position,
     output: (u64, u64),
     aliases: Vec<(u32, u32)>,
 }
@@ -137,13 +138,48 @@ impl JournalledHost {
         Ok(answer.bytes)
     }
 
-    /// Whether a program that polls for a key should read one now.
-    pub fn input_is_ready(&mut self) -> Result<bool, Stop> {
-        let ready = self.journal.ask_number(Question::InputReady, || {
+    pub fn poll_key(&mut self) -> Result<Key, Stop> {
+        let number = self.journal.ask_number(Question::Key, || {
             self.output.flush()?;
-            Ok(i64::from(self.input.is_some() || self.host.input_is_ready()))
+            Ok(match if self.input.is_some() { Key::FromInput } else { self.host.poll_key() } {
+                Key::FromInput => -2,
+                Key::NotYet => -1,
+                Key::Typed(key) => key.into(),
+            })
         })?;
-        Ok(ready != 0)
+        Ok(u8::try_from(number).map_or(if number == -2 { Key::FromInput } else { Key::NotYet }, Key::Typed))
+    }
+
+    pub fn held_key(&mut self) -> Result<Option<u8>, Stop> {
+        let number = self.journal.ask_number(Question::HeldKey, || Ok(self.host.held_key().map_or(-1, i64::from)))?;
+        Ok(u8::try_from(number).ok())
+    }
+
+    /// The host, unless the run is repeating what is in the journal. A replay shows nothing and waits for nothing.
+    fn live(&self) -> Option<&dyn Host> {
+        self.journal.is_live().then_some(&*self.host)
+    }
+
+    pub fn wants_picture(&self, moment: Moment) -> bool {
+        self.live().is_some_and(|host| host.wants_picture(moment))
+    }
+
+    pub fn show(&self, sight: Sight) {
+        if let Some(host) = self.live() {
+            host.show(sight);
+        }
+    }
+
+    pub fn note_fruitless_poll(&self) {
+        if let Some(host) = self.live() {
+            host.note_fruitless_poll();
+        }
+    }
+
+    /// It is journalled so that a replay knows how far the run had got, and does not wait again.
+    pub fn end_slice(&mut self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
+        let end = || self.output.flush().and_then(|()| self.host.end_slice(least_time, is_idle)).map(|()| 0);
+        self.journal.ask_number(Question::Slice, end).map(|_| ())
     }
 
     pub fn write_errors(&mut self, bytes: &[u8]) -> Result<(), Stop> {

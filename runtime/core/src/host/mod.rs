@@ -13,4 +13,4 @@ pub use journal::Journal;
 pub(crate) use journalled::Bookmark;
 pub use journalled::JournalledHost;
 pub use output::{Output, Sink};
-pub use system::{Host, OpenFile, OpenMode, Stream, standard_descriptor};
+pub use system::{Host, Key, Moment, Note, OpenFile, OpenMode, Sight, Stream, standard_descriptor};

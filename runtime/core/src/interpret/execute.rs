@@ -1,6 +1,6 @@
 //! What each operation does.
 
-use super::{control, float};
+use super::{control, float, slices};
 use crate::dialect::Rules;
 use crate::isa::{Accumulate, Address, Alu, Comparison, Condition, Op, Reg, Side, Source, Unary, Width};
 use crate::machine::Machine;
@@ -165,19 +165,17 @@ fn check_alignment(machine: &Machine, address: u32, width: Width, access: Access
 fn load(machine: &mut Machine, address: u32, width: Width) -> Result<u64, Stop> {
     check_alignment(machine, address, width, Access::Load)?;
     let (size, mut bytes) = (width as usize, [0; 8]);
-    let services = &mut machine.services;
-    bytes[..size].copy_from_slice(
-        match services.devices.load(address, size, &mut services.input, &mut machine.host)? {
-            Some(loaded) => loaded,
-            None => machine.memory.bytes(address, size)?,
-        },
-    );
+    if machine.services.devices.hold(address) {
+        slices::load_device(machine, address, &mut bytes[..size])?;
+    } else {
+        bytes[..size].copy_from_slice(machine.memory.bytes(address, size)?);
+    }
     Ok(u64::from_le_bytes(bytes))
 }
 
 fn store_bytes(machine: &mut Machine, address: u32, bytes: &[u8]) -> Result<(), Stop> {
-    if machine.services.devices.store(address, bytes, &mut machine.host)? {
-        Ok(())
+    if machine.services.devices.hold(address) {
+        slices::store_device(machine, address, bytes)
     } else {
         machine.write(address, bytes)
     }

@@ -8,6 +8,7 @@ mod control;
 mod execute;
 mod float;
 mod observer;
+mod slices;
 mod threaded;
 
 pub use calls::{CallStack, Frame, MOST_FRAMES, Transfer};
@@ -16,7 +17,7 @@ pub use observer::{Observer, Step};
 use crate::isa::{self, Op, Reg};
 use crate::library;
 use crate::machine::{Call, Machine};
-use crate::stop::{Fault, Limit, Stop};
+use crate::stop::{Fault, Stop};
 use threaded::Threaded;
 
 /// How many instructions run between looks at the clock and at Ctrl-C.
@@ -61,13 +62,17 @@ impl Interpreter {
 
     /// Runs one instruction. If that ends the run, `pc` is left at the instruction to blame.
     pub fn step(&mut self, machine: &mut Machine) -> Result<(), Stop> {
+        prepare_step(machine)?;
+        self.run_instruction(machine)?;
+        // An interrupt is taken now and not before the next step, so that a debugger can pause at its handler.
+        if machine.memory.get_long(Reg::BUDGET) == 0 && machine.steps() < machine.step_limit() {
+            slices::renew(machine)?;
+        }
+        Ok(())
+    }
+
+    fn run_instruction(&mut self, machine: &mut Machine) -> Result<(), Stop> {
         let (pc, budget) = (machine.pc, machine.memory.get_long(Reg::BUDGET));
-        if machine.is_call && pc == Call::RETURN_ADDRESS {
-            return Err(Stop::Exit(0));
-        }
-        if budget == 0 {
-            return Err(Stop::Limit(Limit::Steps));
-        }
         let Some(op) = self.fetch(machine) else {
             return if machine.survive_unaligned_jump()? { Ok(()) } else { Err(no_instruction(machine)) };
         };
@@ -105,6 +110,7 @@ impl Interpreter {
             if count % 1024 == 0 {
                 machine.host.check_interruption()?;
             }
+            prepare_step(machine)?;
             let Some(op) = self.fetch(machine) else {
                 self.step(machine)?;
                 continue;
@@ -112,7 +118,7 @@ impl Interpreter {
             let index = machine.program.index_of(machine.pc).filter(|_| !machine.text_is_modified);
             let step = Step { pc: machine.pc, op, index };
             observer.before(machine, &step)?;
-            self.step(machine)?;
+            self.run_instruction(machine)?;
             observer.after(machine, &step)?;
             if let Some((from, transfer)) = self.transfer.take_if(|_| machine.delayed_jump.is_none()) {
                 observer.arrive(machine, from, transfer)?;
@@ -188,6 +194,15 @@ impl Interpreter {
             }
         }
     }
+}
+
+/// Does what comes before the next instruction. That may end the run, or move `pc` to the handler of an interrupt.
+#[inline]
+fn prepare_step(machine: &mut Machine) -> Result<(), Stop> {
+    if machine.is_call && machine.pc == Call::RETURN_ADDRESS {
+        return Err(Stop::Exit(0));
+    }
+    if machine.memory.get_long(Reg::BUDGET) == 0 { slices::renew(machine) } else { Ok(()) }
 }
 
 /// Why the run ends when there is no instruction at `pc`.

@@ -165,6 +165,8 @@ pub enum Invalid {
 pub enum Control {
     /// Register 9 of coprocessor 0, which counts the time.
     Count,
+    /// Register 11 of coprocessor 0. Count interrupts when it reaches this.
+    Compare,
     /// Control register 25 of coprocessor 1, which holds the eight condition flags.
     Flags,
     /// One that only keeps what is written. Those of coprocessor 1 are numbered from 32.
@@ -368,7 +370,8 @@ impl Control {
     /// The words of the register file that hold it.
     fn parts(self) -> RegSet {
         match self {
-            Control::Count => one(Reg::system(9)),
+            Control::Count => one(Reg::system(9)) | one(Reg::CAUSE),
+            Control::Compare => one(Reg::system(11)) | one(Reg::CAUSE),
             Control::Flags => (0..8).map(Reg::flag).collect(),
             Control::Spare(_) => RegSet::EMPTY,
         }

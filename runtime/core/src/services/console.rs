@@ -2,11 +2,14 @@
 
 use super::{A0, A1, F0, F12, V0, numbers};
 use crate::dialect::{Language, Reader};
+use crate::host::{Key, Moment};
 use crate::machine::Machine;
 use crate::stop::{Fault, Stop};
 
 /// Bounds the memory that one endless line can take. The rest of such a line is dropped.
 const LONGEST_LINE: usize = 16 << 20;
+/// How many milliseconds pass between looks for a game's key.
+const KEY_INTERVAL: u32 = 8;
 
 fn bad_input(expected: &'static str, found: &[u8]) -> Stop {
     Fault::BadInput { expected, found: String::from_utf8_lossy(&found[..found.len().min(60)]).into_owned() }.into()
@@ -59,6 +62,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn next_byte(&mut self) -> Result<Option<u8>, Stop> {
+        if self.services.input.bytes.is_empty() {
+            self.present(Moment::Waiting(None));
+        }
         self.services.input.next_byte(&mut self.host)
     }
 
@@ -177,7 +183,26 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// The next key, if a person is playing a game with the keyboard. MARS's window gives that without waiting for Enter.
+    fn game_key(&mut self) -> Result<Option<u8>, Stop> {
+        while self.program.layout.display.is_some()
+            && self.program.settings.is_sliced
+            && self.services.input.bytes.is_empty()
+        {
+            match self.host.poll_key()? {
+                Key::FromInput => break,
+                Key::Typed(key) => return Ok(Some(key)),
+                Key::NotYet => self.sleep(KEY_INTERVAL)?,
+            }
+        }
+        Ok(None)
+    }
+
     pub(super) fn read_char(&mut self) -> Result<(), Stop> {
+        if let Some(key) = self.game_key()? {
+            self.memory.set(V0, key.into());
+            return Ok(());
+        }
         let value = match self.reader()? {
             Reader::Lines => {
                 self.required_line()?.first().copied().ok_or_else(|| bad_input("a character", b""))?.into()

@@ -8,6 +8,7 @@ mod dialogs;
 mod files;
 mod numbers;
 pub mod random;
+mod time;
 
 pub use numbers::{java_double, java_float};
 
@@ -89,9 +90,9 @@ pub static SERVICES: &[Service] = &[
     row(16, &[A0], &[V0], |m| m.close_file(), "Close descriptor `$a0`"),
     row(EXIT_WITH_STATUS, &[A0], &[], |m| m.exit(m.memory.get(A0) as u8), "Exit with status `$a0`"),
     row(30, &[], &[A0, A1], |m| m.read_clock(), "Milliseconds since 1970: low word in `$a0`, high in `$a1`"),
-    row(31, &[], &[], |_| Ok(()), "Start a MIDI note; silent"),
-    row(32, &[A0], &[], |m| m.sleep(m.memory.get(A0), 0), "Sleep for `$a0` milliseconds"),
-    row(33, &[A1], &[], |m| m.sleep(m.memory.get(A1), 1000), "Play a MIDI note; silent, but waits `$a1` milliseconds"),
+    row(31, &[A0, A1, A2, A3], &[], |m| m.play_note(false), "Start a note: pitch `$a0`, for `$a1` milliseconds, on instrument `$a2`, at volume `$a3`. It is heard only on the page"),
+    row(32, &[A0], &[], |m| m.sleep(m.memory.get(A0)), "Sleep for `$a0` milliseconds"),
+    row(33, &[A0, A1, A2, A3], &[], |m| m.play_note(true), "The same, and wait for its end"),
     row(34, &[A0], &[], |m| m.print(format!("{:#010x}", m.memory.get(A0))), "Print `$a0` in hexadecimal"),
     row(35, &[A0], &[], |m| m.print(format!("{:032b}", m.memory.get(A0))), "Print `$a0` in binary"),
     row(36, &[A0], &[], |m| m.print(m.memory.get(A0).to_string()), "Print `$a0` unsigned"),
@@ -160,15 +161,5 @@ impl Machine<'_> {
 
     fn exit(&mut self, status: u8) -> Result<(), Stop> {
         library::flush(self).and(Err(Stop::Exit(status)))
-    }
-
-    fn read_clock(&mut self) -> Result<(), Stop> {
-        let now = self.host.clock()?;
-        self.memory.set_long(A0, now as u64);
-        Ok(())
-    }
-
-    fn sleep(&mut self, milliseconds: u32, if_negative: u32) -> Result<(), Stop> {
-        self.host.sleep(if (milliseconds as i32) < 0 { if_negative } else { milliseconds })
     }
 }

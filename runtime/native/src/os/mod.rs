@@ -18,8 +18,10 @@ pub(crate) use cpu::native_convention;
 pub(crate) use guard::{NativeStack, with_native_stack};
 pub use interrupt::{Deferral, check_interruption, is_terminating, wait_for_child, with_timeout};
 pub(crate) use memory::Mapping;
+pub(crate) use system::{
+    KeyMode, is_interrupted, is_unsafe_to_resolve, open_file, read_input, terminal_size, write_stream,
+};
 pub use system::{arguments_of_main, create_executable, names_a_descriptor, prepare_process};
-pub(crate) use system::{is_interrupted, is_unsafe_to_resolve, key_is_ready, open_file, read_input, write_stream};
 pub(crate) use thread_state::Unwound;
 
 /// How often a waiting thread looks whether it has been interrupted.

@@ -138,7 +138,8 @@ impl Threaded {
     pub fn run(&self, machine: &mut Machine, ops: &[Op], calls: Option<&mut CallStack>, steps: u64) {
         let (Some(index), None) = (machine.program.index_of(machine.pc), machine.delayed_jump) else { return };
         let budget = machine.memory.get_long(Reg::BUDGET);
-        let allowed = steps.min(budget.saturating_sub(OVERRUN));
+        // The last instruction of the budget is left to `step`, which knows what comes after it.
+        let allowed = steps.min(budget.saturating_sub(OVERRUN + 1));
         let (base, text) = (machine.memory.base(), &machine.program.text);
         let (cells, contiguous, text_start) = (&self.cells[..], self.contiguous, text[0].address);
         let context = Context {

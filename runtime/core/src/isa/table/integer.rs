@@ -137,6 +137,7 @@ fn read_system(word: Word) -> Op {
 fn write_system(word: Word) -> Op {
     match word.five(11) {
         9 => Op::WriteControl { source: word.rt(), register: Control::Count },
+        11 => Op::WriteControl { source: word.rt(), register: Control::Compare },
         12 => Op::WriteStatus { source: word.rt() },
         number => copy(Reg::system(number), word.rt()),
     }

@@ -83,7 +83,7 @@ pub fn write_stream(stream: Stream, bytes: &[u8]) -> io::Result<usize> {
     transferred(unsafe { libc::write(descriptor, bytes.as_ptr().cast(), bytes.len()) }, descriptor, libc::POLLOUT)
 }
 
-pub fn key_is_ready() -> bool {
+pub(super) fn input_is_ready() -> bool {
     wait_for(libc::STDIN_FILENO, libc::POLLIN, 0)
 }
 

@@ -4,15 +4,16 @@ mod context;
 mod files;
 mod mapping;
 mod signals;
+mod terminal;
 
 use std::ffi::{CStr, c_char, c_int};
 
 pub use files::{
-    create_executable, is_interrupted, is_unsafe_to_resolve, key_is_ready, names_a_descriptor, open_file, read_input,
-    write_stream,
+    create_executable, is_interrupted, is_unsafe_to_resolve, names_a_descriptor, open_file, read_input, write_stream,
 };
 pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub(super) use signals::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
+pub use terminal::{KeyMode, terminal_size};
 
 /// Undoes what a parent can leave behind that would make a run go wrong. A process calls it once, at its start.
 pub fn prepare_process() {

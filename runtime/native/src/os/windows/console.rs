@@ -95,11 +95,6 @@ pub fn read_input(bytes: &mut [u8]) -> io::Result<usize> {
     Ok(count)
 }
 
-pub fn key_is_ready() -> bool {
-    let mut input = INPUT.lock().unwrap_or_else(PoisonError::into_inner);
-    input.wait(Duration::ZERO).is_err() || input.arrived.is_some()
-}
-
 /// For each stream, the start of a character whose other bytes are still to come. A program that
 /// prints a string byte by byte splits every character that is not ASCII.
 static UNFINISHED: Mutex<[Vec<u8>; 2]> = Mutex::new([Vec::new(), Vec::new()]);

@@ -1,0 +1,145 @@
+//! The page, as the running program's thread uses it.
+
+mod server;
+mod state;
+
+use std::io::{self, IsTerminal, Read};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use mipsc_core::host::{Key, Sight};
+use mipsc_core::program::Program;
+use mipsc_core::stop::Stop;
+
+use crate::os::{self, POLLING_INTERVAL};
+use crate::process::tell;
+use state::{Shared, State, Status};
+
+/// A page that has asked for nothing in this long has been closed.
+const SILENCE: Duration = Duration::from_secs(4);
+/// How long a program that has ended waits for its page to be opened for the first time.
+const FIRST_VISIT: Duration = Duration::from_secs(30);
+/// Standard input is not read further ahead than this.
+const MOST_INPUT: usize = 1 << 16;
+
+pub struct Page {
+    pub address: String,
+    shared: Arc<Shared>,
+    timeout: Option<Duration>,
+}
+
+/// Standard input goes on working beside the page, so a script can feed a program that a person watches.
+fn forward_standard_input(shared: &Shared) {
+    let mut bytes = [0; 4096];
+    while let Ok(count @ 1..) = io::stdin().read(&mut bytes) {
+        while shared.wait(SILENCE, |state| state.input.len() < MOST_INPUT).input.len() >= MOST_INPUT {}
+        shared.change(|state| state.input.extend(&bytes[..count]));
+    }
+}
+
+impl Page {
+    pub fn serve(program: &Program) -> io::Result<Page> {
+        let shared = Arc::new(Shared::default());
+        let (title, unit) =
+            (program.files.first().cloned().unwrap_or_default(), program.layout.display.map(|display| display.unit));
+        shared.publish(|state| state.status = Status { title, unit, ..Status::default() });
+        let (address, forwarded) = (server::start(&shared)?, Arc::clone(&shared));
+        std::thread::Builder::new().spawn(move || forward_standard_input(&forwarded))?;
+        Ok(Page { address, shared, timeout: program.settings.timeout_micros.map(Duration::from_micros) })
+    }
+
+    /// Waits until the state `is_ready`, unless the run is interrupted or restarted first.
+    fn wait(&self, is_ready: impl Fn(&State) -> bool, at_most: impl Fn() -> Duration) -> Result<(), Stop> {
+        loop {
+            let state =
+                self.shared.wait(at_most().min(POLLING_INTERVAL), |state| is_ready(state) || state.wants_restart);
+            if state.wants_restart {
+                return Err(Stop::Interrupted);
+            }
+            if is_ready(&state) {
+                return Ok(());
+            }
+            os::check_interruption()?;
+        }
+    }
+
+    /// A game would be lost before a person had opened its page. A script has no need to be waited for.
+    pub fn wait_for_a_player(&self) {
+        if io::stdin().is_terminal() && self.timeout.is_none() {
+            _ = self.wait(|state| state.last_contact.is_some(), || POLLING_INTERVAL);
+        }
+    }
+
+    /// Sleeps, and goes on sleeping for as long as the page is paused.
+    pub fn sleep(&self, time: Duration) -> Result<(), Stop> {
+        let end = Instant::now() + time;
+        let left = || end.checked_duration_since(Instant::now()).unwrap_or(POLLING_INTERVAL);
+        self.wait(|state| !state.status.is_paused && Instant::now() >= end, left)
+    }
+
+    pub fn read_line(&self, bytes: &mut [u8]) -> Result<usize, Stop> {
+        self.shared.publish(|state| state.status.is_reading = true);
+        let waited = self.wait(|state| !state.input.is_empty(), || POLLING_INTERVAL);
+        self.shared.publish(|state| state.status.is_reading = false);
+        waited.map(|()| self.shared.change(|state| state.input.read(bytes).unwrap_or(0)))
+    }
+
+    pub fn poll_key(&self) -> Key {
+        let mut state = self.shared.lock();
+        state.keys.pop().or_else(|| state.input.pop_front()).map_or(Key::NotYet, Key::Typed)
+    }
+
+    pub fn held_key(&self) -> Option<u8> {
+        self.shared.lock().status.held_key
+    }
+
+    pub fn print(&self, bytes: &[u8]) {
+        self.shared.publish(|state| state.console.extend(bytes));
+    }
+
+    pub fn show(&self, sight: Sight) {
+        match sight {
+            Sight::Picture(picture) => {
+                let size = [picture.columns, picture.rows].map(|side| (side as u16).to_le_bytes());
+                let bytes = [size.as_flattened(), &picture.rgb].concat().into();
+                self.shared.change(|state| (state.picture, state.picture_number) = (bytes, state.picture_number + 1));
+            }
+            Sight::Digits(digits) if self.shared.lock().status.digits == Some(digits) => {}
+            Sight::Digits(digits) => self.shared.publish(|state| state.status.digits = Some(digits)),
+            Sight::Note(note) => self.shared.publish(|state| state.notes.extend(&[note])),
+        }
+    }
+
+    pub fn end(&self, exit_status: u8, report: String) {
+        self.shared.publish(|state| (state.status.exit_status, state.status.report) = (Some(exit_status), report));
+    }
+
+    /// Says whether the user has asked for a restart, and if so makes the page ready for it.
+    pub fn restart_if_asked(&self) -> bool {
+        let is_asked = self.shared.change(|state| std::mem::take(&mut state.wants_restart)) && !os::is_terminating();
+        if is_asked {
+            self.shared.publish(|state| {
+                let Status { title, unit, run, .. } = std::mem::take(&mut state.status);
+                (state.status, state.keys) =
+                    (Status { title, unit, run: run + 1, ..Status::default() }, Default::default());
+            });
+        }
+        is_asked
+    }
+
+    /// Keeps the page of a program that has ended until it is closed, and says whether a restart came first.
+    /// A timeout limits this wait too.
+    pub fn linger(&self) -> bool {
+        if !os::is_terminating() {
+            tell("The program has ended. Close its page, or press Ctrl-C.\n");
+        }
+        let ended = Instant::now();
+        let is_over = |state: &State| {
+            let is_closed =
+                state.last_contact.map_or(ended.elapsed() > FIRST_VISIT, |contact| contact.elapsed() > SILENCE);
+            is_closed || self.timeout.is_some_and(|timeout| ended.elapsed() > timeout)
+        };
+        _ = self.wait(is_over, || POLLING_INTERVAL);
+        self.restart_if_asked()
+    }
+}

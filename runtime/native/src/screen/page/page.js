@@ -1,0 +1,179 @@
+// The page of a running program. Whatever the program wrote is only ever set as text.
+
+/**
+ * @typedef {{ pitch: number, milliseconds: number, instrument: number, volume: number }} Note
+ * @typedef {{ title: string, unit: [number, number] | null, run: number, is_paused: boolean, is_reading: boolean,
+ *   digits: [number, number] | null, held_key: number | null, exit_status: number | null, report: string }} Status
+ * @typedef {{ version: number, status: Status, console: number[], console_total: number, notes: Note[],
+ *   notes_total: number }} News
+ */
+
+const LONGEST_CONSOLE = 65536;
+/** Segments a to g of a digit, and its point. */
+const SEGMENTS = ["M3 1h6", "M10 2v6", "M10 10v6", "M3 17h6", "M2 10v6", "M2 2v6", "M3 9h6", "M12.5 17h.1"];
+/** @type {Record<string, number>} */
+const NAMED_KEYS = { Enter: 10, Backspace: 8, Escape: 27, Delete: 127 };
+/** @type {OscillatorType[]} A wave for each family of sixteen General MIDI instruments. */
+const WAVES = ["triangle", "sine", "sawtooth", "sawtooth", "square", "square", "sine", "triangle"];
+
+/**
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} kind
+ * @returns {T}
+ */
+function find(id, kind) {
+  const element = document.getElementById(id);
+  if (!(element instanceof kind)) throw new Error(`the page has no ${id}`);
+  return element;
+}
+
+const canvas = find("picture", HTMLCanvasElement);
+const output = find("console", HTMLPreElement);
+const line = find("line", HTMLInputElement);
+const reading = find("reading", HTMLFormElement);
+const pause = find("pause", HTMLButtonElement);
+const restart = find("restart", HTMLButtonElement);
+const state = find("state", HTMLElement);
+
+let unit = [1, 1];
+/** @type {AudioContext | undefined} */
+let audio;
+/** @type {Promise<unknown>} Each request waits for the one before, so that keys arrive in order. */
+let sending = Promise.resolve();
+
+/**
+ * @param {string} action
+ * @param {BodyInit} [body]
+ */
+function send(action, body) {
+  // A browser plays sound only after the user has done something.
+  audio ??= new AudioContext();
+  sending = sending.then(() => fetch(action, { method: "POST", body })).catch(showGone);
+}
+
+function showGone() {
+  state.textContent = "mipsc has stopped";
+  pause.disabled = restart.disabled = true;
+}
+
+function shapePicture() {
+  canvas.style.setProperty("--shape", String((canvas.width * unit[0]) / (canvas.height * unit[1])));
+}
+
+async function followPictures() {
+  const context = canvas.getContext("2d");
+  for (let seen = 0; context; ) {
+    const answer = await (await fetch(`picture/${seen}`)).arrayBuffer();
+    const header = new DataView(answer);
+    seen = header.getUint32(0, true);
+    if (answer.byteLength <= 4) continue;
+    const image = new ImageData(header.getUint16(4, true), header.getUint16(6, true));
+    const [colours, pixels] = [new Uint8Array(answer, 8), new Uint32Array(image.data.buffer)];
+    for (let at = 0, from = 0; at < pixels.length; at++, from += 3) {
+      pixels[at] = 0xff000000 | (colours[from + 2] << 16) | (colours[from + 1] << 8) | colours[from];
+    }
+    if (canvas.width !== image.width || canvas.height !== image.height) {
+      [canvas.width, canvas.height] = [image.width, image.height];
+      shapePicture();
+    }
+    context.putImageData(image, 0, 0);
+  }
+}
+
+/** @param {Note} note */
+function play({ pitch, milliseconds, instrument, volume }) {
+  if (!audio) return;
+  const end = audio.currentTime + milliseconds / 1000;
+  const tone = new OscillatorNode(audio, { type: WAVES[instrument >> 4], frequency: 440 * 2 ** ((pitch - 69) / 12) });
+  const loudness = new GainNode(audio, { gain: volume / 127 / 5 });
+  loudness.gain.setTargetAtTime(0, end, 0.02);
+  tone.connect(loudness).connect(audio.destination);
+  tone.start();
+  tone.stop(end + 0.2);
+}
+
+/** @param {string} text */
+function showOutput(text) {
+  if (!text) return;
+  // A form feed clears MARS's console.
+  output.textContent = `${output.textContent}${text}`.split("\f").at(-1)?.slice(-LONGEST_CONSOLE) ?? "";
+  output.hidden = false;
+  output.scrollTop = output.scrollHeight;
+}
+
+const segments = [0, 1].map(() => {
+  const svg = "http://www.w3.org/2000/svg";
+  const digit = find("digits", HTMLElement).appendChild(document.createElementNS(svg, "svg"));
+  digit.setAttribute("viewBox", "0 0 14 20");
+  return SEGMENTS.map((shape) => {
+    const segment = digit.appendChild(document.createElementNS(svg, "path"));
+    segment.setAttribute("d", shape);
+    return segment;
+  });
+});
+
+const keypad = Array.from({ length: 16 }, (_, key) => {
+  const button = find("keypad", HTMLElement).appendChild(document.createElement("button"));
+  button.textContent = key.toString(16);
+  button.addEventListener("click", () => send("keypad", Uint8Array.of(key)));
+  return button;
+});
+
+/** @param {Status} status */
+function showStatus(status) {
+  document.title = find("title", HTMLElement).textContent = status.title;
+  const hasEnded = status.exit_status !== null;
+  const activity = status.is_paused ? "Paused" : status.is_reading ? "Waiting for a line" : "Running";
+  state.textContent = hasEnded ? `Ended with status ${status.exit_status}` : activity;
+  pause.textContent = status.is_paused ? "Resume" : "Pause";
+  pause.disabled = hasEnded;
+  const report = find("report", HTMLElement);
+  [report.textContent, report.hidden] = [status.report, !status.report];
+  find("stage", HTMLElement).hidden = !status.unit;
+  unit = status.unit ?? unit;
+  shapePicture();
+  if (reading.hidden === status.is_reading) {
+    reading.hidden = !status.is_reading;
+    if (status.is_reading) line.focus();
+  }
+  find("lab", HTMLElement).hidden = !status.digits;
+  for (const [side, bits] of (status.digits ?? []).entries()) {
+    for (const [bit, segment] of segments[side].entries()) segment.classList.toggle("lit", Boolean((bits >> bit) & 1));
+  }
+  for (const [key, button] of keypad.entries()) button.ariaPressed = String(key === status.held_key);
+}
+
+async function followNews() {
+  const decoder = new TextDecoder();
+  for (let [version, printed, played, run] = [0, 0, 0, 0]; ; ) {
+    /** @type {News} */
+    const news = await (await fetch(`news/${version}/${printed}/${played}`)).json();
+    if (news.status.run !== run) output.textContent = "";
+    showOutput(decoder.decode(Uint8Array.from(news.console), { stream: true }));
+    // Notes from before the page was opened are stale.
+    if (version > 0) news.notes.forEach(play);
+    showStatus(news.status);
+    [version, printed, played, run] = [news.version, news.console_total, news.notes_total, news.status.run];
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  const code = event.key.length === 1 ? event.key.charCodeAt(0) : NAMED_KEYS[event.key];
+  const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey;
+  const pressesButton = event.target instanceof HTMLButtonElement && [" ", "Enter"].includes(event.key);
+  if (code === undefined || isShortcut || pressesButton || event.target === line) return;
+  event.preventDefault();
+  send("keys", Uint8Array.of(code));
+});
+// A button that kept the focus after a click would take the game's space bar.
+document.addEventListener("mousedown", (event) => event.target instanceof HTMLButtonElement && event.preventDefault());
+reading.addEventListener("submit", (event) => {
+  event.preventDefault();
+  send("line", line.value);
+  line.value = "";
+});
+pause.addEventListener("click", () => send("pause"));
+restart.addEventListener("click", () => send("restart"));
+
+Promise.all([followPictures(), followNews()]).catch(showGone);

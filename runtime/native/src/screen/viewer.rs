@@ -1,0 +1,145 @@
+//! The host of a run that someone is watching. It adds a view to the ordinary host.
+
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::time::Duration;
+
+use mipsc_core::host::{Host, Key, Moment, OpenFile, OpenMode, Sight, Stream};
+use mipsc_core::memory::AddressSpace;
+use mipsc_core::picture::Picture;
+use mipsc_core::program::{FileAccess, Program};
+use mipsc_core::stop::Stop;
+
+use super::page::Page;
+use super::terminal::Terminal;
+use super::timing::Timing;
+use crate::host::System;
+
+const SPEED_HINT: &str =
+    "note: this program never waits, so it runs as fast as it can; `--speed mars` slows it to MARS's pace\n";
+
+pub enum View {
+    Terminal(RefCell<Terminal>),
+    Page(Page),
+}
+
+pub struct Viewer {
+    view: View,
+    system: System,
+    timing: RefCell<Timing>,
+    shown: RefCell<Option<Picture>>,
+    may_hint: Cell<bool>,
+}
+
+impl Viewer {
+    pub fn new(view: View, program: &Program) -> Viewer {
+        // A program that reads no keys is no game, and is welcome to its speed.
+        let may_hint = program.settings.viewing.speed.is_none() && program.layout.devices.is_some();
+        let system = System::default();
+        // Keys that are pressed during a game's opening would otherwise be echoed under its picture.
+        if matches!(view, View::Terminal(_)) && program.layout.devices.is_some() {
+            system.keyboard.borrow_mut().listen();
+        }
+        Viewer { view, system, timing: RefCell::default(), shown: RefCell::default(), may_hint: may_hint.into() }
+    }
+
+    pub fn page(&self) -> Option<&Page> {
+        if let View::Page(page) = &self.view { Some(page) } else { None }
+    }
+
+    fn show_picture(&self, picture: Picture) {
+        let is_new = self.shown.borrow().as_ref() != Some(&picture);
+        match &self.view {
+            View::Terminal(terminal) => terminal.borrow_mut().draw(&picture),
+            View::Page(page) if is_new => page.show(Sight::Picture(picture.clone())),
+            View::Page(_) => {}
+        }
+        self.shown.replace(Some(picture));
+        if self.timing.borrow_mut().note_picture(is_new) && self.may_hint.replace(false) {
+            _ = self.write(Stream::Errors, SPEED_HINT.as_bytes());
+        }
+    }
+}
+
+impl Host for Viewer {
+    fn read_input(&self, bytes: &mut [u8]) -> Result<usize, Stop> {
+        self.timing.borrow_mut().note_pacing();
+        match self.page() {
+            Some(page) => page.read_line(bytes),
+            None => self.system.read_input(bytes),
+        }
+    }
+
+    fn poll_key(&self) -> Key {
+        self.page().map_or_else(|| self.system.poll_key(), Page::poll_key)
+    }
+
+    fn held_key(&self) -> Option<u8> {
+        self.page()?.held_key()
+    }
+
+    fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
+        if let Some(page) = self.page() {
+            page.print(bytes);
+        }
+        self.system.write(stream, bytes)
+    }
+
+    fn is_terminal(&self, _: Stream) -> bool {
+        true
+    }
+
+    fn wants_picture(&self, moment: Moment) -> bool {
+        self.timing.borrow_mut().wants_picture(moment)
+    }
+
+    fn show(&self, sight: Sight) {
+        match (sight, self.page()) {
+            (Sight::Picture(picture), _) => self.show_picture(picture),
+            (sight, Some(page)) => page.show(sight),
+            (_, None) => {}
+        }
+    }
+
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
+        self.system.open(access, name, mode)
+    }
+
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool {
+        self.system.rename(access, old, new)
+    }
+
+    fn clock(&self) -> i64 {
+        self.timing.borrow_mut().note_pacing();
+        self.system.clock()
+    }
+
+    fn entropy(&self) -> u64 {
+        self.system.entropy()
+    }
+
+    fn sleep(&self, milliseconds: u32) -> Result<(), Stop> {
+        if milliseconds > 0 {
+            self.timing.borrow_mut().note_pacing();
+        }
+        let time = Duration::from_millis(milliseconds.into());
+        self.page().map_or_else(|| self.system.sleep(milliseconds), |page| page.sleep(time))
+    }
+
+    fn note_fruitless_poll(&self) {
+        self.system.note_fruitless_poll();
+    }
+
+    fn end_slice(&self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
+        self.system.end_slice(least_time, is_idle)?;
+        self.page().map_or(Ok(()), |page| page.sleep(Duration::ZERO))
+    }
+
+    fn check_interruption(&self) -> Result<(), Stop> {
+        self.system.check_interruption()
+    }
+
+    fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
+        self.system.reserve(size)
+    }
+}
