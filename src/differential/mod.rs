@@ -183,5 +183,6 @@ fn an_address_that_is_folded_after_its_proof_still_wraps() {
 #[test]
 fn a_difference_shrinks_to_a_few_lines() {
     let small = shrink(caught("lift"));
-    assert!(small.lines.len() < 25 && small.lines.iter().any(|line| line.contains("xor")), "{:?}", small.lines);
+    assert!(small.lines.len() < 25 && isolated_difference(&small).is_some(), "{:?}", small.lines);
+    assert_eq!(isolated_difference(&Trial { request: Request { observer: None, ..small.request }, ..small }), None);
 }

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{ENGINES, Folder, finish};
+use crate::support::{ENGINES, Folder};
 
 const SPIN: &str = "li $a0, 7\nli $v0, 1\nsyscall\nspin: b spin\n";
 const FLOOD: &str = "li $a0, 'x'\nli $v0, 11\nagain: syscall\nb again\n";
@@ -102,7 +102,9 @@ fn files_stay_in_their_folder() {
     let absolute = folder.path("secret");
     for engine in ENGINES {
         let try_to_open = |access: &str, name: &str| {
-            finish(folder.prepare(engine, &format!("p.s --files {access}")).unwrap().arg(name), "").exits(0).out
+            crate::support::finish(folder.prepare(engine, &format!("p.s --files {access}")).unwrap().arg(name), "")
+                .exits(0)
+                .out
         };
         for name in [
             "../secret",

@@ -6,9 +6,9 @@ mod building;
 mod compatibility;
 #[cfg(unix)]
 mod compiled;
-#[cfg(target_os = "linux")]
 mod constants;
 mod debugger;
+#[cfg(target_os = "linux")]
 mod debugging;
 mod dialects;
 mod dropin;
