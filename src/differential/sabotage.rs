@@ -12,7 +12,7 @@ use crate::translate::request::Observer;
 thread_local! {
     /// The function as the previous step left it.
     static BEFORE: RefCell<Function> = RefCell::default();
-    static NODES_BEFORE: Cell<usize> = const { Cell::new(0) };
+    static NODES_BEFORE: Cell<usize> = Cell::default();
 }
 
 pub struct Saboteur(pub &'static str);

@@ -1,5 +1,7 @@
 //! mipsc as its users meet it: every test here runs the command.
 
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "some helpers serve only tests that need Linux"))]
+
 #[cfg(unix)]
 mod bad_input;
 mod building;

@@ -1,6 +1,6 @@
 //! The sanitizer watches the interpreter for mistakes that the simulators let pass.
 //!
-//! It has two parts. [`Provenance`] follows where each value came from, and warns only when a doubtful value changes
+//! It has two parts. `Provenance` follows where each value came from, and warns only when a doubtful value changes
 //! what the program does. A plain `run` uses it for the first instructions. `Validity` applies mipsy's stricter rule,
 //! that no register or byte may be read before it is written, and `--sanitize` adds it for the whole run.
 
