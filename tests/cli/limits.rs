@@ -69,6 +69,16 @@ fn a_timeout_ends_a_loop_a_read_and_a_sleep() {
 }
 
 #[test]
+fn a_timeout_ends_a_loop_on_the_clock() {
+    for engine in ["built", "--native"] {
+        Folder::with("li $v0, 30\nagain: syscall\nb again\n")
+            .run(engine, "p.s --timeout 1", "")
+            .exits(124)
+            .says("time limit");
+    }
+}
+
+#[test]
 fn output_stops_at_its_limit() {
     for (engine, size) in ENGINES.into_iter().flat_map(|engine| [0, 5, 100_001].map(|size| (engine, size))) {
         Folder::with(FLOOD)

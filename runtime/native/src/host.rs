@@ -65,7 +65,7 @@ fn path_of(access: &FileAccess, name: &[u8]) -> std::path::PathBuf {
     }
 }
 
-fn sleep_until(end: Instant) -> Result<(), Stop> {
+pub(crate) fn sleep_until(end: Instant) -> Result<(), Stop> {
     while let Some(left) = end.checked_duration_since(Instant::now()) {
         check_interruption()?;
         std::thread::sleep(left.min(os::POLLING_INTERVAL));

@@ -147,8 +147,13 @@ pub fn explained<'p>(outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
 
 /// The same for a run that met its time limit. That would stop the replay too, so call this once the limit is lifted.
 pub fn explained_after_timeout<'p>(outcome: Outcome<'p>, launch: &Launch) -> Outcome<'p> {
+    // A game's loop is meant to be endless, and replaying its polls would take seconds.
+    let layout = &outcome.machine.program.layout;
+    let is_game = layout.devices.is_some() || layout.display.is_some();
     match outcome.stop {
-        Stop::Limit(Limit::Time) => Outcome { blame: explain::investigate(&outcome.scene(), launch), ..outcome },
+        Stop::Limit(Limit::Time) if !is_game => {
+            Outcome { blame: explain::investigate(&outcome.scene(), launch), ..outcome }
+        }
         _ => outcome,
     }
 }

@@ -16,6 +16,8 @@ const RESTLESS_PICTURES: u32 = 30;
 pub struct Timing {
     taken: Option<Instant>,
     rested: Option<Instant>,
+    /// When the program offered its picture before the sleep that is about to begin.
+    start_of_sleep: Option<Instant>,
     restless_pictures: u32,
 }
 
@@ -32,10 +34,15 @@ impl Timing {
         if moment != Moment::Running {
             self.rested = Some(now);
         }
+        self.start_of_sleep = matches!(moment, Moment::Waiting(Some(_))).then_some(now);
         if is_wanted {
             self.taken = Some(now);
         }
         is_wanted
+    }
+
+    pub fn take_start_of_sleep(&mut self) -> Option<Instant> {
+        self.start_of_sleep.take()
     }
 
     /// The program has slept, read the clock or waited for input.

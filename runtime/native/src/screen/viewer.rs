@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mipsc_core::host::{Host, Key, Moment, OpenFile, OpenMode, Sight, Stream};
 use mipsc_core::memory::AddressSpace;
@@ -13,7 +13,7 @@ use mipsc_core::stop::Stop;
 use super::page::Page;
 use super::terminal::Terminal;
 use super::timing::Timing;
-use crate::host::System;
+use crate::host::{System, sleep_until};
 
 const SPEED_HINT: &str =
     "note: this program never waits, so it runs as fast as it can; `--speed mars` slows it to MARS's pace\n";
@@ -122,8 +122,10 @@ impl Host for Viewer {
         if milliseconds > 0 {
             self.timing.borrow_mut().note_pacing();
         }
-        let time = Duration::from_millis(milliseconds.into());
-        self.page().map_or_else(|| self.system.sleep(milliseconds), |page| page.sleep(time))
+        // Showing the picture is part of the sleep, or a game that sleeps 16 ms would fall short of 60 frames a second.
+        let began = self.timing.borrow_mut().take_start_of_sleep().unwrap_or_else(Instant::now);
+        let end = began + Duration::from_millis(milliseconds.into());
+        self.page().map_or_else(|| sleep_until(end), |page| page.sleep_until(end))
     }
 
     fn note_fruitless_poll(&self) {
@@ -132,7 +134,7 @@ impl Host for Viewer {
 
     fn end_slice(&self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
         self.system.end_slice(least_time, is_idle)?;
-        self.page().map_or(Ok(()), |page| page.sleep(Duration::ZERO))
+        self.page().map_or(Ok(()), |page| page.sleep_until(Instant::now()))
     }
 
     fn check_interruption(&self) -> Result<(), Stop> {

@@ -71,8 +71,7 @@ impl Page {
     }
 
     /// Sleeps, and goes on sleeping for as long as the page is paused.
-    pub fn sleep(&self, time: Duration) -> Result<(), Stop> {
-        let end = Instant::now() + time;
+    pub fn sleep_until(&self, end: Instant) -> Result<(), Stop> {
         let left = || end.checked_duration_since(Instant::now()).unwrap_or(POLLING_INTERVAL);
         self.wait(|state| !state.status.is_paused && Instant::now() >= end, left)
     }

@@ -63,10 +63,13 @@ function shapePicture() {
 
 async function followPictures() {
   const context = canvas.getContext("2d");
-  for (let seen = 0; context; ) {
-    const answer = await (await fetch(`picture/${seen}`)).arrayBuffer();
+  /** @param {number} seen */
+  const ask = async (seen) => (await fetch(`picture/${seen}`)).arrayBuffer();
+  for (let asking = ask(0); context; ) {
+    const answer = await asking;
     const header = new DataView(answer);
-    seen = header.getUint32(0, true);
+    // The next picture travels while this one is drawn.
+    asking = ask(header.getUint32(0, true));
     if (answer.byteLength <= 4) continue;
     const image = new ImageData(header.getUint16(4, true), header.getUint16(6, true));
     const [colours, pixels] = [new Uint8Array(answer, 8), new Uint32Array(image.data.buffer)];
