@@ -11,7 +11,7 @@ import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 
 const root = resolve(import.meta.dirname, "../..");
-const mipsc = process.env.MIPSC ?? join(root, "target/debug/mipsc");
+const mipsc = process.env.MIPSC ?? resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/mipsc");
 const QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 let browser;
 
