@@ -105,6 +105,8 @@ fn condense(archive: &Path, folder: &Path) -> io::Result<()> {
     let mut linker = Command::new(tools.get_compiler().path());
     linker.args(["-r", "-nostdlib", "-Wl,--gc-sections,-u,main,-T,merge.ld", "-o", "runtime.o"]);
     run(linker.arg(archive).current_dir(folder))?;
+    // The archiver would add to what an earlier build left, and refuses the empty file of a build for documentation.
+    fs::write(folder.join("runtime.a"), "!<arch>\n")?;
     run(tools.get_archiver().args(["rcs", "runtime.a", "runtime.o"]).current_dir(folder))
 }
 
