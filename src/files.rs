@@ -1,26 +1,18 @@
-//! The files that mipsc itself writes. Each appears whole or not at all, and no temporary file is left.
+//! The files that mipsc itself writes, and the errors that name them. Each appears whole or not at all.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use mipsc_core::host::standard_descriptor;
-use mipsc_native::os::{self, Deferral};
-use tempfile::TempDir;
+use mipsc_native::files::{self, TemporaryFolder, folder_of, replaceable_file};
 
 use crate::error::Error;
 use crate::load;
 
-/// As many links in a row as Linux follows.
-const MOST_LINKS: usize = 40;
-
-/// A temporary folder. Ctrl-C and other requests to terminate wait until it is gone.
+/// A temporary folder to work in.
 pub struct Scratch {
-    folder: TempDir,
+    folder: TemporaryFolder,
     /// What an error says could not be written.
     purpose: PathBuf,
-    /// It comes after the folder, so that it is dropped after it.
-    _deferral: Deferral,
 }
 
 impl Scratch {
@@ -29,10 +21,8 @@ impl Scratch {
     }
 
     fn inside(parent: &Path, purpose: &Path) -> Result<Scratch, Error> {
-        let deferral = Deferral::start();
-        let folder = tempfile::Builder::new().prefix(".mipsc").tempdir_in(parent);
-        let folder = folder.map_err(|error| Error::Unwritable(purpose.to_owned(), error))?;
-        Ok(Scratch { folder, purpose: purpose.to_owned(), _deferral: deferral })
+        let folder = TemporaryFolder::inside(parent).map_err(|error| Error::Unwritable(purpose.to_owned(), error))?;
+        Ok(Scratch { folder, purpose: purpose.to_owned() })
     }
 
     pub fn path(&self) -> &Path {
@@ -50,36 +40,9 @@ impl Scratch {
     }
 }
 
-/// The regular file that `path` leads to, which need not exist yet. There is none if it leads to a
-/// device, a pipe or an open descriptor: renaming a file over one of those would destroy it.
-fn replaceable_file(path: &Path) -> Option<PathBuf> {
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        if os::names_a_descriptor(&path) || fs::metadata(&path).is_ok_and(|existing| !existing.is_file()) {
-            return None;
-        }
-        let Ok(target) = fs::read_link(&path) else { return Some(path) };
-        path = load::folder_of(&path).join(target);
-    }
-    None
-}
-
-/// Opening a standard stream again by name would cut short a file that it is redirected to.
-fn write_in_place(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    match standard_descriptor(path.as_os_str().as_encoded_bytes()) {
-        Some(1) => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-        Some(2) => io::stderr().write_all(bytes),
-        _ => fs::write(path, bytes),
-    }
-    .map_err(|error| Error::Unwritable(path.to_owned(), error))
-}
-
 /// Writes all of a file or none of it. A link is written through, and stays a link.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    match replaceable_file(path) {
-        Some(_) => replace_with(path, |folder| folder.write("output", bytes)),
-        None => write_in_place(path, bytes),
-    }
+    files::replace(path, bytes).map_err(|error| Error::Unwritable(path.to_owned(), error))
 }
 
 /// The same, for a file that `make` leaves in a scratch folder.
@@ -87,10 +50,10 @@ pub fn replace_with(path: &Path, make: impl FnOnce(&Scratch) -> Result<PathBuf, 
     let unwritable = |error| Error::Unwritable(path.to_owned(), error);
     let Some(file) = replaceable_file(path) else {
         let bytes = Scratch::new().and_then(|folder| fs::read(make(&folder)?).map_err(unwritable))?;
-        return write_in_place(path, &bytes);
+        return replace(path, &bytes);
     };
     // A rename is all or nothing, but only within one file system.
-    let folder = Scratch::inside(load::folder_of(&file), path)?;
+    let folder = Scratch::inside(folder_of(&file), path)?;
     fs::rename(make(&folder)?, file).map_err(unwritable)
 }
 

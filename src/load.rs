@@ -9,6 +9,7 @@ use mipsc_assemble::{
 };
 use mipsc_core::program::{FileAccess, printable};
 use mipsc_native::confine;
+pub use mipsc_native::files::folder_of;
 
 use crate::error::Error;
 
@@ -61,11 +62,6 @@ pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<A
 
 pub fn assemble_files(paths: &[PathBuf], options: &Options) -> Result<Assembly, Error> {
     assemble_sources(paths.iter().map(|path| source(path)).collect::<Result<_, _>>()?, options)
-}
-
-/// The folder that holds a file, even if its path names none.
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }
 
 pub fn has_source_extension(path: &Path) -> bool {

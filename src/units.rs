@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mipsc_assemble::DisplayChoice;
+use mipsc_assemble::{DisplayChoice, display_base};
 use mipsc_core::program::Display;
 
 /// A number of bytes, with an optional K, M or G.
@@ -35,16 +35,10 @@ pub fn seconds(seconds: f64) -> Result<Duration, String> {
 /// `auto`, `none`, or a display such as `32x32@0x10008000`.
 pub fn parse_display(text: &str) -> Result<DisplayChoice, String> {
     let text = text.to_ascii_lowercase();
-    let base = |name: &str| match name.trim_start_matches('$') {
-        "global" => Some(0x1000_0000),
-        "gp" => Some(0x1000_8000),
-        "static" => Some(0x1001_0000),
-        "heap" => Some(0x1004_0000),
-        "mmio" => Some(0xffff_0000),
-        number => {
-            number.strip_prefix("0x").map_or_else(|| number.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
-        }
+    let number = |text: &str| {
+        text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
     };
+    let base = |name: &str| display_base(name).or_else(|| number(name));
     let given = || {
         let ((columns, rows), name) =
             text.split_once('@').and_then(|(size, name)| Some((size.split_once('x')?, name)))?;

@@ -50,6 +50,12 @@ fn named_base(words: &[Word]) -> Option<u32> {
     }
 }
 
+/// The address that MARS's menu of bases means by a name such as `heap` or `$gp`, in lower case.
+pub fn display_base(name: &str) -> Option<u32> {
+    let words = words(name);
+    named_base(&words).filter(|_| words.len() == 1)
+}
+
 /// The base in the next few words. A number wins over a name, which games sometimes get wrong.
 fn base_in(words: &[Word], reach: usize) -> Option<u32> {
     let is_address = |number: &u32| *number >= GLOBAL_DATA && number.is_multiple_of(4);

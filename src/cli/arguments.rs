@@ -206,6 +206,6 @@ pub fn launch(arguments: &[OsString], assembly: &Assembly) -> Result<Launch, Err
     Ok(Launch {
         arguments: arguments.iter().map(|argument| argument.as_encoded_bytes().to_vec()).collect(),
         seed,
-        call: None,
+        ..Launch::default()
     })
 }

@@ -9,7 +9,7 @@ use mipsc_native::screen;
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use super::viewing::ViewingArguments;
 use crate::error::Error;
-use crate::tools::execute::{run_natively, run_tiered};
+use crate::tools::execute::{Needs, run_natively, run_tiered};
 use crate::tools::lint;
 
 #[derive(Args)]
@@ -49,7 +49,7 @@ impl Arguments {
                 let result = match (self.native, self.interpret) {
                     (true, _) => Ok(run_natively(&assembly, &launch, host)?),
                     (_, true) => run::run(program, &launch, host, Engine::Interpreter),
-                    _ => run_tiered(&assembly, &launch, host, (false, false), warn_of_failure),
+                    _ => run_tiered(&assembly, &launch, host, Needs::default(), warn_of_failure),
                 };
                 Ok::<_, Error>(result)
             },

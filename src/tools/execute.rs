@@ -52,13 +52,22 @@ pub fn run_natively<'p>(assembly: &'p Assembly, launch: &Launch, host: Journalle
     }
 }
 
+/// What a caller needs of a tiered run, beyond its output and its status.
+#[derive(Clone, Copy, Default)]
+pub struct Needs {
+    /// The first instructions are checked for uninitialised values, as mipsy does.
+    pub checks_values: bool,
+    /// Without this, the final registers and memory may be lost.
+    pub reads_state: bool,
+}
+
 /// Interprets, and compiles if the program keeps running. If compiling fails, `on_failure` is told why, and the
-/// interpreter finishes the run. Unless the caller `reads_state`, the final registers and memory may be lost.
+/// interpreter finishes the run.
 pub fn run_tiered<'p>(
     assembly: &'p Assembly,
     launch: &Launch,
     host: JournalledHost,
-    (checks_values, reads_state): (bool, bool),
+    Needs { checks_values, reads_state }: Needs,
     on_failure: fn(&Error),
 ) -> Result<Outcome<'p>, Stop> {
     let compile = &|start, jumps: Jumps| {

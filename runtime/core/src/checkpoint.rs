@@ -15,7 +15,7 @@ pub struct Checkpoint {
     registers: [u32; 256],
     pc: u32,
     delayed_jump: Option<u32>,
-    services: ServiceState,
+    services: Box<ServiceState>,
     /// How many instructions had run.
     pub steps: u64,
     /// Each page that has been written since the start. Checkpoints share a page until it is written again.

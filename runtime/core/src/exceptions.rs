@@ -40,6 +40,7 @@ fn cause(fault: &Fault, rules: &Rules) -> Option<(u32, &'static str)> {
         | Fault::RanOffTheEnd
         | Fault::InLibrary { .. }
         | Fault::Misuse(_)
+        | Fault::Unscripted(_)
         | Fault::Aborted(_)
         | Fault::CannotReplay
         | Fault::Sanitizer { .. }

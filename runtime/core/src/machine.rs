@@ -20,6 +20,8 @@ pub struct Launch {
     /// Overrides the program's own setting.
     pub seed: Option<u64>,
     pub call: Option<Call>,
+    /// What the random services give, in order. Only the interpreter follows this, as native code draws inline.
+    pub random: Option<Vec<f64>>,
 }
 
 /// A call of one routine, in place of the program's entry. Its return is an exit with status 0.
@@ -52,7 +54,8 @@ pub struct Machine<'p> {
     pub pc: u32,
     /// Where to go after this instruction, which is then in a delay slot.
     pub delayed_jump: Option<u32>,
-    pub services: ServiceState,
+    /// It is boxed because a machine is often moved, and each copy on the stack would cost start-up time.
+    pub services: Box<ServiceState>,
     /// How many instructions the interpreter has run.
     pub interpreted: u64,
     pub counts: Option<Counts>,
@@ -86,7 +89,7 @@ impl<'p> Machine<'p> {
             host,
             pc: program.entry,
             delayed_jump: None,
-            services: ServiceState { heap_break: program.layout.heap.start as u32, ..ServiceState::default() },
+            services: Box::default(),
             interpreted: 0,
             counts: None,
             text_is_modified: false,
@@ -95,6 +98,8 @@ impl<'p> Machine<'p> {
             pending: None,
             is_call: launch.call.is_some(),
         };
+        machine.services.heap_break = program.layout.heap.start as u32;
+        machine.services.streams.script = launch.random.clone().map(Into::into);
         machine.rules.wiring.has_handler = program.has_handler();
         machine.services.devices = Devices::new(&program.layout, &machine.rules);
         machine.load_image()?;

@@ -1,6 +1,6 @@
 //! What the services remember between calls. It is part of the machine, and `services` gives it meaning.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use crate::devices::Devices;
 use crate::input::Input;
@@ -27,6 +27,8 @@ pub struct ServiceState {
 pub(crate) struct Streams {
     pub states: HashMap<u32, u64>,
     pub seed: u64,
+    /// What is left of the results that the launch gave, if it gave any.
+    pub script: Option<VecDeque<f64>>,
 }
 
 /// The state of the coprocessors' control registers that is not in the register file.

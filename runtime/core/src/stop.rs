@@ -64,6 +64,8 @@ pub enum Fault {
         requested: i32,
     },
     BadBound(i32),
+    /// The launch's script of random numbers has no fitting answer, for the reason given.
+    Unscripted(String),
     /// A function of the C library met this fault.
     InLibrary {
         function: String,

@@ -17,7 +17,7 @@ fn refused(why: &str) -> io::Error {
 ///
 /// Links and `..` are resolved before the check. A guest cannot make links, so it cannot change
 /// the answer between the check and the open.
-fn allowed(access: &FileAccess, path: &Path) -> io::Result<(PathBuf, Links)> {
+pub(crate) fn allowed(access: &FileAccess, path: &Path) -> io::Result<(PathBuf, Links)> {
     let folder = match access {
         FileAccess::Anywhere => return Ok((path.to_owned(), Links::Follow)),
         FileAccess::Nowhere => return Err(refused("`--files none` allows no files")),

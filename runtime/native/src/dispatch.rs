@@ -62,16 +62,21 @@ fn report(machine: &mut Machine, service: impl FnOnce(&mut Machine) -> Result<()
     1
 }
 
+/// A nudge ends only translated code, so a loop that is mostly inside a service would seldom meet one.
+fn serve(machine: &mut Machine) -> Result<(), Stop> {
+    machine.syscall().and_then(|()| os::check_interruption())
+}
+
 native_convention! {
     fn any_service(machine: &mut Machine, _: u32) -> u32 {
-        report(machine, |machine| machine.syscall())
+        report(machine, serve)
     }
 }
 
 // Optimistic code depends on being able to start again, so it is stopped while the journal still allows that.
 native_convention! {
     fn any_service_with_journal(machine: &mut Machine, _: u32) -> u32 {
-        report(machine, |machine| machine.syscall()) | u32::from(machine.host.journal.is_overfull())
+        report(machine, serve) | u32::from(machine.host.journal.is_overfull())
     }
 }
 

@@ -23,7 +23,7 @@ fn cannot_start(why: &str) -> u8 {
 
 fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
     let launch = match process::environment_seed() {
-        Ok(seed) => Launch { arguments, seed, call: None },
+        Ok(seed) => Launch { arguments, seed, ..Launch::default() },
         Err(why) => {
             tell(&format!("error: {why}\n"));
             return status::USAGE;

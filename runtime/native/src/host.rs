@@ -65,9 +65,15 @@ fn path_of(access: &FileAccess, name: &[u8]) -> std::path::PathBuf {
     }
 }
 
-pub(crate) fn sleep_until(end: Instant) -> Result<(), Stop> {
+/// The real path of a file that a program names, if `access` allows it.
+pub fn allowed_path(access: &FileAccess, name: &[u8]) -> Option<std::path::PathBuf> {
+    confine::allowed(access, &path_of(access, name)).ok().map(|(path, _)| path)
+}
+
+/// Sleeps until `end`, or until `check` fails.
+pub fn sleep_until(end: Instant, check: impl Fn() -> Result<(), Stop>) -> Result<(), Stop> {
     while let Some(left) = end.checked_duration_since(Instant::now()) {
-        check_interruption()?;
+        check()?;
         std::thread::sleep(left.min(os::POLLING_INTERVAL));
     }
     Ok(())
@@ -94,7 +100,7 @@ impl Host for System {
     }
 
     fn end_slice(&self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
-        sleep_until(self.pace.borrow_mut().end_of_slice(least_time, is_idle))
+        sleep_until(self.pace.borrow_mut().end_of_slice(least_time, is_idle), check_interruption)
     }
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
@@ -134,7 +140,7 @@ impl Host for System {
     }
 
     fn sleep(&self, milliseconds: u32) -> Result<(), Stop> {
-        sleep_until(Instant::now() + Duration::from_millis(milliseconds.into()))
+        sleep_until(Instant::now() + Duration::from_millis(milliseconds.into()), check_interruption)
     }
 
     fn check_interruption(&self) -> Result<(), Stop> {

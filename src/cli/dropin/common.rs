@@ -10,7 +10,7 @@ use mipsc_native::run::within_timeout;
 use crate::cli::arguments::launch;
 use crate::cli::run::warn_of_failure;
 use crate::error::Error;
-use crate::tools::execute::run_tiered;
+use crate::tools::execute::{Needs, run_tiered};
 use mipsc_assemble::Assembly;
 
 pub fn unsupported(simulator: &str, flag: &str) -> Error {
@@ -23,6 +23,6 @@ pub fn run<'p>(assembly: &'p Assembly, arguments: &[OsString], reads_state: bool
     let (launch, host) = (launch(arguments, assembly)?, host::standard(&program.settings));
     // Ctrl-C waits until the program's output has been flushed.
     let _deferral = Deferral::start();
-    let checks_values = program.rules().uninitialised_is_fatal;
-    Ok(within_timeout(program, || run_tiered(assembly, &launch, host, (checks_values, reads_state), warn_of_failure))?)
+    let needs = Needs { checks_values: program.rules().uninitialised_is_fatal, reads_state };
+    Ok(within_timeout(program, || run_tiered(assembly, &launch, host, needs, warn_of_failure))?)
 }

@@ -9,7 +9,7 @@ use mipsc_core::host::{Host, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::program::FileAccess;
 use mipsc_core::stop::{Limit, Stop};
-use mipsc_native::host::System;
+use mipsc_native::host::{System, sleep_until};
 
 use crate::error::{Error, shown};
 
@@ -30,6 +30,7 @@ const PIECE: usize = 1 << 12;
 
 pub(super) struct DebugHost {
     console: Rc<dyn Console>,
+    system: System,
     /// Each piece of input so far. When a change to the past makes the journal forget some, they are given again.
     pieces: RefCell<Vec<Vec<u8>>>,
     pub pieces_given: Cell<usize>,
@@ -43,6 +44,7 @@ impl DebugHost {
     pub fn new(console: Rc<dyn Console>, input: Option<&[u8]>) -> DebugHost {
         DebugHost {
             console,
+            system: System::default(),
             pieces: RefCell::new(input.unwrap_or_default().chunks(PIECE).map(<[u8]>::to_vec).collect()),
             pieces_given: Cell::new(0),
             has_fixed_input: input.is_some(),
@@ -79,28 +81,23 @@ impl Host for DebugHost {
     }
 
     fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
-        System::default().open(access, name, mode)
+        self.system.open(access, name, mode)
     }
 
     fn rename(&self, access: &FileAccess, from: &[u8], to: Option<&[u8]>) -> bool {
-        System::default().rename(access, from, to)
+        self.system.rename(access, from, to)
     }
 
     fn clock(&self) -> i64 {
-        System::default().clock()
+        self.system.clock()
     }
 
     fn entropy(&self) -> u64 {
-        System::default().entropy()
+        self.system.entropy()
     }
 
     fn sleep(&self, milliseconds: u32) -> Result<(), Stop> {
-        let end = Instant::now() + Duration::from_millis(milliseconds.into());
-        while let Some(left) = end.checked_duration_since(Instant::now()) {
-            self.check_interruption()?;
-            std::thread::sleep(left.min(Duration::from_millis(10)));
-        }
-        Ok(())
+        sleep_until(Instant::now() + Duration::from_millis(milliseconds.into()), || self.check_interruption())
     }
 
     fn check_interruption(&self) -> Result<(), Stop> {
@@ -114,7 +111,7 @@ impl Host for DebugHost {
     }
 
     fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
-        System::default().reserve(size)
+        self.system.reserve(size)
     }
 }
 

@@ -16,7 +16,7 @@ use similar::TextDiff;
 use super::picture;
 use super::suite::{Case, Contents, Matching, Suite, Value};
 use crate::error::Error;
-use crate::tools::execute::run_tiered;
+use crate::tools::execute::{Needs, run_tiered};
 use crate::tools::lint;
 use mipsc_assemble::Assembly;
 
@@ -174,6 +174,7 @@ fn failures(
         arguments: case.arguments.iter().map(|argument| argument.clone().into()).collect(),
         seed: Some(case.seed),
         call,
+        random: None,
     };
     let host = host::captured(
         &Settings { files: FileAccess::Within(folder.to_owned()), ..program.settings.clone() },
@@ -181,7 +182,7 @@ fn failures(
     );
     let result = run::within_timeout(program, || match launch.call {
         Some(_) => run::run(program, &launch, host, Engine::Interpreter),
-        None => run_tiered(assembly, &launch, host, (false, true), |_| {}),
+        None => run_tiered(assembly, &launch, host, Needs { reads_state: true, ..Needs::default() }, |_| {}),
     });
     let mut outcome = run::explained_after_timeout(result.map_err(|stop| Error::from(stop).to_string())?, &launch);
     let output = outcome.machine.host.output.sink.take_kept();

@@ -13,9 +13,10 @@ use crate::files::Scratch;
 /// The archive that every executable is linked with.
 pub static RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.a"));
 
-/// What the runtime needs of the system, after the objects.
+/// What the runtime needs of the system, after the objects. Hashing the executable for a build id would take a tenth
+/// of the link's time, and gdb and perf do without one.
 const LIBRARIES: &[&str] = cfg_select! {
-    target_os = "linux" => { &["-Wl,--as-needed,-z,noexecstack", "-pthread", "-ldl", "-lm"] }
+    target_os = "linux" => { &["-Wl,--as-needed,-z,noexecstack,--build-id=none", "-pthread", "-ldl"] }
     target_os = "macos" => { &["-Wl,-dead_strip"] }
     windows => { &["-Wl,--gc-sections", "-lntdll", "-luserenv", "-lws2_32", "-ldbghelp"] }
 };

@@ -62,7 +62,7 @@ pub(super) fn cause(fault: &Fault, scene: &Scene) -> String {
         Fault::Invalid(Invalid::NoTlb) => "this machine has no TLB".to_owned(),
         Fault::InLibrary { cause: inner, .. } if matches!(**inner, Fault::Aborted(_)) => cause(inner, scene),
         Fault::InLibrary { function, cause: inner } => format!("in `{function}`: {}", cause(inner, scene)),
-        Fault::Misuse(what) | Fault::Aborted(what) => what.clone(),
+        Fault::Misuse(what) | Fault::Aborted(what) | Fault::Unscripted(what) => what.clone(),
         Fault::Invalid(Invalid::OddDouble) => "a double needs an even-numbered register".to_owned(),
         Fault::BadJump { target } => format!("jump to address {target:#010x}, where there is no instruction"),
         Fault::RanOffTheEnd => "the program ran past its last instruction".to_owned(),

@@ -27,7 +27,8 @@ impl OpenFile for Placeholder {
 
 #[derive(Default)]
 pub(super) struct Files {
-    slots: [Option<Slot>; MOST_OPEN],
+    /// They are boxed to keep a machine small.
+    slots: Box<[Option<Slot>; MOST_OPEN]>,
 }
 
 impl Files {

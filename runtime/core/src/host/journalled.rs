@@ -16,12 +16,14 @@ use crate::program::{FileAccess, Program, Settings};
 use crate::stop::{Limit, Stop};
 use crate::warning::{Shown, Warning};
 
-const INPUT_CHUNK: usize = 1 << 16;
+/// The first read is small, because clearing a large buffer would be a noticeable part of a short run.
+const INPUT_CHUNKS: [usize; 2] = [1 << 12, 1 << 16];
 
 pub struct JournalledHost {
     host: Rc<dyn Host>,
     /// Input that was given in advance, in place of the host's.
     input: Option<io::Cursor<Vec<u8>>>,
+    has_read: bool,
     pub output: Output,
     /// Where the program's descriptor 2 goes.
     pub errors: Sink,
@@ -63,6 +65,7 @@ impl JournalledHost {
     fn new(host: Rc<dyn Host>, settings: &Settings, input: Option<Vec<u8>>, output: Sink, errors: Sink) -> Self {
         JournalledHost {
             input: input.map(io::Cursor::new),
+            has_read: false,
             output: Output::new(Rc::clone(&host), output, settings.max_output),
             errors,
             journal: Journal::default(),
@@ -127,7 +130,7 @@ impl JournalledHost {
         let answer = self.journal.ask(Question::Input, || {
             self.output.flush()?;
             self.host.check_interruption()?;
-            let mut bytes = vec![0; INPUT_CHUNK];
+            let mut bytes = vec![0; INPUT_CHUNKS[usize::from(std::mem::replace(&mut self.has_read, true))]];
             let count = match &mut self.input {
                 Some(given) => given.read(&mut bytes).unwrap_or(0),
                 None => self.host.read_input(&mut bytes)?,

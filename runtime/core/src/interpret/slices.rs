@@ -24,8 +24,6 @@ const LOOKS_A_SECOND: u64 = 200;
 const RETRY: u64 = 97;
 /// The bits of Cause that ask for interrupts, and those of Status that allow each.
 const INTERRUPT_BITS: u32 = 0xff00;
-/// The bits of Cause that MARS keeps when it takes an interrupt.
-const KEPT_BY_INTERRUPT: u32 = 0xffff_fc83;
 
 fn requests(machine: &Machine) -> u32 {
     if machine.rules.wiring.requests_wait_in_cause {
@@ -145,7 +143,7 @@ fn take_interrupt(machine: &mut Machine) {
         }
         let taken = 1 << allowed.trailing_zeros();
         set_requests(machine, requests & !taken);
-        cause & KEPT_BY_INTERRUPT | taken
+        cause & machine.rules.cause_bits_kept | taken
     };
     machine.memory.set(Reg::CAUSE, cause);
     machine.memory.set(Reg::EPC, machine.pc);

@@ -78,7 +78,8 @@ impl Reg {
             let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
             digits.parse::<u8>().ok().filter(|&number| plain && number < 32)
         };
-        let by_name = NAMES.iter().position(|known| *known == name).map(|index| index as u8);
+        // Comparing the bytes one by one is much quicker than a call to `memcmp` for each of such short names.
+        let by_name = NAMES.iter().position(|known| known.bytes().eq(name.bytes())).map(|index| index as u8);
         let integer = by_name.or_else(|| number(name)).map(Reg);
         integer.or_else(|| number(name.strip_prefix('f')?).map(|number| Reg::float(number.into())))
     }

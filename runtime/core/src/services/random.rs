@@ -1,5 +1,7 @@
 //! Random streams, bit for bit as `java.util.Random` documents them.
 
+use std::ops::Range;
+
 use super::{A0, A1, F0};
 use crate::isa::Reg;
 use crate::machine::Machine;
@@ -57,7 +59,7 @@ impl Machine<'_> {
     fn with_stream<T>(&mut self, draw: impl FnOnce(&mut u64) -> T) -> T {
         let id = self.memory.get(A0);
         let Some(register) = Reg::stream(id) else {
-            let Streams { states, seed } = &mut self.services.streams;
+            let Streams { states, seed, .. } = &mut self.services.streams;
             let id = if states.len() < MOST_STREAMS || states.contains_key(&id) { id } else { 0 };
             return draw(states.entry(id).or_insert_with(|| first_state(*seed, id)));
         };
@@ -73,8 +75,25 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// The next result in the launch's script, if it has a script. The result must be in the service's `range`.
+    fn scripted(&mut self, range: Range<f64>, is_whole: bool) -> Result<Option<f64>, Stop> {
+        let Some(script) = &mut self.services.streams.script else { return Ok(None) };
+        let why = match script.pop_front() {
+            Some(next) if range.contains(&next) && (!is_whole || next.fract() == 0.0) => return Ok(Some(next)),
+            Some(next) => format!(
+                "the next scripted random number is {next}, but the program asked for {} number from {} to below {}",
+                if is_whole { "a whole" } else { "a" },
+                range.start,
+                range.end
+            ),
+            None => "the program asked for more random numbers than were scripted".to_owned(),
+        };
+        Err(Fault::Unscripted(why).into())
+    }
+
     pub(super) fn random_int(&mut self) -> Result<(), Stop> {
-        let value = self.with_stream(|state| next(state, 32));
+        let scripted = self.scripted(f64::from(i32::MIN)..f64::from(u32::MAX) + 1.0, true)?;
+        let value = scripted.map_or_else(|| self.with_stream(|state| next(state, 32)), |value| value as i64 as u32);
         self.memory.set(A0, value);
         Ok(())
     }
@@ -84,20 +103,29 @@ impl Machine<'_> {
         if bound < 1 {
             return Err(Fault::BadBound(bound).into());
         }
-        let value = self.with_stream(|state| next_below(state, bound as u32));
+        let value = match self.scripted(0.0..bound.into(), true)? {
+            Some(value) => value as u32,
+            None => self.with_stream(|state| next_below(state, bound as u32)),
+        };
         self.memory.set(A0, value);
         Ok(())
     }
 
     pub(super) fn random_float(&mut self) -> Result<(), Stop> {
-        let value = self.with_stream(|state| next(state, 24)) as f32 / (1 << 24) as f32;
+        let value = match self.scripted(0.0..1.0, false)? {
+            Some(value) => value as f32,
+            None => self.with_stream(|state| next(state, 24)) as f32 / (1 << 24) as f32,
+        };
         self.memory.set(F0, value.to_bits());
         Ok(())
     }
 
     pub(super) fn random_double(&mut self) -> Result<(), Stop> {
-        let bits = self.with_stream(|state| u64::from(next(state, 26)) << 27 | u64::from(next(state, 27)));
-        self.memory.set_long(F0, (bits as f64 / (1u64 << 53) as f64).to_bits());
+        let value = self.scripted(0.0..1.0, false)?.unwrap_or_else(|| {
+            let bits = self.with_stream(|state| u64::from(next(state, 26)) << 27 | u64::from(next(state, 27)));
+            bits as f64 / (1u64 << 53) as f64
+        });
+        self.memory.set_long(F0, value.to_bits());
         Ok(())
     }
 }

@@ -11,8 +11,6 @@ impl Machine<'_> {
     pub(super) fn read_clock(&mut self) -> Result<(), Stop> {
         self.present(Moment::Polling);
         self.host.note_fruitless_poll();
-        // A loop on the clock is seldom in its own code, which is the only place where a nudge can end it.
-        self.host.check_interruption()?;
         let now = self.host.clock()?;
         self.memory.set_long(A0, now as u64);
         Ok(())

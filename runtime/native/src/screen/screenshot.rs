@@ -12,5 +12,5 @@ pub fn save(picture: &Picture, path: &Path) -> io::Result<()> {
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&picture.rgb)?;
     writer.finish()?;
-    std::fs::write(path, bytes)
+    crate::files::replace(path, &bytes)
 }

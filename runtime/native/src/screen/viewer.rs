@@ -14,6 +14,7 @@ use super::page::Page;
 use super::terminal::Terminal;
 use super::timing::Timing;
 use crate::host::{System, sleep_until};
+use crate::os;
 
 const SPEED_HINT: &str =
     "note: this program never waits, so it runs as fast as it can; `--speed mars` slows it to MARS's pace\n";
@@ -125,7 +126,7 @@ impl Host for Viewer {
         // Showing the picture is part of the sleep, or a game that sleeps 16 ms would fall short of 60 frames a second.
         let began = self.timing.borrow_mut().take_start_of_sleep().unwrap_or_else(Instant::now);
         let end = began + Duration::from_millis(milliseconds.into());
-        self.page().map_or_else(|| sleep_until(end), |page| page.sleep_until(end))
+        self.page().map_or_else(|| sleep_until(end, os::check_interruption), |page| page.sleep_until(end))
     }
 
     fn note_fruitless_poll(&self) {
