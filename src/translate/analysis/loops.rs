@@ -3,6 +3,7 @@
 //! A loop is a *header*, which a backward edge leads to, with the later nodes that can reach such an edge.
 //! Inner loops are found first and then count as one node, so the time does not depend on how deep they nest.
 
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use std::ops::Range;
 
 use super::order::{Lists, Order};
@@ -33,16 +34,24 @@ pub struct Loops {
 fn enclosing_headers(order: &Order) -> Vec<Option<usize>> {
     // The sets are of positions in the order, so a loop's set is named by its header.
     let (mut sets, mut enclosing) = (Sets::new(order.blocks.len()), vec![None; order.position.len()]);
+    let sources = |node: usize| order.predecessors[node].iter().map(|&before| order.position[before]);
+    // For each loop so far, the positions outside it that lead into it. Hand-written code may jump into the middle
+    // of a loop, so these are more than the predecessors of its header.
+    let mut ways_in: Vec<Option<BinaryHeap<usize>>> = vec![None; order.blocks.len()];
     for header in order.headers().rev() {
-        let (first, mut pending) = (order.position[header], order.predecessors[header].to_vec());
-        while let Some(node) = pending.pop() {
-            let outermost = sets.find(order.position[node]);
+        let (first, mut pending) = (order.position[header], sources(header).collect::<BinaryHeap<usize>>());
+        while let Some(source) = pending.peek_mut().filter(|latest| **latest >= first).map(PeekMut::pop) {
+            let outermost = sets.find(source);
             if outermost > first {
                 sets.unite(first, outermost);
                 enclosing[order.blocks[outermost]] = Some(header);
-                pending.extend(&order.predecessors[order.blocks[outermost]]);
+                match ways_in[outermost].take() {
+                    Some(mut inner) => pending.append(&mut inner),
+                    None => pending.extend(sources(order.blocks[outermost])),
+                }
             }
         }
+        ways_in[first] = Some(pending);
     }
     enclosing
 }
@@ -117,6 +126,27 @@ mod tests {
     #[test]
     fn a_cycle_with_two_ways_in_is_one_loop() {
         assert_eq!(bodies(&[&[1, 2], &[2], &[1, 3], &[]]), [(vec![2, 1], 1, true)]);
+    }
+
+    /// The definition, followed literally: search backwards from each header, through later nodes only.
+    #[test]
+    fn each_loop_holds_every_later_node_that_leads_back_to_its_header() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..3000 {
+            let edges: Vec<Vec<usize>> =
+                (0..12).map(|_| (0..rng.usize(1..3)).map(|_| rng.usize(1..12)).collect()).collect();
+            let order = Order::new(edges.len(), [0], |node| edges[node].iter().copied());
+            let loops = order.loops();
+            for each in &loops.all {
+                let (mut body, mut pending) = (std::collections::BTreeSet::new(), vec![each.header]);
+                while let Some(node) = pending.pop() {
+                    if order.position[node] >= order.position[each.header] && body.insert(node) {
+                        pending.extend(&order.predecessors[node]);
+                    }
+                }
+                assert!(body.iter().all(|&node| loops.contains(each, node)), "{edges:?}");
+            }
+        }
     }
 
     #[test]
