@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use mipsc_assemble::{
-    Assembly, Diagnostic, MemoryLayout, Options, Outline, Source, limits, replace_tip, undefined_name,
+    Assembly, Diagnostic, Includer, MemoryLayout, Options, Outline, Source, limits, replace_tip, undefined_name,
 };
 use mipsc_core::program::{FileAccess, printable};
 use mipsc_native::confine;
@@ -30,7 +30,12 @@ fn include(access: &FileAccess, path: &Path) -> io::Result<Vec<u8>> {
     read_source(confine::open_regular(access, path)?)
 }
 
-pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<Assembly, Error> {
+pub fn assemble_sources(sources: Vec<Source>, options: &Options) -> Result<Assembly, Error> {
+    assemble_including(sources, options, &mut |path| include(&options.settings.files, path))
+}
+
+/// The same, with another way to read the files that `.include` names.
+pub fn assemble_including(mut sources: Vec<Source>, options: &Options, includer: Includer) -> Result<Assembly, Error> {
     if options.memory != MemoryLayout::Default && (options.devices || options.stack.is_some() || options.heap.is_some())
     {
         return Err(Error::Usage("a compact `--memory` has no room for `--devices`, `--stack` or `--heap`".to_owned()));
@@ -45,13 +50,12 @@ pub fn assemble_sources(mut sources: Vec<Source>, options: &Options) -> Result<A
     if let Some(path) = &options.exception_file {
         sources.insert(0, source(path)?);
     }
-    let assembly = mipsc_assemble::assemble(&sources, options, &mut |path| include(&options.settings.files, path))
-        .map_err(|mut diagnostics| {
-            if options.settings.files == FileAccess::Anywhere {
-                point_to_siblings(&mut diagnostics, &sources);
-            }
-            Error::Rejected(diagnostics)
-        })?;
+    let assembly = mipsc_assemble::assemble(&sources, options, includer).map_err(|mut diagnostics| {
+        if options.settings.files == FileAccess::Anywhere {
+            point_to_siblings(&mut diagnostics, &sources);
+        }
+        Error::Rejected(diagnostics)
+    })?;
     match (options.display, assembly.program.layout.display) {
         (mipsc_assemble::DisplayChoice::Given(display), None) => {
             Err(Error::Usage(format!("the display's base, {:#010x}, is not in the program's memory", display.base)))
@@ -84,22 +88,6 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 
 pub fn sources_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(files_in(folder)?.into_iter().filter(|file| has_source_extension(file)).collect())
-}
-
-/// The files of one program, found in a folder: those that no other includes, with `main` first.
-pub fn without_included(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
-    let mut sources = Vec::new();
-    for path in paths {
-        sources.push(source(path)?);
-        if paths.len() == 1 || sources.iter().map(|source| source.bytes.len()).sum::<usize>() > limits::SOURCE_BYTES {
-            return Ok(sources);
-        }
-    }
-    let outlines: Vec<Outline> = sources.iter().map(Outline::new).collect();
-    let is_included = |source: &Source| outlines.iter().any(|outline| outline.includes(&source.path));
-    let mut kept: Vec<_> = sources.into_iter().zip(&outlines).filter(|(source, _)| !is_included(source)).collect();
-    kept.sort_by_key(|(_, outline)| !outline.defines("main"));
-    Ok(kept.into_iter().map(|(source, _)| source).collect())
 }
 
 /// MARS can assemble all the files of a folder together, so a label that is not defined may be in

@@ -38,3 +38,16 @@ pub fn tell_error(error: &Error) {
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
+
+/// Text that a spreadsheet would run as a formula gets an apostrophe before it.
+fn defused(text: &str) -> String {
+    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.trim().parse::<f64>().is_err();
+    format!("{}{text}", if is_formula { "'" } else { "" })
+}
+
+/// One row of CSV, with its line end.
+pub fn csv_row(fields: impl IntoIterator<Item = String>) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(fields.into_iter().map(|field| defused(&field))).expect("writing to memory cannot fail");
+    writer.into_inner().expect("writing to memory cannot fail")
+}

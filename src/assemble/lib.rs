@@ -47,7 +47,7 @@ pub use display::display_base;
 pub use editing::{Occurrence, Part, forms_of, occurrences, operations};
 pub use options::{DIALECT_NAMES, Dialect, DisplayChoice, MemoryLayout, Options, dialect_named};
 pub use outline::Outline;
-pub use read::Includer;
+pub use read::{Includer, tidy};
 pub use source::Source;
 
 use compiled::Origin;

@@ -1,5 +1,6 @@
 //! What a file includes and defines, for callers that must choose among files before assembling them.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,9 +15,9 @@ use crate::source::Source;
 use crate::statement::{Body, Statement};
 
 pub struct Outline {
-    includes: Vec<PathBuf>,
-    labels: Vec<String>,
-    exported: Vec<String>,
+    pub includes: Vec<PathBuf>,
+    pub labels: BTreeSet<String>,
+    pub exported: BTreeSet<String>,
 }
 
 impl Outline {
@@ -41,15 +42,11 @@ impl Outline {
         Outline { includes, labels, exported }
     }
 
-    pub fn includes(&self, path: &Path) -> bool {
-        self.includes.contains(&tidy(path))
-    }
-
     pub fn exports(&self, label: &str) -> bool {
-        self.defines(label) && self.exported.iter().any(|own| own == label)
+        self.defines(label) && self.exported.contains(label)
     }
 
     pub fn defines(&self, label: &str) -> bool {
-        self.labels.iter().any(|own| own == label)
+        self.labels.contains(label)
     }
 }

@@ -17,7 +17,7 @@ use crate::{load, output};
 use mipsc_assemble::Assembly;
 use mipsc_assemble::{DIALECT_NAMES, Dialect, MemoryLayout, Options, dialect_named};
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     seconds(text.parse().unwrap_or(f64::NAN))
 }
 

@@ -9,6 +9,7 @@ pub mod lint;
 pub mod profile;
 pub mod project;
 pub mod report;
+pub mod sandbox;
 pub mod sweep;
 pub mod verify;
 pub mod workers;

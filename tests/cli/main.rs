@@ -5,6 +5,7 @@
 #[cfg(unix)]
 mod bad_input;
 mod building;
+mod classes;
 mod compatibility;
 #[cfg(unix)]
 mod compiled;
@@ -15,6 +16,7 @@ mod debugging;
 mod dialects;
 mod dropin;
 mod editors;
+mod expectations;
 mod far_calls;
 #[cfg(unix)]
 mod gcc_oracle;
@@ -22,9 +24,9 @@ mod grading;
 mod guesses;
 mod limits;
 mod portable;
+mod profiling;
 #[cfg(unix)]
 mod readme;
-mod reports;
 mod screens;
 mod shapes;
 mod shipped;
@@ -33,4 +35,5 @@ mod signals;
 #[cfg(unix)]
 mod streams;
 mod support;
+mod sweeping;
 mod warnings;

@@ -97,7 +97,7 @@ fn banner(options: &Options) -> String {
 /// those are odd: only integer loads are reads, only word stores are writes, and the last instruction is not counted.
 fn statistics(profile: &Profile) -> String {
     let count = |is_counted: fn(&Op) -> bool| -> u64 {
-        profile.words.iter().filter(|(op, _)| is_counted(op)).map(|(_, runs)| runs).sum()
+        profile.words.iter().filter(|word| is_counted(&word.op)).map(|word| word.runs).sum()
     };
     let reads = count(|op| matches!(op, Op::Load { dest, .. } | Op::LoadPart { dest, .. } if dest.is_integer()));
     let writes = count(
@@ -121,7 +121,7 @@ fn run<'p>(assembly: &'p Assembly, invocation: &Invocation) -> Result<Outcome<'p
     // Ctrl-C waits until the program's output has been flushed.
     let _deferral = Deferral::start();
     let host = host::standard(&assembly.program.settings);
-    let profile = profile(assembly, &launch(invocation.program_arguments, assembly)?, host)?;
+    let profile = profile(assembly, &launch(invocation.program_arguments, assembly)?, host, [1.0; _])?;
     output::print(statistics(&profile)).map(|()| profile.outcome)
 }
 

@@ -1,123 +1,104 @@
-//! Statistics of the last number that each run printed.
+//! What the runs on one input came to.
 
 use std::fmt::Write;
 
+use mipsc_core::program::printable;
+
+use super::histogram::{Bin, bins};
 use crate::output::grouped;
+use crate::tools::sweep::{Reading, Record, Sample, Statistic};
 
 const MOST_BINS: usize = 12;
 const LONGEST_BAR: usize = 40;
 const MOST_FAILURES_SHOWN: usize = 20;
-/// Student's t for a two-sided 95 % interval, by degrees of freedom from 1.
-const T_95: [f64; 10] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
 
-#[derive(Default)]
-pub struct Summary {
-    numbers: Vec<f64>,
-    without_number: u64,
+pub struct Summary<'a> {
+    /// The `--input`, if it was one.
+    pub input: Option<&'a str>,
+    statistics: &'a [Statistic],
+    /// One for each statistic.
+    pub samples: Vec<Sample>,
+    pub runs: u64,
     failed: u64,
     failures: Vec<String>,
+    first_output: Option<Vec<u8>>,
+    outputs_differ: bool,
 }
 
-/// The last decimal number in `text`, with its sign, fraction and exponent.
-fn last_number(text: &str) -> Option<f64> {
-    let end = text.rfind(|character: char| character.is_ascii_digit())? + 1;
-    let run =
-        text[..end].bytes().rev().take(400).take_while(|byte| byte.is_ascii_digit() || b".eE+-".contains(byte)).count();
-    // A dash or a dot that is joined to earlier text is not part of the number: `3-2` ends with 2, and `...5` with 5.
-    let is_attached = |start: usize| {
-        !text.as_bytes()[start].is_ascii_digit()
-            && text[..start].ends_with(|before: char| before.is_alphanumeric() || before == '.')
+fn histogram(sample: &Sample) -> String {
+    let bins = bins(&sample.values, MOST_BINS);
+    let (width, tallest) =
+        bins.iter().fold((0, 1), |(width, tallest), bin| (bin.label.len().max(width), bin.count.max(tallest)));
+    let bar = |Bin { label, count, .. }: &Bin| {
+        let bar = "#".repeat((count * LONGEST_BAR).div_ceil(tallest));
+        format!("  {label:>width$}  {bar:<LONGEST_BAR$}  {}\n", grouped(*count as u64))
     };
-    (end - run..end)
-        .filter(|&start| !is_attached(start))
-        .find_map(|start| text[start..end].parse().ok())
-        .filter(|number: &f64| number.is_finite())
+    bins.iter().map(bar).collect()
 }
 
-fn t_95(freedom: usize) -> f64 {
-    // Beyond the table, t is close to the normal distribution's 1.96, and two terms of a series correct the difference.
-    T_95.get(freedom - 1).copied().unwrap_or_else(|| 1.96 + 2.372 / freedom as f64 + 2.823 / (freedom as f64).powi(2))
+fn figures(sample: &Sample) -> String {
+    let (mean, margin, values) = (sample.mean, sample.margin(), || sample.values.iter().copied());
+    let Some((least, greatest)) = values().reduce(f64::min).zip(values().reduce(f64::max)) else {
+        return String::new();
+    };
+    let decimals = margin
+        .filter(|margin| *margin > 0.0)
+        .map_or(4, |margin| (1.0 - margin.log10().floor()).clamp(4.0, 15.0) as usize);
+    let interval =
+        |margin: f64| format!("95 % interval  {:.decimals$} to {:.decimals$}\n", mean - margin, mean + margin);
+    format!(
+        "mean           {mean:.decimals$}\n{}range          {least} to {greatest}\n",
+        margin.map(interval).unwrap_or_default()
+    )
 }
 
-impl Summary {
-    pub fn add(&mut self, seed: i64, status: u8, output: &str, error: Option<&str>) {
-        if status != 0 {
+impl<'a> Summary<'a> {
+    pub fn new(input: Option<&'a str>, statistics: &'a [Statistic]) -> Summary<'a> {
+        let samples = vec![Sample::default(); statistics.len()];
+        Summary {
+            input,
+            statistics,
+            samples,
+            runs: 0,
+            failed: 0,
+            failures: Vec::new(),
+            first_output: None,
+            outputs_differ: false,
+        }
+    }
+
+    pub fn add(&mut self, seed: i64, record: &Record, readings: &[Option<Reading>]) {
+        self.runs += 1;
+        if record.status != 0 {
             self.failed += 1;
-            if self.failures.len() < MOST_FAILURES_SHOWN {
-                self.failures.push(format!(
-                    "  seed {seed}: status {status}{}\n",
-                    error.map(|error| format!(", {error}")).unwrap_or_default()
-                ));
-            }
-        } else if let Some(number) = last_number(output) {
-            self.numbers.push(number);
-        } else {
-            self.without_number += 1;
+            let error = record.error.as_ref().map(|error| format!(", {error}")).unwrap_or_default();
+            let is_shown = self.failures.len() < MOST_FAILURES_SHOWN;
+            self.failures.extend(is_shown.then(|| format!("  seed {seed}: status {}{error}\n", record.status)));
+            return;
+        }
+        self.outputs_differ |= *self.first_output.get_or_insert_with(|| record.output.clone()) != record.output;
+        for (sample, reading) in self.samples.iter_mut().zip(readings) {
+            reading.iter().for_each(|reading| sample.add(*reading));
         }
     }
 
-    /// A bar for each value if there are few, and otherwise for each of some equal ranges.
-    fn histogram(sorted: &[f64]) -> String {
-        let values: Vec<&[f64]> = sorted.chunk_by(|first, second| first == second).take(MOST_BINS + 1).collect();
-        let bins: Vec<(String, usize)> = if values.len() <= MOST_BINS {
-            values.iter().map(|same| (same[0].to_string(), same.len())).collect()
-        } else {
-            let (least, most) = (sorted[0], sorted[sorted.len() - 1]);
-            let is_whole = sorted.iter().all(|number| number.fract() == 0.0);
-            let width = if is_whole {
-                ((most - least + 1.0) / MOST_BINS as f64).ceil()
-            } else {
-                (most - least) / MOST_BINS as f64
-            };
-            let decimals = if is_whole { 0 } else { (1.0 - width.log10().floor()).clamp(0.0, 15.0) as usize };
-            let bin_of = |number: f64| (((number - least) / width) as usize).min(MOST_BINS - 1);
-            let bin = |number: usize| {
-                let start = least + width * number as f64;
-                let count = sorted.partition_point(|&other| bin_of(other) <= number)
-                    - sorted.partition_point(|&other| bin_of(other) < number);
-                (format!("{start:.decimals$} to {:.decimals$}", start + width - f64::from(u8::from(is_whole))), count)
-            };
-            (0..=bin_of(most)).map(bin).collect()
+    /// Whether each statistic that has any values has at least `fewest`, and an interval within ± `precision`.
+    pub fn is_within(&self, precision: f64, fewest: usize) -> bool {
+        let is_within = |sample: &Sample| {
+            sample.values.len() >= fewest && sample.margin().is_some_and(|margin| margin <= precision)
         };
-        let (width, tallest) =
-            bins.iter().fold((0, 1), |(width, tallest), (label, count)| (label.len().max(width), *count.max(&tallest)));
-        let bar = |(label, count): &(String, usize)| {
-            format!(
-                "  {label:>width$}  {:<LONGEST_BAR$}  {}\n",
-                "#".repeat((count * LONGEST_BAR).div_ceil(tallest)),
-                grouped(*count as u64)
-            )
-        };
-        bins.iter().map(bar).collect()
+        self.samples.iter().all(|sample| sample.values.is_empty() || is_within(sample))
     }
 
-    pub fn text(mut self) -> String {
-        let count = self.numbers.len();
-        let mut text = format!("runs           {}\n", grouped(count as u64 + self.without_number + self.failed));
-        if count > 0 {
-            self.numbers.sort_by(f64::total_cmp);
-            let mean = self.numbers.iter().sum::<f64>() / count as f64;
-            let deviation = (self.numbers.iter().map(|number| (number - mean).powi(2)).sum::<f64>()
-                / (count - 1).max(1) as f64)
-                .sqrt();
-            let margin = (count > 1).then(|| t_95(count - 1) * deviation / (count as f64).sqrt());
-            let decimals = margin
-                .filter(|margin| *margin > 0.0)
-                .map_or(4, |margin| (1.0 - margin.log10().floor()).clamp(4.0, 15.0) as usize);
-            let _ = writeln!(text, "mean           {mean:.decimals$}");
-            text.extend(margin.map(|margin| {
-                format!("95 % interval  {:.decimals$} to {:.decimals$}\n", mean - margin, mean + margin)
-            }));
-            let _ = write!(
-                text,
-                "range          {} to {}\n\n{}\n",
-                self.numbers[0],
-                self.numbers[count - 1],
-                Summary::histogram(&self.numbers)
-            );
-        }
-        if self.without_number > 0 {
-            let _ = writeln!(text, "no number      {}", grouped(self.without_number));
+    pub fn text(&self, has_histograms: bool) -> String {
+        let mut text = self.input.map(|input| format!("input          {}\n", printable(input))).unwrap_or_default();
+        let _ = writeln!(text, "runs           {}", grouped(self.runs));
+        for (statistic, sample) in self.statistics.iter().zip(&self.samples) {
+            text.extend(statistic.pattern.as_ref().map(|_| format!("statistic      {}\n", printable(&statistic.name))));
+            text += &figures(sample);
+            text.extend((has_histograms && !sample.values.is_empty()).then(|| format!("\n{}\n", histogram(sample))));
+            let missing = self.runs - self.failed - sample.values.len() as u64;
+            text.extend((missing > 0).then(|| format!("no number      {}\n", grouped(missing))));
         }
         let _ = write!(text, "failed         {}\n{}", grouped(self.failed), self.failures.concat());
         text.extend(
@@ -125,33 +106,36 @@ impl Summary {
         );
         text
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_last_number_is_read_whole() {
-        for (text, number) in [
-            ("won 49%\n", 49.0),
-            ("1 then -2.5.", -2.5),
-            ("1.0E-4", 1e-4),
-            ("score 3-2", 2.0),
-            ("wait...5", 5.0),
-            ("size12", 12.0),
-        ] {
-            assert_eq!(last_number(text), Some(number), "{text}");
+    /// The reasons not to trust the figures.
+    pub fn doubts(&self, precision: Option<f64>) -> Vec<String> {
+        let mut doubts = Vec::new();
+        if self.runs - self.failed > 1 && !self.outputs_differ {
+            let why = "the program seeds itself, draws no random numbers, or rounds the differences away";
+            doubts.push(format!("every seed gave the same output: {why}"));
         }
-        assert_eq!(last_number("none"), None);
-    }
-
-    #[test]
-    fn the_interval_is_students() {
-        let mut summary = Summary::default();
-        (1..=5).for_each(|number| summary.add(number, 0, &number.to_string(), None));
-        // 3 ± 2.776 × √2.5 / √5
-        assert!(summary.text().contains("1.0371 to 4.9629"));
-        assert!((t_95(30) - 2.042).abs() < 0.001);
+        for (statistic, sample) in self.statistics.iter().zip(&self.samples) {
+            let what = if statistic.pattern.is_some() {
+                format!("`{}`", printable(&statistic.name))
+            } else {
+                "the number".to_owned()
+            };
+            match (sample.margin().zip(sample.unit), precision) {
+                _ if sample.values.is_empty() && (statistic.pattern.is_some() || precision.is_some()) => {
+                    doubts.push(format!("no run printed {what}"))
+                }
+                (Some((margin, _)), Some(precision)) if margin > precision => doubts.push(format!(
+                    "after {} runs the interval of {what} is still ±{margin:.2e}; raise `--max-runs`",
+                    grouped(self.runs)
+                )),
+                (Some((margin, unit)), _) if 2.0 * margin < unit => doubts.push(format!(
+                    "the interval is narrower than the rounding of {what}, which is printed in steps of {}: \
+                     if it is not exact, print more digits",
+                    unit as f32
+                )),
+                _ => {}
+            }
+        }
+        doubts
     }
 }

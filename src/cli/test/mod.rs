@@ -1,6 +1,8 @@
 //! `mipsc test`: submissions against a suite.
 
-mod report;
+mod export;
+mod junit;
+mod text;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -11,20 +13,31 @@ use mipsc_core::status;
 use super::arguments::default_dialect;
 use crate::error::Error;
 use crate::output;
-use crate::tools::{grade, workers};
+use crate::tools::grade::{self, Layout};
+use crate::tools::workers;
+
+/// More submissions than this get a table.
+const MOST_IN_FULL: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
+    /// Each failure; for a class, a table and the commonest failures
     Text,
+    /// Each failure, for a class too
+    Full,
     Json,
     Junit,
+    /// A row for each submission, with a column for each case
+    Csv,
+    /// Gradescope's results.json, for one submission
+    Gradescope,
 }
 
 #[derive(Args)]
 pub struct Arguments {
     /// A TOML file, or a folder of NAME.in and NAME.out files
     suite: PathBuf,
-    /// Source files, or folders whose source files make one program
+    /// Source files, folders or zips; or a class: a course site's download, or a folder with an item for each student
     #[arg(required = true)]
     submissions: Vec<PathBuf>,
     /// How many cases at once; by default, one for each core
@@ -33,17 +46,39 @@ pub struct Arguments {
     /// How to report
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Write a file for each student into this folder
+    #[arg(long, value_name = "DIR")]
+    feedback: Option<PathBuf>,
+    /// What each path holds
+    #[arg(long, default_value = "auto")]
+    layout: Layout,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
         let suite = grade::read_suite(&self.suite, default_dialect()?)?;
-        let report = grade::grade(&suite, &self.submissions, workers::count(self.jobs))?;
+        let is_gradescope = self.format == Format::Gradescope;
+        let layout = if is_gradescope && self.layout == Layout::Auto { Layout::Single } else { self.layout };
+        let intake = grade::take_in(&self.submissions, layout)?;
+        if is_gradescope && intake.hand_ins.len() > 1 {
+            return Err(Error::Usage("`--format gradescope` reports on one submission".to_owned()));
+        }
+        let is_class = intake.has_class || intake.hand_ins.len() > MOST_IN_FULL;
+        let report = grade::grade(&suite, intake, workers::count(self.jobs))?;
+        if let Some(folder) = &self.feedback {
+            export::write_feedback(&report, folder)?;
+        }
         match self.format {
-            Format::Text => output::print(report::text(&report)),
+            Format::Text if is_class => output::print(text::table(&report)),
+            Format::Text | Format::Full => output::print(text::in_full(&report)),
             Format::Json => output::print_json(&report),
-            Format::Junit => output::print(report::junit(&report)),
+            Format::Junit => output::print(junit::xml(&report)),
+            Format::Csv => output::print(export::csv(&report)),
+            Format::Gradescope => output::print_json(&export::gradescope(&report.submissions[0])),
         }?;
+        if !matches!(self.format, Format::Text | Format::Full) {
+            mipsc_native::process::tell(&text::unmatched(&report));
+        }
         Ok(if report.all_passed() { 0 } else { status::DIFFERENCE })
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mipsc_assemble::Dialect;
 
-use super::suite::{Case, Matching, Suite, Text, limited};
+use super::suite::{Case, Suite, Text, limited};
 use crate::error::{Error, shown};
 use crate::load;
 
@@ -29,12 +29,5 @@ pub fn read_suite(folder: &Path, dialect: Dialect) -> Result<Suite, Error> {
         let input = inputs.get(&path.file_stem()).map_or(Ok(Text::default()), |input| Text::read(input))?;
         cases.push(Case { name, input, output: Some(Text::read(path)?), points: 1.0, ..Case::default() });
     }
-    Ok(Suite {
-        options: limited(dialect),
-        before: Vec::new(),
-        after: Vec::new(),
-        files: Vec::new(),
-        matching: Matching::Exact,
-        cases,
-    })
+    Ok(Suite { options: limited(dialect), cases, ..Suite::default() })
 }

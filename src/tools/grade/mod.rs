@@ -2,83 +2,94 @@
 
 mod case;
 mod folder_suite;
+mod intake;
+mod matching;
 mod picture;
 mod report;
 mod suite;
+mod toml_keys;
 mod toml_suite;
+mod values;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use mipsc_assemble::{Assembly, Dialect};
-use mipsc_core::program::FileAccess;
+use mipsc_assemble::Dialect;
 use mipsc_native::os;
 
 use super::workers;
 use crate::error::{Error, shown};
 use crate::files::Scratch;
-use crate::load;
 use case::Verdict;
-pub use report::{Report, Submission};
-use suite::Suite;
+pub use intake::{Intake, Layout, take_in};
+pub use report::{Outcome, Report, Submission};
 pub use suite::read_text;
+use suite::{Suite, Text};
 
 /// Reads a TOML file or a folder. `dialect` is for a suite that names none.
 pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
-    let suite =
+    let mut suite =
         if path.is_dir() { folder_suite::read_suite(path, dialect) } else { toml_suite::read_suite(path, dialect) }?;
-    if suite.cases.is_empty() { Err(Error::Usage(format!("{} has no cases", shown(path)))) } else { Ok(suite) }
+    if suite.cases.is_empty() {
+        return Err(Error::Usage(format!("{} has no cases", shown(path))));
+    }
+    let own_name = path.with_extension("s").to_string_lossy().into_owned();
+    suite.likely_names = [&suite.submit[..], &[own_name, "main.s".to_owned()]].concat();
+    if let Some(reference) = suite.reference.clone() {
+        learn_from(&reference, &mut suite)?;
+    }
+    Ok(suite)
 }
 
-/// A submission's source files, and the folder that it may include from.
-fn sources(submission: &Path) -> Result<(Vec<PathBuf>, PathBuf), Error> {
-    if !submission.is_dir() {
-        return Ok((vec![submission.to_owned()], load::folder_of(submission).to_owned()));
+/// Gives the reference's output to each case that has none, and its status too unless the case gives one.
+fn learn_from(reference: &Path, suite: &mut Suite) -> Result<(), Error> {
+    let (assembly, scratch) = (intake::assemble_file(suite, reference)?, Scratch::new()?);
+    for number in 0..suite.cases.len() {
+        if suite.cases[number].output.is_some() {
+            continue;
+        }
+        let mut verdict = case::run(suite, &suite.cases[number], &assembly, scratch.path());
+        if let (None, Some(status @ 1..)) = (suite.cases[number].status, verdict.exit) {
+            suite.cases[number].status = Some(status);
+            verdict = case::run(suite, &suite.cases[number], &assembly, scratch.path());
+        }
+        let case = &mut suite.cases[number];
+        if !verdict.failures.is_empty() {
+            let why = verdict.failures.join("\n");
+            return Err(Error::Usage(format!(
+                "the reference, {}, fails the case {:?}:\n{why}",
+                shown(reference),
+                case.name
+            )));
+        }
+        case.output = Some(Text { plain: verdict.output, as_saved: None });
     }
-    let mut files = load::sources_in(submission)?;
-    // A link could make the suite's own files, or another student's, part of the submission.
-    files.retain(|file| !file.is_symlink());
-    if files.is_empty() {
-        return Err(Error::Usage(format!("{} holds no .s or .asm files", shown(submission))));
-    }
-    Ok((files, submission.to_owned()))
+    Ok(())
 }
 
-fn assemble(suite: &Suite, submission: &Path) -> Result<Assembly, Error> {
-    let (files, folder) = sources(submission)?;
-    let mut options = suite.options.clone();
-    options.settings.files = FileAccess::Within(folder);
-    let own = load::without_included(&files)?;
-    let [before, after] = [&suite.before, &suite.after]
-        .map(|paths| paths.iter().map(|path| load::source(path)).collect::<Result<Vec<_>, _>>());
-    load::assemble_sources(before?.into_iter().chain(own).chain(after?).collect(), &options)
-}
-
-/// Runs the cases, `jobs` at a time. Each submission is assembled once.
-pub fn grade(suite: &Suite, submissions: &[PathBuf], jobs: usize) -> Result<Report, Error> {
-    for submission in submissions {
-        submission.metadata().map_err(|error| Error::Unreadable(submission.clone(), error))?;
-    }
+/// Runs the cases, `jobs` at a time. Each submission is assembled when its turn comes.
+pub fn grade(suite: &Suite, intake: Intake, jobs: usize) -> Result<Report, Error> {
     // After Ctrl-C the running cases end and no more begin. The process ends when this folder has been removed.
     let scratch = Scratch::new()?;
     let folder = scratch.path();
-    let tasks = submissions.iter().enumerate().flat_map(|(number, submission)| {
-        let assembled = Arc::new(assemble(suite, submission).map_err(|error| error.to_string()));
+    let tasks = intake.hand_ins.into_iter().flat_map(|hand_in| {
+        let mut submission = Submission { student: hand_in.student.clone(), ..Submission::default() };
+        let assembled = hand_in.assemble(suite, &mut submission.notes).map_err(|error| submission.error = Some(error));
+        let (assembly, mut submission) = (assembled.ok().map(Arc::new), Some(submission));
         suite.cases.iter().map(move |case| {
-            let (assembled, error) = (Arc::clone(&assembled), assembled.as_ref().as_ref().err().cloned());
-            let work = move || {
-                assembled.as_ref().as_ref().map_or_else(
-                    |_| Verdict::failed("the submission does not assemble"),
-                    |assembly| case::run(suite, case, assembly, folder),
-                )
+            let assembly = assembly.clone();
+            let work = move || match assembly {
+                Some(assembly) => Verdict { output: Vec::new(), ..case::run(suite, case, &assembly, folder) },
+                None => Verdict::failed("the submission does not assemble"),
             };
-            Ok(((number, case, error), work))
+            // A submission joins the report with its first case.
+            Ok(((submission.take(), case), work))
         })
     });
-    let mut report = Report::new(submissions);
-    let tasks = tasks.take_while(|_| !os::is_terminating());
-    workers::run_in_order(jobs, tasks, |(number, case, error), verdict| {
-        report.add(number, case, error, verdict.unwrap_or_else(|| Verdict::failed("mipsc itself failed")));
+    let mut report = Report::new(intake.unmatched);
+    workers::run_in_order(jobs, tasks.take_while(|_| !os::is_terminating()), |(submission, case), verdict| {
+        report.submissions.extend(submission);
+        report.add(case, verdict.unwrap_or_else(|| Verdict::failed("mipsc itself failed")));
         Ok(())
     })?;
     Ok(report)

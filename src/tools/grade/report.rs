@@ -1,10 +1,9 @@
 //! The results of a suite. Their JSON form is part of mipsc's promise to its users.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
 use super::case::Verdict;
+use super::intake::Student;
 use super::suite::Case;
 use crate::tools::report::VERSION;
 
@@ -12,17 +11,22 @@ use crate::tools::report::VERSION;
 pub struct Report {
     pub version: u32,
     pub submissions: Vec<Submission>,
+    /// The files of a download that belong to no student.
+    pub unmatched: Vec<String>,
 }
 
 #[derive(Serialize, Default)]
 pub struct Submission {
-    pub name: String,
+    #[serde(flatten)]
+    pub student: Student,
     pub passed: usize,
     pub failed: usize,
     pub points: f64,
     pub possible_points: f64,
     /// Why it does not assemble.
     pub error: Option<String>,
+    /// The choices that were made among its files.
+    pub notes: Vec<String>,
     pub cases: Vec<Outcome>,
 }
 
@@ -30,26 +34,33 @@ pub struct Submission {
 pub struct Outcome {
     pub name: String,
     pub passed: bool,
+    pub hidden: bool,
+    pub points: f64,
+    pub possible_points: f64,
     pub seconds: f64,
     pub failures: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Report {
-    pub(super) fn new(submissions: &[PathBuf]) -> Report {
-        let named = |path: &PathBuf| Submission { name: path.to_string_lossy().into_owned(), ..Submission::default() };
-        Report { version: VERSION, submissions: submissions.iter().map(named).collect() }
+    pub(super) fn new(unmatched: Vec<String>) -> Report {
+        Report { version: VERSION, submissions: Vec::new(), unmatched }
     }
 
-    pub(super) fn add(&mut self, number: usize, case: &Case, error: Option<String>, verdict: Verdict) {
-        let (submission, passed) = (&mut self.submissions[number], verdict.failures.is_empty());
-        submission.error = error;
+    /// Adds a result to the last submission.
+    pub(super) fn add(&mut self, case: &Case, verdict: Verdict) {
+        let Some(submission) = self.submissions.last_mut() else { return };
+        let passed = verdict.failures.is_empty();
+        let points = if passed { case.points } else { 0.0 };
         submission.possible_points += case.points;
-        submission.points += if passed { case.points } else { 0.0 };
+        submission.points += points;
         *(if passed { &mut submission.passed } else { &mut submission.failed }) += 1;
         submission.cases.push(Outcome {
             name: case.name.clone(),
             passed,
+            hidden: case.is_hidden,
+            points,
+            possible_points: case.points,
             seconds: verdict.micros as f64 / 1e6,
             failures: verdict.failures,
             warnings: verdict.warnings,

@@ -1,14 +1,13 @@
 //! What a suite holds, however it was written: its cases, and the limits that they run under.
 
-use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mipsc_core::isa::Reg;
 use mipsc_core::picture::Picture;
-use serde::Deserialize;
 
+use super::matching::Matching;
+use super::values::Values;
 use crate::error::{Error, shown};
 use mipsc_assemble::{Dialect, Options};
 
@@ -17,40 +16,6 @@ const DEFAULT_STEPS: u64 = 500_000_000;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const DEFAULT_OUTPUT: u64 = 1 << 20;
 const AUTO_HEAP: u64 = 256 << 20;
-
-/// A register's or a word's contents.
-#[derive(Clone, Deserialize)]
-#[serde(untagged, expecting = "expected a number or a label")]
-pub enum Value {
-    Number(i64),
-    Label(String),
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Contents {
-    Words(Vec<Value>),
-    Halves(Vec<Value>),
-    Bytes(Vec<Value>),
-    /// Text, which is followed in memory by a NUL.
-    String(String),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Matching {
-    #[default]
-    Exact,
-    /// White space at the end of each line, and at the end of the output, is ignored.
-    Trimmed,
-}
-
-/// Registers and memory, given or expected.
-#[derive(Default)]
-pub struct Values {
-    pub registers: Vec<(Reg, Value)>,
-    pub memory: BTreeMap<String, Contents>,
-}
 
 /// A case's input or its expected output.
 #[derive(Default)]
@@ -66,23 +31,36 @@ pub struct Case {
     pub name: String,
     pub input: Text,
     pub output: Option<Text>,
+    pub matching: Matching,
+    /// How far a real number may be from the one expected.
+    pub tolerance: f64,
     pub picture: Option<Picture>,
-    pub status: u8,
+    /// Without one, 0 is expected.
+    pub status: Option<u8>,
     pub arguments: Vec<String>,
     pub seed: u64,
+    pub random: Option<Vec<f64>>,
+    pub clock: Option<i64>,
     pub points: f64,
+    /// Students are told only whether they passed it.
+    pub is_hidden: bool,
     pub call: Option<String>,
     pub given: Values,
     pub expected: Values,
 }
 
+#[derive(Default)]
 pub struct Suite {
     pub options: Options,
     pub before: Vec<PathBuf>,
     pub after: Vec<PathBuf>,
     /// The name and contents of each file that every case starts with.
     pub files: Vec<(PathBuf, Vec<u8>)>,
-    pub matching: Matching,
+    /// The names of the files that a student has to hand in.
+    pub submit: Vec<String>,
+    /// The names that suggest that a file is the one meant, the likeliest first.
+    pub likely_names: Vec<String>,
+    pub reference: Option<PathBuf>,
     pub cases: Vec<Case>,
 }
 
@@ -106,9 +84,9 @@ fn plain_text(bytes: &[u8]) -> Option<String> {
     (!is_malformed).then(|| text.replace("\r\n", "\n"))
 }
 
-/// Reads a TOML file.
+/// Reads a TOML or JSON file.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    plain_text(&read(path)?).ok_or_else(|| Error::Usage(format!("{} is not UTF-8, as TOML must be", shown(path))))
+    plain_text(&read(path)?).ok_or_else(|| Error::Usage(format!("{} is not UTF-8", shown(path))))
 }
 
 impl Text {
@@ -126,19 +104,8 @@ pub fn limited(dialect: Dialect) -> Options {
     let heap = matches!(dialect, Dialect::Auto | Dialect::Mipsy).then_some(AUTO_HEAP);
     Options { heap, ..Options::default() }
         .dialect(dialect)
+        .no_files()
         .max_steps(DEFAULT_STEPS)
         .max_output(DEFAULT_OUTPUT)
         .timeout(Some(DEFAULT_TIMEOUT))
-}
-
-impl Contents {
-    /// The values and the width of each in bits. A string has no values.
-    pub fn numbers(&self) -> (&[Value], u32) {
-        match self {
-            Contents::Words(values) => (values, 32),
-            Contents::Halves(values) => (values, 16),
-            Contents::Bytes(values) => (values, 8),
-            Contents::String(_) => (&[], 8),
-        }
-    }
 }

@@ -1,6 +1,6 @@
-//! A suite as users write it in TOML. Every released version of this format must keep opening.
+//! Checks a TOML suite, with the line of each mistake, and makes a [`Suite`] of it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -8,71 +8,16 @@ use mipsc_core::isa::Reg;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::matching::{Matching, whole_pattern};
 use super::picture;
-use super::suite::{Case, Contents, DEFAULT_TIMEOUT, Matching, Suite, Text, Value, Values, limited, read, read_text};
+use super::suite::{Case, DEFAULT_TIMEOUT, Suite, Text, limited, read, read_text};
+use super::toml_keys::{Versioned, Written, WrittenCase, WrittenMatching, WrittenValues};
+use super::values::{Value, Values};
 use crate::error::{Error, shown};
 use crate::units::{parse_display, parse_memory_size, parse_size, seconds};
 use mipsc_assemble::Dialect;
 
 const VERSION: i64 = 1;
-
-#[derive(Deserialize)]
-struct Versioned {
-    version: Option<Spanned<i64>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Written {
-    version: i64,
-    dialect: Option<Spanned<String>>,
-    entry: Option<String>,
-    delay_slots: bool,
-    display: Option<Spanned<String>>,
-    exception_file: Option<Spanned<PathBuf>>,
-    before: Vec<Spanned<PathBuf>>,
-    after: Vec<Spanned<PathBuf>>,
-    files: Vec<Spanned<PathBuf>>,
-    matching: Matching,
-    limits: WrittenLimits,
-    case: Vec<Spanned<WrittenCase>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct WrittenLimits {
-    max_steps: Option<u64>,
-    timeout: Option<Spanned<f64>>,
-    max_output: Option<Spanned<toml::Value>>,
-    stack: Option<Spanned<toml::Value>>,
-    heap: Option<Spanned<toml::Value>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct WrittenValues {
-    registers: BTreeMap<Spanned<String>, Value>,
-    memory: BTreeMap<String, Contents>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct WrittenCase {
-    name: Option<String>,
-    input: Option<String>,
-    input_file: Option<Spanned<PathBuf>>,
-    output: Option<String>,
-    output_file: Option<Spanned<PathBuf>>,
-    keys: Option<Spanned<String>>,
-    picture: Option<Spanned<PathBuf>>,
-    status: u8,
-    args: Vec<String>,
-    seed: i64,
-    points: Option<Spanned<f64>>,
-    call: Option<String>,
-    given: Option<WrittenValues>,
-    expect: WrittenValues,
-}
 
 /// A suite's text, for locating its errors.
 struct Reader<'a> {
@@ -130,28 +75,66 @@ impl Reader<'_> {
     }
 
     fn values(&self, written: WrittenValues, case: Range<usize>) -> Result<Values, Error> {
-        let fits = |value: &Value, bits: u32| !matches!(value, Value::Number(number) if !(-1 << (bits - 1)..1 << bits).contains(number));
+        let fits = |value: &Value, bits: usize| match value {
+            Value::Number(number) => (-1 << (bits - 1)..1 << bits).contains(number),
+            Value::Label(_) => true,
+            Value::Single(_) | Value::Double { .. } => false,
+        };
         for (label, contents) in &written.memory {
-            let (values, bits) = contents.numbers();
-            if !values.iter().all(|value| fits(value, bits)) {
-                return Err(self.error(case, format!("`memory.{label}`: a value does not fit in {bits} bits")));
+            let (values, size) = contents.elements();
+            if !values.iter().all(|value| fits(value, 8 * size)) {
+                let why = format!("`memory.{label}`: a value does not fit in an integer of {} bits", 8 * size);
+                return Err(self.error(case, why));
             }
         }
-        let register =
-            |(name, value): (Spanned<String>, Value)| match Reg::named(name.get_ref().trim_start_matches('$')) {
-                None => Err(self.error(name.span(), format!("`{name}` is not a register"))),
-                Some(_) if !fits(&value, 32) => {
-                    Err(self.error(name.span(), format!("`{name}`: the value does not fit in 32 bits")))
+        let register = |(name, value): (Spanned<String>, Value)| {
+            let why = match (Reg::named(name.get_ref().trim_start_matches('$')), &value) {
+                (None, _) => "there is no such register",
+                (Some(register), _) if fits(&value, 32) => return Ok((register, value)),
+                (_, Value::Number(_)) => "the value does not fit in 32 bits",
+                (Some(register), _) if !register.is_float() => "only a floating-point register holds a real number",
+                (Some(register), Value::Double { .. }) if register.number() % 2 == 1 => {
+                    "a double needs an even register"
                 }
-                Some(register) => Ok((register, value)),
+                (Some(register), _) => return Ok((register, value)),
             };
+            Err(self.error(name.span(), format!("`{name}`: {why}")))
+        };
         Ok(Values {
             registers: written.registers.into_iter().map(register).collect::<Result<_, _>>()?,
             memory: written.memory,
         })
     }
 
-    fn case(&self, written: Spanned<WrittenCase>, names: &mut BTreeSet<String>) -> Result<Case, Error> {
+    /// A case's way of matching, and its tolerance. A tolerance alone asks for `numbers`.
+    fn matching(
+        &self,
+        matching: Option<WrittenMatching>,
+        tolerance: Option<&Spanned<f64>>,
+        output: Option<&Text>,
+        case: Range<usize>,
+    ) -> Result<(Matching, f64), Error> {
+        if let Some(tolerance) = tolerance.filter(|tolerance| !(0.0..f64::INFINITY).contains(tolerance.get_ref())) {
+            return Err(self.error(tolerance.span(), "`tolerance` must be a number, 0 or more"));
+        }
+        let matching = match (matching.or(tolerance.map(|_| WrittenMatching::Numbers)), output) {
+            (None | Some(WrittenMatching::Exact), _) => Matching::Exact,
+            (Some(WrittenMatching::Numbers), _) => Matching::Numbers,
+            (Some(WrittenMatching::Regex), Some(output)) => whole_pattern(&String::from_utf8_lossy(&output.plain))
+                .map(Matching::Pattern)
+                .map_err(|why| self.error(case, format!("`output` is not a regular expression: {why}")))?,
+            // What a reference prints is no pattern.
+            (Some(WrittenMatching::Trimmed | WrittenMatching::Regex), _) => Matching::Trimmed,
+        };
+        Ok((matching, tolerance.map_or(0.0, |tolerance| *tolerance.get_ref())))
+    }
+
+    fn case(
+        &self,
+        written: Spanned<WrittenCase>,
+        suite: &Written,
+        names: &mut BTreeSet<String>,
+    ) -> Result<Case, Error> {
         let (span, written) = (written.span(), written.into_inner());
         let name = written.name.ok_or_else(|| self.error(span.clone(), "this case has no `name`"))?;
         if !names.insert(name.clone()) {
@@ -171,15 +154,27 @@ impl Reader<'_> {
             picture::decode(&read(&self.file("picture", &name)?)?)
                 .map_err(|why| self.error(name.span(), format!("`picture` must be a PNG file of the display: {why}")))
         };
+        let output = self.text_or_file("output", written.output, written.output_file)?;
+        let (matching, tolerance) = self.matching(
+            written.matching.or(suite.matching.filter(|_| written.tolerance.is_none())),
+            written.tolerance.as_ref().or(suite.tolerance.as_ref()),
+            output.as_ref(),
+            span.clone(),
+        )?;
         Ok(Case {
             picture: written.picture.map(picture).transpose()?,
             name,
             input: self.text_or_file("input", input, written.input_file)?.unwrap_or_default(),
-            output: self.text_or_file("output", written.output, written.output_file)?,
+            output,
+            matching,
+            tolerance,
             status: written.status,
             arguments: written.args,
             seed: written.seed as u64,
             points: written.points.map_or(1.0, Spanned::into_inner),
+            random: written.random,
+            clock: written.clock.or(suite.clock),
+            is_hidden: written.hidden,
             call: written.call,
             given: self.values(written.given.unwrap_or_default(), span.clone())?,
             expected: self.values(written.expect, span)?,
@@ -194,7 +189,7 @@ impl Reader<'_> {
             }
             Some(_) => {}
         }
-        let written: Written = self.parse()?;
+        let mut written: Written = self.parse()?;
         let dialect = |name: Spanned<String>| {
             mipsc_assemble::dialect_named(name.get_ref()).ok_or_else(|| {
                 self.error(
@@ -209,11 +204,13 @@ impl Reader<'_> {
         let paths = |key, names: &[Spanned<PathBuf>]| {
             names.iter().map(|name| self.file(key, name)).collect::<Result<Vec<_>, _>>()
         };
-        let (limits, mut names) = (written.limits, BTreeSet::new());
+        let (cases, mut names) = (std::mem::take(&mut written.case), BTreeSet::new());
         let cases =
-            written.case.into_iter().map(|case| self.case(case, &mut names)).collect::<Result<Vec<Case>, _>>()?;
+            cases.into_iter().map(|case| self.case(case, &written, &mut names)).collect::<Result<Vec<Case>, _>>()?;
+        let limits = written.limits;
         let mut options = limited(written.dialect.map_or(Ok(default_dialect), dialect)?)
             .timeout(Some(limits.timeout.map_or(Ok(DEFAULT_TIMEOUT), timeout)?));
+        options.settings.sanitize = written.sanitize;
         options.settings.max_steps = limits.max_steps.or(options.settings.max_steps);
         options.settings.max_output =
             self.size("max_output", limits.max_output, parse_size)?.or(options.settings.max_output);
@@ -233,7 +230,9 @@ impl Reader<'_> {
             before: paths("before", &written.before)?,
             after: paths("after", &written.after)?,
             files,
-            matching: written.matching,
+            submit: written.submit,
+            likely_names: Vec::new(),
+            reference: paths("reference", written.reference.as_slice())?.pop(),
             cases,
         })
     }

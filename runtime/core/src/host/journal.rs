@@ -93,6 +93,22 @@ impl Journal {
         self.record.as_deref()
     }
 
+    /// All the standard input that the run was given, unless it also used a file.
+    pub fn input_of_run_without_files(&self) -> Option<Vec<u8>> {
+        let (record, mut start, mut input) = (self.record.as_ref()?, 0, Vec::new());
+        while let Some((question, answer, end)) = entry_at(record, start) {
+            match question {
+                Question::Input => {
+                    input.extend(answer.bytes.repeat(u16::from_le_bytes(*record[..end].last_chunk()?).into()))
+                }
+                Question::Open | Question::Rename => return None,
+                _ => {}
+            }
+            start = end;
+        }
+        Some(input)
+    }
+
     pub fn is_overfull(&self) -> bool {
         self.position.end > self.limit
     }

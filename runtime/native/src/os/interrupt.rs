@@ -92,12 +92,17 @@ impl Drop for Deferral {
 
 /// Waits for a child to end, and kills it if this process is asked to end first.
 pub fn wait_for_child(child: &mut Child) -> io::Result<ExitStatus> {
+    wait_for_child_unless(child, || false)
+}
+
+/// The same, and it also kills a child that `must_end`.
+pub fn wait_for_child_unless(child: &mut Child, must_end: impl Fn() -> bool) -> io::Result<ExitStatus> {
     let (started, mut asked) = (Instant::now(), None);
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }
-        if is_terminating() && asked.get_or_insert_with(Instant::now).elapsed() > CHILD_GRACE {
+        if must_end() || (is_terminating() && asked.get_or_insert_with(Instant::now).elapsed() > CHILD_GRACE) {
             child.kill()?;
         }
         // Polling adds at most 2 % to the wait.

@@ -16,7 +16,9 @@ use std::time::Duration;
 
 pub(crate) use cpu::native_convention;
 pub(crate) use guard::{NativeStack, with_native_stack};
-pub use interrupt::{Deferral, check_interruption, is_terminating, wait_for_child, with_timeout};
+pub use interrupt::{
+    Deferral, check_interruption, is_terminating, wait_for_child, wait_for_child_unless, with_timeout,
+};
 pub(crate) use memory::Mapping;
 pub(crate) use system::{
     KeyMode, is_interrupted, is_unsafe_to_resolve, open_file, read_input, terminal_size, write_stream,

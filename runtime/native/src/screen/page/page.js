@@ -9,6 +9,8 @@
  */
 
 const LONGEST_CONSOLE = 65536;
+/** Pictures arrive unevenly. Keeping this many gives each refresh of the screen a new one, and adds little delay. */
+const MOST_WAITING = 2;
 /** Segments a to g of a digit, and its point. */
 const SEGMENTS = ["M3 1h6", "M10 2v6", "M10 10v6", "M3 17h6", "M2 10v6", "M2 2v6", "M3 9h6", "M12.5 17h.1"];
 /** @type {Record<string, number>} */
@@ -37,6 +39,7 @@ const restart = find("restart", HTMLButtonElement);
 const state = find("state", HTMLElement);
 
 let unit = [1, 1];
+let image = new ImageData(canvas.width, canvas.height);
 /** @type {AudioContext | undefined} */
 let audio;
 /** @type {Promise<unknown>} Each request waits for the one before, so that keys arrive in order. */
@@ -61,26 +64,34 @@ function shapePicture() {
   canvas.style.setProperty("--shape", String((canvas.width * unit[0]) / (canvas.height * unit[1])));
 }
 
+/** @type {ArrayBuffer[]} */
+const waiting = [];
+
+/** Draws the oldest waiting picture, and asks to be called at the next refresh if there are more. */
+function drawPicture() {
+  const answer = waiting.shift();
+  if (!answer) return;
+  if (waiting.length > 0) requestAnimationFrame(drawPicture);
+  const header = new DataView(answer);
+  const [columns, rows] = [header.getUint16(4, true), header.getUint16(6, true)];
+  if (image.width !== columns || image.height !== rows) {
+    [image, canvas.width, canvas.height] = [new ImageData(columns, rows), columns, rows];
+    shapePicture();
+  }
+  const [colours, pixels] = [new Uint8Array(answer, 8), new Uint32Array(image.data.buffer)];
+  for (let at = 0, from = 0; at < pixels.length; at++, from += 3) {
+    pixels[at] = 0xff000000 | (colours[from + 2] << 16) | (colours[from + 1] << 8) | colours[from];
+  }
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+}
+
 async function followPictures() {
-  const context = canvas.getContext("2d");
-  /** @param {number} seen */
-  const ask = async (seen) => (await fetch(`picture/${seen}`)).arrayBuffer();
-  for (let asking = ask(0); context; ) {
-    const answer = await asking;
-    const header = new DataView(answer);
-    // The next picture travels while this one is drawn.
-    asking = ask(header.getUint32(0, true));
+  for (let seen = 0; ; ) {
+    const answer = await (await fetch(`picture/${seen}`)).arrayBuffer();
+    seen = new DataView(answer).getUint32(0, true);
     if (answer.byteLength <= 4) continue;
-    const image = new ImageData(header.getUint16(4, true), header.getUint16(6, true));
-    const [colours, pixels] = [new Uint8Array(answer, 8), new Uint32Array(image.data.buffer)];
-    for (let at = 0, from = 0; at < pixels.length; at++, from += 3) {
-      pixels[at] = 0xff000000 | (colours[from + 2] << 16) | (colours[from + 1] << 8) | colours[from];
-    }
-    if (canvas.width !== image.width || canvas.height !== image.height) {
-      [canvas.width, canvas.height] = [image.width, image.height];
-      shapePicture();
-    }
-    context.putImageData(image, 0, 0);
+    if (waiting.length === 0) requestAnimationFrame(drawPicture);
+    if (waiting.push(answer) > MOST_WAITING) waiting.shift();
   }
 }
 

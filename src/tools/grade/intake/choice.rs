@@ -1,0 +1,302 @@
+//! Which of a student's files make the program.
+//!
+//! Two files are *rivals* if they look like versions of the same thing, so that a program holds at most one of them.
+//! Rivals are told apart by their names and by whether they assemble, but never by their marks.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use mipsc_assemble::{Assembly, Outline, Source, limits};
+
+use super::listing::Entry;
+use super::names;
+use crate::error::{Error, shown};
+use crate::load;
+use crate::tools::grade::suite::Suite;
+
+const MOST_SOURCES: usize = 500;
+/// With more rivals than this, none is tried.
+const MOST_RIVALS: usize = 8;
+
+struct Candidate<'a> {
+    entry: &'a Entry,
+    source: Source,
+    outline: Outline,
+}
+
+type Files<'a> = Vec<&'a Candidate<'a>>;
+
+struct Chooser<'a> {
+    suite: &'a Suite,
+    entries: &'a [Entry],
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+fn listed(files: &[&Candidate]) -> String {
+    files.iter().map(|file| file.entry.path.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+fn holds(files: &[&Candidate], file: &Candidate) -> bool {
+    files.iter().any(|other| std::ptr::eq(*other, file))
+}
+
+fn depth(entry: &Entry) -> usize {
+    entry.path.matches('/').count()
+}
+
+/// The items with the least key. Those without a key are left out.
+fn least<T: Copy, K: Ord>(items: &[T], key: impl Fn(T) -> Option<K>) -> Vec<T> {
+    let best = items.iter().filter_map(|&item| key(item)).min();
+    items.iter().copied().filter(|&item| best.is_some() && key(item) == best).collect()
+}
+
+fn read(entry: &Entry) -> io::Result<Vec<u8>> {
+    entry.read(limits::SOURCE_BYTES as u64)
+}
+
+impl<'a> Chooser<'a> {
+    /// The suite's own source file of this name.
+    fn suites_own(&self, path: &str) -> Option<&'a PathBuf> {
+        let mut own = self.suite.before.iter().chain(&self.suite.after).chain(&self.suite.options.exception_file);
+        own.find(|own| names::distance(path, &text(own)).is_some())
+    }
+
+    /// The file that an `.include` of this path means: the one that is there, or else the nearest of that name.
+    fn included(&self, path: &Path) -> Option<&'a Entry> {
+        let (wanted, exact) = (text(path), mipsc_assemble::tidy(path));
+        let nearness = |entry: &&Entry| {
+            let full = mipsc_assemble::tidy(&entry.full_path());
+            let distance = names::distance(&entry.path, &wanted)?;
+            Some((full != exact, full.parent() != exact.parent(), names::is_stale(&entry.path), distance, depth(entry)))
+        };
+        self.entries
+            .iter()
+            .filter_map(|entry| Some((nearness(&entry)?, entry)))
+            .min_by_key(|found| found.0)
+            .map(|found| found.1)
+    }
+
+    /// The suite's files win over a student's copies, and nothing else outside the submission can be reached.
+    fn include(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let name = text(path);
+        let provided = self.suite.files.iter().find(|(own, _)| names::plain(&text(own)) == names::plain(&name));
+        match (self.suites_own(&name), provided) {
+            (Some(own), _) => std::fs::read(own),
+            (_, Some((_, bytes))) => Ok(bytes.clone()),
+            _ => read(self.included(path).ok_or_else(|| io::Error::other("the submission has no such file"))?),
+        }
+    }
+
+    fn assemble(&self, files: &[&Candidate]) -> Result<Assembly, Error> {
+        let is_included = |path: &&PathBuf| {
+            let mut wanted = files.iter().flat_map(|file| &file.outline.includes);
+            wanted.any(|wanted| self.suites_own(&text(wanted)) == Some(*path))
+        };
+        let [before, after] = [&self.suite.before, &self.suite.after].map(|paths| {
+            paths.iter().filter(|path| !is_included(path)).map(|path| load::source(path)).collect::<Result<Vec<_>, _>>()
+        });
+        let mut files = files.to_vec();
+        if self.suite.submit.is_empty() {
+            files.sort_by_key(|file| !self.has_entry(file));
+        }
+        let own = files.iter().map(|file| Source { path: file.source.path.clone(), bytes: file.source.bytes.clone() });
+        let sources = before?.into_iter().chain(own).chain(after?).collect();
+        load::assemble_including(sources, &self.suite.options, &mut |path| self.include(path))
+    }
+
+    fn has_entry(&self, file: &Candidate) -> bool {
+        ["main", "__start"]
+            .into_iter()
+            .chain(self.suite.options.entry.as_deref())
+            .any(|label| file.outline.defines(label))
+    }
+
+    fn are_rivals(&self, first: &Candidate, second: &Candidate) -> bool {
+        let (ours, theirs) = (&first.outline, &second.outline);
+        let shared = ours.labels.intersection(&theirs.labels).count();
+        // Files that export different labels are parts of one program, even if each has its own `loop` and `done`.
+        let are_parts = ours.exported.iter().any(|label| ours.defines(label) && !theirs.defines(label))
+            || theirs.exported.iter().any(|label| theirs.defines(label) && !ours.defines(label));
+        !std::ptr::eq(first, second)
+            && (self.has_entry(first) && self.has_entry(second)
+                || ours.exported.iter().any(|label| ours.defines(label) && theirs.exports(label))
+                || !are_parts && 2 * shared > ours.labels.len().min(theirs.labels.len())
+                || shared == 0 && !are_parts && names::plain(&first.entry.path) == names::plain(&second.entry.path))
+    }
+
+    /// Every source file that is the student's own. A `.txt` file counts only if there is no other.
+    fn candidates(&self) -> Result<Vec<Candidate<'a>>, Error> {
+        let is_wanted =
+            |entry: &Entry| self.suite.submit.iter().any(|name| names::distance(&entry.path, name).is_some());
+        let kind = |entry: &Entry| match () {
+            () if !names::is_source(&entry.path) && !is_wanted(entry) => {
+                names::plain(&entry.path).ends_with(".txt").then_some(2)
+            }
+            () if self.suites_own(&entry.path).is_some() && !is_wanted(entry) => Some(1),
+            () => Some(0),
+        };
+        let sources = least(&self.entries.iter().collect::<Vec<_>>(), kind);
+        if sources.len() > MOST_SOURCES {
+            return Err(Error::Usage(format!("the submission has more than {MOST_SOURCES} source files")));
+        }
+        let (mut candidates, mut size) = (Vec::new(), 0);
+        for entry in sources {
+            let bytes = read(entry).map_err(|error| Error::Unreadable(entry.full_path(), error))?;
+            size += bytes.len() as u64;
+            if size > super::listing::LARGEST_SUBMISSION {
+                return Err(Error::Usage("the submission's source files are too large".to_owned()));
+            }
+            let source = Source { path: entry.full_path(), bytes };
+            let outline = Outline::new(&source);
+            if kind(entry) != Some(2) || !outline.labels.is_empty() {
+                candidates.push(Candidate { entry, source, outline });
+            }
+        }
+        Ok(candidates)
+    }
+
+    /// The files that are neither included by another nor a mere copy of another, the likeliest first.
+    fn roots(&self, mut files: Files<'a>) -> Files<'a> {
+        files.sort_by_key(|file| (names::is_stale(&file.entry.path), depth(file.entry)));
+        let includers = least(&files, |file| Some(names::is_stale(&file.entry.path)));
+        let wanted: Vec<(&Candidate, String)> =
+            includers.iter().flat_map(|file| file.outline.includes.iter().map(|path| (*file, text(path)))).collect();
+        let mut roots: Files = Vec::new();
+        for file in files {
+            let is_included = |(by, name): &(&Candidate, String)| {
+                !std::ptr::eq(*by, file) && names::distance(&file.entry.path, name).is_some()
+            };
+            if !wanted.iter().any(is_included) && roots.iter().all(|root| root.source.bytes != file.source.bytes) {
+                roots.push(file);
+            }
+        }
+        roots
+    }
+
+    /// The files that the suite's `submit` names, if they are all there.
+    fn submitted(&self, all: &[&'a Candidate<'a>], notes: &mut Vec<String>) -> Result<Option<Files<'a>>, Error> {
+        let mut files = Vec::new();
+        for name in &self.suite.submit {
+            let nearness = |file: &Candidate| {
+                let path = &file.entry.path;
+                Some((
+                    names::is_stale(names::folder(path)),
+                    names::distance(path, name)?,
+                    !path.ends_with(name),
+                    depth(file.entry),
+                ))
+            };
+            match &least(all, nearness)[..] {
+                [] => {
+                    notes.push(format!("there is no {name}"));
+                    return Ok(None);
+                }
+                [first, rest @ ..] if rest.iter().all(|other| other.source.bytes == first.source.bytes) => {
+                    files.push(*first)
+                }
+                several => return Err(unclear(several)),
+            }
+        }
+        let roots = self.roots(files.clone());
+        files.retain(|file| holds(&roots, file));
+        Ok(Some(files).filter(|files| !files.is_empty()))
+    }
+
+    /// Assembles `core`. If that fails or lacks a routine, it tries with the `spare` files too, and then the main file alone.
+    fn complete(&self, core: Files<'a>, spare: &[&'a Candidate<'a>]) -> Result<(Files<'a>, Assembly), Error> {
+        let has_routines = |assembly: &Assembly| {
+            self.suite
+                .cases
+                .iter()
+                .filter_map(|case| case.call.as_ref())
+                .all(|call| assembly.program.symbol(call).is_some())
+        };
+        let first = self.assemble(&core);
+        let mut wider = core.clone();
+        for &file in spare {
+            if !holds(&wider, file) && wider.iter().all(|other| !self.are_rivals(file, other)) {
+                wider.push(file);
+            }
+        }
+        let main: Files = core.iter().copied().filter(|file| self.has_entry(file)).collect();
+        for files in [wider, main].into_iter().filter(|_| !first.as_ref().is_ok_and(has_routines)) {
+            let is_new = files.len() != core.len() && !files.is_empty();
+            if let Some(assembly) = is_new.then(|| self.assemble(&files).ok()).flatten().filter(has_routines) {
+                return Ok((files, assembly));
+            }
+        }
+        Ok((core, first?))
+    }
+
+    fn choose(&self, roots: &[&'a Candidate<'a>]) -> Result<(Files<'a>, Assembly), Error> {
+        // A file with a `main` outranks any without, which may be only a library or some data.
+        let standing = |file: &Candidate| (names::is_stale(&file.entry.path), depth(file.entry));
+        let mut core = least(roots, |file| Some(standing(file)));
+        let mains = least(roots, |file| self.has_entry(file).then(|| standing(file)));
+        if core.iter().all(|file| !self.has_entry(file)) {
+            let is_outranked = |main: &Candidate| core.iter().any(|file| self.are_rivals(file, main));
+            let is_fresh = |main: &Candidate| standing(main).0 == standing(core[0]).0;
+            core.extend(mains.into_iter().filter(|main| is_fresh(main) && !is_outranked(main)).collect::<Files>());
+        }
+        let rivals: Files =
+            core.iter().copied().filter(|file| core.iter().any(|other| self.are_rivals(file, other))).collect();
+        if rivals.is_empty() {
+            return self.complete(core, roots);
+        }
+        let named = least(&rivals, |file| {
+            self.suite.likely_names.iter().position(|name| names::distance(&file.entry.path, name).is_some())
+        });
+        let rivals = if named.is_empty() { rivals } else { named };
+        if rivals.len() > MOST_RIVALS {
+            return Err(unclear(&rivals));
+        }
+        let with = |chosen: &Candidate| {
+            self.complete(core.iter().copied().filter(|file| !self.are_rivals(file, chosen)).collect(), roots)
+        };
+        let (mut working, failed): (Vec<_>, Vec<_>) = rivals.iter().map(|rival| with(rival)).partition(Result::is_ok);
+        match working.len() {
+            // Perhaps they are no rivals after all, and need one another.
+            0 => self
+                .assemble(&core)
+                .map(|assembly| (core.clone(), assembly))
+                .or_else(|error| failed.into_iter().next().unwrap_or(Err(error))),
+            1 => working.remove(0),
+            _ => Err(unclear(&rivals)),
+        }
+    }
+}
+
+fn unclear(files: &[&Candidate]) -> Error {
+    Error::Usage(format!(
+        "it is unclear which of these files is meant: {}; a suite's `submit` can name it, and `--layout class` marks each",
+        shown(Path::new(&listed(&files[..files.len().min(MOST_RIVALS)])))
+    ))
+}
+
+/// Assembles a student's program, and says in `notes` which files were left out of it.
+pub fn assemble(suite: &Suite, entries: &[Entry], notes: &mut Vec<String>) -> Result<Assembly, Error> {
+    let chooser = Chooser { suite, entries };
+    let candidates = chooser.candidates()?;
+    let all: Files = candidates.iter().collect();
+    let roots = chooser.roots(all.clone());
+    if roots.is_empty() && all.is_empty() {
+        let found: Vec<&str> = entries.iter().take(5).map(|entry| entry.path.as_str()).collect();
+        let only =
+            if found.is_empty() { String::new() } else { format!(", only {}", shown(Path::new(&found.join(", ")))) };
+        return Err(Error::Usage(format!("the submission holds no .s or .asm files{only}")));
+    }
+    let (files, assembly) = match chooser.submitted(&all, notes)? {
+        Some(files) => chooser.complete(files, &roots)?,
+        // Files that all include one another have no root, and the assembler will say so.
+        None => chooser.choose(if roots.is_empty() { &all[..1] } else { &roots })?,
+    };
+    let left_out: Files =
+        roots.into_iter().filter(|file| files.iter().all(|used| used.source.bytes != file.source.bytes)).collect();
+    if !left_out.is_empty() {
+        notes.push(format!("marked {}; left out {}", listed(&files), listed(&left_out)));
+    }
+    Ok(assembly)
+}

@@ -1,0 +1,85 @@
+//! A sweep: one compilation, and a run for each input and seed.
+
+mod statistic;
+mod written;
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use mipsc_assemble::Assembly;
+use mipsc_core::machine::Launch;
+use mipsc_core::{explain, status};
+use mipsc_native::dispatch::Native;
+use mipsc_native::run::{self, Engine};
+
+use super::sandbox::{Change, PrivateFiles, Sandbox};
+use super::{execute, workers};
+use crate::error::Error;
+pub use statistic::{Reading, Sample, Statistic};
+pub use written::Written;
+
+/// Each run's output is held in memory, so it has this limit unless `--max-output` gives another.
+const DEFAULT_OUTPUT_LIMIT: u64 = 16 << 20;
+
+/// What one run did.
+#[derive(Default)]
+pub struct Record {
+    pub status: u8,
+    pub output: Vec<u8>,
+    /// Where and why it stopped, if it did not simply exit.
+    pub error: Option<String>,
+    /// What it did to files. None of that has reached the real ones.
+    pub changes: Vec<(PathBuf, Change)>,
+}
+
+pub struct Sweep {
+    assembly: Assembly,
+    native: Native,
+    launch: Launch,
+    jobs: usize,
+}
+
+impl Sweep {
+    pub fn new(mut assembly: Assembly, launch: Launch, jobs: usize) -> Result<Sweep, Error> {
+        assembly.program.settings.max_output.get_or_insert(DEFAULT_OUTPUT_LIMIT);
+        Ok(Sweep { native: execute::compile(&assembly)?, assembly, launch, jobs })
+    }
+
+    fn run_once(&self, input: &[u8], seed: i64) -> Record {
+        let (program, files) = (&self.assembly.program, Rc::new(PrivateFiles::default()));
+        let host = Sandbox::with_files(Rc::clone(&files)).captured(&program.settings, input);
+        let launch = Launch { seed: Some(seed as u64), ..self.launch.clone() };
+        match run::within_timeout(program, || {
+            run::run_unexplained(program, &launch, host, Engine::Native(&self.native))
+        }) {
+            Ok(mut outcome) => Record {
+                status: outcome.stop.status(),
+                error: explain::headline(&outcome).map(|why| format!("{}: {why}", program.locate(outcome.machine.pc))),
+                output: outcome.machine.host.output.sink.take_kept(),
+                changes: files.take_changes(),
+            },
+            Err(stop) => {
+                Record { status: stop.status(), error: Some(Error::from(stop).to_string()), ..Record::default() }
+            }
+        }
+    }
+
+    /// Runs the program for each seed, and hands the records to `consume` in the order of the seeds until it says that it
+    /// has had enough. The runs that had begun by then are dropped, so the result does not depend on the number of jobs.
+    pub fn run(
+        &self,
+        input: &[u8],
+        seeds: impl Iterator<Item = i64>,
+        mut consume: impl FnMut(i64, Record) -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        let has_enough = Cell::new(false);
+        let tasks = seeds.take_while(|_| !has_enough.get()).map(|seed| Ok((seed, move || self.run_once(input, seed))));
+        let crashed =
+            || Record { status: status::SYSTEM, error: Some("mipsc itself failed".to_owned()), ..Record::default() };
+        workers::run_in_order(self.jobs, tasks, |seed, record| {
+            has_enough.set(has_enough.get() || consume(seed, record.unwrap_or_else(crashed))?);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,109 @@
+//! A number that is read from each run's output, and its mean over the runs.
+
+use regex_lite::Regex;
+
+/// Student's t for a two-sided 95 % interval, by degrees of freedom from 1.
+const T_95: [f64; 10] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
+
+/// Without a pattern, it is the last number printed.
+#[derive(Clone, Default)]
+pub struct Statistic {
+    pub name: String,
+    pub pattern: Option<Regex>,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Reading {
+    pub value: f64,
+    /// What its last digit is worth.
+    pub unit: f64,
+}
+
+/// The last decimal number in `text`, with its sign, fraction and exponent.
+fn last_number(text: &str) -> Option<Reading> {
+    let end = text.rfind(|character: char| character.is_ascii_digit())? + 1;
+    let run =
+        text[..end].bytes().rev().take(400).take_while(|byte| byte.is_ascii_digit() || b".eE+-".contains(byte)).count();
+    // A dash or a dot that is joined to earlier text is not part of the number: `3-2` ends with 2, and `...5` with 5.
+    let is_attached = |start: usize| {
+        !text.as_bytes()[start].is_ascii_digit()
+            && text[..start].ends_with(|before: char| before.is_alphanumeric() || before == '.')
+    };
+    let mut numbers = (end - run..end).filter(|&start| !is_attached(start)).map(|start| &text[start..end]);
+    let (number, value) = numbers.find_map(|number| Some((number, number.parse::<f64>().ok()?)))?;
+    let (digits, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let decimals = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+    let unit = 10f64.powf(exponent.parse::<f64>().ok()? - decimals as f64);
+    value.is_finite().then_some(Reading { value, unit })
+}
+
+impl Statistic {
+    /// Reads the pattern's last match: its first group, if it has one.
+    pub fn read(&self, output: &str) -> Option<Reading> {
+        let Some(pattern) = &self.pattern else { return last_number(output) };
+        let found = pattern.captures_iter(output).last()?;
+        last_number(found.iter().skip(1).flatten().next().or(found.get(0))?.as_str())
+    }
+}
+
+fn t_95(freedom: usize) -> f64 {
+    // Beyond the table, t is close to the normal distribution's 1.96, and two terms of a series correct the difference.
+    T_95.get(freedom - 1).copied().unwrap_or_else(|| 1.96 + 2.372 / freedom as f64 + 2.823 / (freedom as f64).powi(2))
+}
+
+/// One statistic's values. The mean and the spread are kept up to date by Welford's method.
+#[derive(Clone, Default)]
+pub struct Sample {
+    pub values: Vec<f64>,
+    pub mean: f64,
+    /// The sum of the squares of the differences from the mean.
+    squares: f64,
+    /// The finest unit that any value was printed to.
+    pub unit: Option<f64>,
+}
+
+impl Sample {
+    pub fn add(&mut self, Reading { value, unit }: Reading) {
+        self.values.push(value);
+        let from_old_mean = value - self.mean;
+        self.mean += from_old_mean / self.values.len() as f64;
+        self.squares += from_old_mean * (value - self.mean);
+        self.unit = Some(self.unit.map_or(unit, |finest| finest.min(unit)));
+    }
+
+    /// Half the width of the 95 % interval for the mean.
+    pub fn margin(&self) -> Option<f64> {
+        let count = self.values.len();
+        (count > 1).then(|| t_95(count - 1) * (self.squares / (count - 1) as f64 / count as f64).sqrt())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_number_is_read_whole() {
+        for (text, value, unit) in [
+            ("won 49%\n", 49.0, 1.0),
+            ("1 then -2.5.", -2.5, 0.1),
+            ("1.0E-4", 1e-4, 1e-5),
+            ("score 3-2", 2.0, 1.0),
+            ("wait...5", 5.0, 1.0),
+            ("size12", 12.0, 1.0),
+        ] {
+            let reading = last_number(text).unwrap();
+            assert!(reading.value == value && (reading.unit / unit - 1.0).abs() < 1e-9, "{text}: {reading:?}");
+        }
+        assert_eq!(last_number("none"), None);
+    }
+
+    #[test]
+    fn the_interval_is_students() {
+        let mut sample = Sample::default();
+        (1..=5).for_each(|number| sample.add(Reading { value: number.into(), unit: 1.0 }));
+        // 3 ± 2.776 × √2.5 / √5
+        assert!(sample.mean == 3.0 && (sample.margin().unwrap() - 1.9629).abs() < 1e-4);
+        assert!((t_95(30) - 2.042).abs() < 0.001);
+    }
+}
