@@ -1,6 +1,7 @@
 // @ts-check
 // Starts mipsc's two servers. All the work is done there.
 
+const { spawnSync } = require("node:child_process");
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 
@@ -25,6 +26,17 @@ function resolveDebugConfiguration(_folder, configuration) {
 }
 
 /**
+ * VS Code says nothing when it cannot start an adapter, so this looks first.
+ * @returns {vscode.DebugAdapterExecutable}
+ */
+function createDebugAdapterDescriptor() {
+  if (spawnSync(command(), ["--version"]).error) {
+    throw new Error(`Cannot run "${command()}". Put mipsc on the PATH, or give its place in the setting mipsc.path.`);
+  }
+  return new vscode.DebugAdapterExecutable(command(), ["dap"]);
+}
+
+/**
  * @param {vscode.ExtensionContext} context
  * @returns {void}
  */
@@ -34,9 +46,7 @@ function activate(context) {
   context.subscriptions.push(
     client,
     vscode.debug.registerDebugConfigurationProvider("mipsc", { resolveDebugConfiguration }),
-    vscode.debug.registerDebugAdapterDescriptorFactory("mipsc", {
-      createDebugAdapterDescriptor: () => new vscode.DebugAdapterExecutable(command(), ["dap"]),
-    }),
+    vscode.debug.registerDebugAdapterDescriptorFactory("mipsc", { createDebugAdapterDescriptor }),
   );
   client.start();
 }
