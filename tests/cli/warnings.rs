@@ -72,6 +72,17 @@ fn the_shipped_programs_draw_no_warning() {
 }
 
 #[test]
+fn habits_of_working_programs_draw_no_warning() {
+    for source in [
+        ".data\na: .byte 'h'\nb: .byte 'i'\nc: .byte 0\n.text\nlb $t0, b\nlb $t0, c\nla $a0, a\nli $v0, 4\nsyscall",
+        "li $v0, 6\nsyscall\nc.eq.s $f0, $f5\nbc1t end\nend: nop",
+        "li $v0, 12\nsyscall\naddi $a0, $v0, -32\nli $v0, 11\nsyscall",
+    ] {
+        assert_eq!(Folder::with(source).mipsc("run p.s", "5\n").exits(0).err, "", "{source}");
+    }
+}
+
+#[test]
 fn a_fault_is_blamed_on_the_line_that_made_the_value() {
     const DATA: &str = ".data\nw: .word 7, 0\ns: .asciiz \"some text\"\n.text\n";
     for (source, tip, line) in [

@@ -144,7 +144,7 @@ impl Instruction<'_> {
             // A register that nothing sets is often used as another name for zero, so this takes a second sign of a slip.
             Op::Trap(_)
             | Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, .. }
-            | Op::Float(_, FloatOp::Binary { op: FloatBinary::Add, .. }) => {
+            | Op::Float(_, FloatOp::Binary { op: FloatBinary::Add, .. } | FloatOp::Compare { .. }) => {
                 self.unused_like(original).is_some()
                     || survey.stored.contains(original)
                     || survey.has_unused_number && original.is_integer()
@@ -266,7 +266,8 @@ impl Instruction<'_> {
             }
             (services::PRINT_CHAR, Kind::Integer | Kind::Input(5))
                 if let Some(code @ (1..=6 | 14..=26)) = self.actual.map(|memory| memory.get(Reg::A0))
-                    && !self.is_from_bytes(Reg::A0) =>
+                    && !self.is_from_bytes(Reg::A0)
+                    && !self.survey.reads_characters() =>
             {
                 let message =
                     format!("service 11 prints a character, and the code {code} in $a0 is not one that shows");

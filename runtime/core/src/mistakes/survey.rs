@@ -116,6 +116,11 @@ impl<'p> Survey<'p> {
         Some(warning.tip("put `.data` before the data, and `.text` before the instructions"))
     }
 
+    /// Whether the program reads single characters. What it computes from those depends on what is typed.
+    pub fn reads_characters(&self) -> bool {
+        self.words.iter().any(|word| word.is_service_number && constant(word.op) == Some(services::READ_CHAR))
+    }
+
     /// Whether the instruction before `address` can run on into it.
     pub fn is_fallen_into(&self, address: u32) -> bool {
         let before = address.wrapping_sub(if self.program.delay_slots { 8 } else { 4 });

@@ -244,7 +244,11 @@ impl Bounds {
         let (end, length) = (survey.ends[id as usize], text.len() as u32);
         // White space that follows by accident does no harm, and is sometimes meant.
         let stop = start.saturating_add(text.trim_ascii_end().len() as u32);
-        let Some(beyond) = (end..stop).find(|&address| !self.is_own_spill(id, address)) else {
+        // A string may be spelt out as single bytes that each have a label, with a zero byte last.
+        let is_letter = |id: u32| survey.variable(id).contents == Contents::Bytes && survey.variable(id).size == 1;
+        let is_spelt_out =
+            (start..=start.saturating_add(length)).all(|at| survey.variable_at(at).is_some_and(is_letter));
+        let Some(beyond) = (end..stop).find(|&address| !is_spelt_out && !self.is_own_spill(id, address)) else {
             return self.overwritten(survey, pc, id, start, length.saturating_add(1).min(end - start));
         };
         if let Some(warning) = self.overwritten(survey, pc, id, start, end - start) {

@@ -47,6 +47,7 @@ pub const READ_STRING: u32 = 8;
 pub const SBRK: u32 = 9;
 pub const EXIT: u32 = 10;
 pub const PRINT_CHAR: u32 = 11;
+pub const READ_CHAR: u32 = 12;
 pub const READ_FILE: u32 = 14;
 pub const EXIT_WITH_STATUS: u32 = 17;
 pub const RANDOM_INT: u32 = 41;
@@ -83,7 +84,7 @@ pub static SERVICES: &[Service] = &[
     row(SBRK, &[A0], &[V0], |m| m.move_break(), "Take `$a0` bytes of heap; their address is in `$v0`"),
     row(EXIT, &[], &[], |m| m.exit(0), "Exit with status 0"),
     row(PRINT_CHAR, &[A0], &[], |m| m.print_char(m.memory.get(A0)), "Print the low byte of `$a0`"),
-    row(12, &[], &[V0], |m| m.read_char(), "Read a character into `$v0`"),
+    row(READ_CHAR, &[], &[V0], |m| m.read_char(), "Read a character into `$v0`"),
     row(13, &[A0, A1, A2], &[V0], |m| m.open_file(), "Open the file named at `$a0` with flags `$a1`; the descriptor or −1 is in `$v0`"),
     storing(row(READ_FILE, &[A0, A1, A2], &[V0], |m| m.read_file(), "Read up to `$a2` bytes from descriptor `$a0` to `$a1`; the count or −1 is in `$v0`")),
     row(15, &[A0, A1, A2], &[V0], |m| m.write_file(), "Write `$a2` bytes at `$a1` to descriptor `$a0`; the count or −1 is in `$v0`"),
