@@ -14,7 +14,6 @@ use mipsc_core::machine::Launch;
 use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot::Snapshot;
 use mipsc_core::status;
-use mipsc_core::stop::{Limit, Stop};
 use mipsc_native::background::Background;
 use mipsc_native::contract::Style;
 use mipsc_native::dispatch::{Native, Start};
@@ -24,6 +23,7 @@ use mipsc_native::{host, os};
 
 use crate::load;
 use crate::tools::compare::{Observed, first_difference};
+use crate::tools::sandbox::Sandbox;
 use crate::tools::workers;
 use crate::translate::{Request, translate};
 use generate::Trial;
@@ -31,18 +31,19 @@ use mipsc_assemble::{Assembly, Source};
 use sabotage::Saboteur;
 
 const MOST_STEPS: u64 = 30_000;
-/// Longer than any of these programs computes, and shorter than some of them sleep.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// Only a hang takes this long, even under an emulator on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 fn run_on<'p>(assembly: &'p Assembly, host: JournalledHost, engine: Engine) -> Outcome<'p> {
-    let timeout = if matches!(engine, Engine::Interpreter) { PATIENCE } else { 4 * PATIENCE };
-    os::with_timeout(timeout, || run::run_unexplained(&assembly.program, &Launch::default(), host, engine))
+    os::with_timeout(PATIENCE, || run::run_unexplained(&assembly.program, &Launch::default(), host, engine))
         .unwrap()
         .unwrap()
 }
 
+/// The clock is fixed, so that a sleep takes no time.
 fn interpret(assembly: &Assembly) -> Outcome<'_> {
-    run_on(assembly, host::captured(&assembly.program.settings, b"7\n-3\nword\n12\n".to_vec()), Engine::Interpreter)
+    let host = Sandbox::with_clock(Some(1_700_000_000_000)).captured(&assembly.program.settings, b"7\n-3\nword\n12\n");
+    run_on(assembly, host, Engine::Interpreter)
 }
 
 fn observe(mut outcome: Outcome) -> Observed {
@@ -73,8 +74,8 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
         assembly.program.settings.max_steps = None;
     }
     let mut interpreted = interpret(&assembly);
-    // Native code gets the same clock and the same answers. A program that slept too long is left out.
-    let journal = interpreted.machine.host.journal.record().filter(|_| interpreted.stop != Stop::Limit(Limit::Time))?;
+    // Native code gets the same clock and the same answers.
+    let journal = interpreted.machine.host.journal.record().expect("a short run fits the journal");
     let mut host = host::replaying(&assembly.program.settings, journal.to_vec());
     host.output.sink = Sink::Kept(Vec::new());
     let outcome = if trial.switch_at.is_some() {
