@@ -162,3 +162,15 @@ fn each_run_sees_only_its_own_writes() {
         assert_eq!(folder.read("f"), if kept.is_empty() { letters[39..].to_owned() } else { format!("old {letters}") });
     }
 }
+
+#[test]
+fn numbers_of_any_size_can_be_plotted() {
+    for scale in ["1e-300", "1e-13", "1e300", "-1e17", "0.0"] {
+        let source = format!(
+            ".data\nd: .double {scale}\n.text\nli $v0, 44\nsyscall\nl.d $f2, d\nmul.d $f12, $f0, $f2\nli $v0, 3\nsyscall"
+        );
+        for inputs in ["", "--input 1e-30 --input 2e-30", "--input a --input b"] {
+            Folder::with(&source).mipsc(&format!("sweep p.s --seeds 1..60 --plot p.svg {inputs}"), "").exits(0);
+        }
+    }
+}

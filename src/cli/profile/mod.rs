@@ -23,7 +23,7 @@ use crate::tools::profile::{CLASSES, Profile, Report, Weights, profile};
 use compare::{Comparison, Earlier};
 
 /// Following calls takes the interpreter, so a longer run than this has to ask for it.
-const MOST_STEPS_FOLLOWED: u64 = 1 << 27;
+const MOST_STEPS_FOLLOWED: u64 = 1 << 24;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {

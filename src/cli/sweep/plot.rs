@@ -15,6 +15,8 @@ use crate::tools::sweep::{Sample, Statistic};
 const PANEL: (u32, u32) = (720, 400);
 const MOST_BINS: usize = 40;
 const LONGEST_LABEL: usize = 16;
+/// The search for the ticks of a narrower axis may never end.
+const NARROWEST: f64 = 1e-12;
 const INK: RGBColor = RGBColor(31, 103, 168);
 const GRID: RGBColor = RGBColor(228, 228, 228);
 const FONT: (&str, u32) = ("sans-serif", 17);
@@ -25,7 +27,8 @@ type Drawn = Result<(), Box<dyn std::error::Error>>;
 /// The range of some numbers, with a margin. Numbers too far apart for that give none.
 fn padded(numbers: impl Iterator<Item = f64> + Clone) -> Option<Range<f64>> {
     let (least, greatest) = (numbers.clone().reduce(f64::min)?, numbers.reduce(f64::max)?);
-    let margin = if greatest > least { (greatest - least) / 16.0 } else { 0.5 }.max(greatest.abs() * 1e-9);
+    let margin =
+        if greatest > least { (greatest - least) / 16.0 } else { 0.5 }.max(1e-9 * greatest.abs()).max(NARROWEST);
     Some(least - margin..greatest + margin).filter(|range| (range.end - range.start).is_finite())
 }
 
@@ -49,7 +52,7 @@ fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
     let bins = bins(&sample.values, MOST_BINS.min(8 + sample.values.len().isqrt()));
     let Some(values) = padded(bins.iter().flat_map(|bin| [bin.span.start, bin.span.end])) else { return Ok(()) };
     let top = bins.iter().map(|bin| bin.count).fold(1, usize::max);
-    let top = top + top / 12 + 1;
+    let top = (top + top / 12 + 1) as f64;
     let interval =
         sample.margin().map(|margin| format!(" ± {}", tidy(format!("{margin:.1e}").parse().unwrap_or(margin))));
     let title = format!(
@@ -58,16 +61,25 @@ fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
         sample.mean as f32,
         interval.unwrap_or_default()
     );
-    let mut chart = chart(panel, &title).build_cartesian_2d(values, 0..top)?;
+    let mut chart = chart(panel, &title).build_cartesian_2d(values, 0.0..top)?;
     let mut mesh = chart.configure_mesh();
-    mesh.disable_x_mesh().max_light_lines(0).bold_line_style(GRID).label_style(FONT).x_labels(8);
-    mesh.x_desc(name).y_desc("runs").x_label_formatter(&|x| tidy(*x)).draw()?;
+    mesh.disable_x_mesh()
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
+        .bold_line_style(GRID)
+        .label_style(FONT)
+        .x_labels(8);
+    mesh.x_desc(name)
+        .y_desc("runs")
+        .x_label_formatter(&|x| tidy(*x))
+        .y_label_formatter(&|y| if y.fract() == 0.0 { tidy(*y) } else { String::new() })
+        .draw()?;
     chart.draw_series(bins.iter().map(|bin| {
-        let mut bar = Rectangle::new([(bin.span.start, 0), (bin.span.end, bin.count)], INK.filled());
+        let mut bar = Rectangle::new([(bin.span.start, 0.0), (bin.span.end, bin.count as f64)], INK.filled());
         bar.set_margin(0, 0, 1, 0);
         bar
     }))?;
-    Ok(chart.draw_series(LineSeries::new([(sample.mean, 0), (sample.mean, top)], BLACK)).map(drop)?)
+    Ok(chart.draw_series(LineSeries::new([(sample.mean, 0.0), (sample.mean, top)], BLACK)).map(drop)?)
 }
 
 /// Where each input goes on the axis, and the label for a place on it. Numbers that span two powers of ten get a
@@ -107,7 +119,8 @@ fn means(panel: &Panel, name: &str, inputs: &[&str], samples: &[&Sample]) -> Dra
     let mut chart = chart(panel, "Mean and 95 % interval").build_cartesian_2d(places, heights)?;
     let mut mesh = chart.configure_mesh();
     mesh.disable_x_mesh()
-        .max_light_lines(0)
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
         .bold_line_style(GRID)
         .label_style(FONT)
         .x_labels(inputs.len().clamp(8, 20))
