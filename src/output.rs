@@ -47,7 +47,16 @@ fn defused(text: &str) -> String {
 
 /// One row of CSV, with its line end.
 pub fn csv_row(fields: impl IntoIterator<Item = String>) -> Vec<u8> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
+    csv_record(fields, csv::QuoteStyle::Necessary)
+}
+
+/// One field of CSV, in quotes whether or not it needs them.
+pub fn csv_quoted(text: &str) -> String {
+    String::from_utf8_lossy(&csv_record([text.to_owned()], csv::QuoteStyle::Always)).trim_end().to_owned()
+}
+
+fn csv_record(fields: impl IntoIterator<Item = String>, style: csv::QuoteStyle) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().quote_style(style).buffer_capacity(256).from_writer(Vec::new());
     writer.write_record(fields.into_iter().map(|field| defused(&field))).expect("writing to memory cannot fail");
     writer.into_inner().expect("writing to memory cannot fail")
 }

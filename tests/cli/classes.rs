@@ -89,7 +89,9 @@ fn mark_class(is_flat: bool, place: fn(usize, &str) -> String, name: fn(usize) -
         let expected = (0..200).map(|number| (name(number), if number % 5 == 0 { 1.0 } else { 3.0 })).collect();
         let unpacked = download.iter().map(|(path, bytes)| (format!("class/{path}"), bytes.clone()));
         let folder = with_suite(&suite, unpacked.collect()).and("class.zip", zipped(&download));
-        assert_eq!(points(&folder, if suite == SUITE { "class.zip" } else { "class" }), expected);
+        let path = if suite == SUITE { "class.zip" } else { "class" };
+        let marks = points(&folder, path);
+        assert!(marks == expected, "{}", folder.mipsc(&format!("test suite.toml {path}"), "").out);
     }
 }
 

@@ -89,7 +89,7 @@ fn callgrinds_format_has_each_call_and_every_instruction() {
         let folder = folder.and("out", text);
         let annotated = finish(folder.command("callgrind_annotate").args(["--inclusive=yes", "out"]), "").exits(0);
         assert!(
-            annotated.out.lines().any(|line| line.starts_with("25 ") && line.ends_with("p.s:slow")),
+            annotated.out.lines().any(|line| line.starts_with(" 25 ") && line.ends_with("p.s:slow")),
             "{annotated:?}"
         );
     }

@@ -71,10 +71,10 @@ fn named_numbers_are_summarised_for_each_input() {
     let text = sweep("").shows("input          1\nruns           50\nstatistic      d\nmean           0.0000\n");
     let text = text.shows(&format!("statistic      t\nmean           {:.4}\n", 2.0 * mean));
     assert!(!text.says("for input \"1\", every seed gave the same output").err.contains("\"1000\""));
-    sweep("--format csv").shows("seed,status,output,error,input,d,t\n1,0,\"draw=0\ndouble <0\",,1,0,0\n");
+    sweep("--format csv").shows("seed,status,output,error,input,d,t\n1,0,\"draw=0\ndouble <0\",,\"1\",0,0\n");
     sweep("--stat none=absent").says("no run printed `none`");
     for (option, mention) in
-        [("--stat d", "NAME=REGEX"), ("--stat d=(", "unclosed"), ("--stat a=1 --stat a=2", "twice")]
+        [("--stat d", "NAME=REGEX"), ("--stat d=(", "without closing"), ("--stat a=1 --stat a=2", "twice")]
     {
         Folder::with(TWO_NUMBERS).mipsc(&format!("sweep p.s --seeds 1..2 {option}"), "").exits(2).says(mention);
     }

@@ -133,7 +133,9 @@ fn only_run_check_and_a_failed_case_show_warnings() {
     folder.mipsc("test bad p.s", "").exits(1).shows("[write-to-zero]").shows("[unused-input]");
     for command in ["test good", "mars", "spim -f", "mipsy", "sweep --seeds 1..2", "bench"] {
         let ran = folder.mipsc(&format!("{command} p.s"), "3\n");
-        assert!(!(ran.out + &ran.err).contains("warning"), "{command}");
+        // A sweep has warnings of its own, about its figures. Only those about the program name a line.
+        let printed = ran.out + &ran.err;
+        assert!(!printed.contains(if command.starts_with("sweep") { "p.s:" } else { "warning" }), "{command}");
     }
     assert_eq!(folder.run("built", "p.s", "3\n").err, "");
     folder.mipsc("run --allow nonsense p.s", "").exits(2).says("write-to-zero");

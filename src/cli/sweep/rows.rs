@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::output::csv_row;
+use crate::output::{csv_quoted, csv_row};
 use crate::tools::report;
 use crate::tools::sweep::{Reading, Record, Statistic};
 
@@ -52,8 +52,10 @@ impl<'a> Row<'a> {
     }
 
     pub fn csv(&self) -> Vec<u8> {
-        let text = [self.output, self.error.unwrap_or_default()].into_iter().chain(self.input).map(str::to_owned);
-        let stats = self.stats.iter().map(|(_, value)| value.map(|value| value.to_string()).unwrap_or_default());
-        csv_row([self.seed.to_string(), self.status.to_string()].into_iter().chain(text).chain(stats))
+        let mut fields = vec![self.seed.to_string(), self.status.to_string(), csv_quoted(self.output)];
+        fields.push(self.error.map(csv_quoted).unwrap_or_default());
+        fields.extend(self.input.map(csv_quoted));
+        fields.extend(self.stats.iter().map(|(_, value)| value.map(|value| value.to_string()).unwrap_or_default()));
+        (fields.join(",") + "\n").into()
     }
 }

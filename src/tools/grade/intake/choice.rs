@@ -98,10 +98,6 @@ impl<'a> Chooser<'a> {
         let [before, after] = [&self.suite.before, &self.suite.after].map(|paths| {
             paths.iter().filter(|path| !is_included(path)).map(|path| load::source(path)).collect::<Result<Vec<_>, _>>()
         });
-        let mut files = files.to_vec();
-        if self.suite.submit.is_empty() {
-            files.sort_by_key(|file| !self.has_entry(file));
-        }
         let own = files.iter().map(|file| Source { path: file.source.path.clone(), bytes: file.source.bytes.clone() });
         let sources = before?.into_iter().chain(own).chain(after?).collect();
         load::assemble_including(sources, &self.suite.options, &mut |path| self.include(path))
@@ -178,18 +174,14 @@ impl<'a> Chooser<'a> {
 
     /// The files that the suite's `submit` names, if they are all there.
     fn submitted(&self, all: &[&'a Candidate<'a>], notes: &mut Vec<String>) -> Result<Option<Files<'a>>, Error> {
-        let mut files = Vec::new();
+        // A file of the right name in `old/` is not what was handed in, if there is anything else.
+        let (all, mut files) = (least(all, |file| Some(names::is_stale(names::folder(&file.entry.path)))), Vec::new());
         for name in &self.suite.submit {
             let nearness = |file: &Candidate| {
                 let path = &file.entry.path;
-                Some((
-                    names::is_stale(names::folder(path)),
-                    names::distance(path, name)?,
-                    !path.ends_with(name),
-                    depth(file.entry),
-                ))
+                Some((names::distance(path, name)?, !path.ends_with(name), depth(file.entry)))
             };
-            match &least(all, nearness)[..] {
+            match &least(&all, nearness)[..] {
                 [] => {
                     notes.push(format!("there is no {name}"));
                     return Ok(None);
@@ -241,6 +233,8 @@ impl<'a> Chooser<'a> {
             let is_fresh = |main: &Candidate| standing(main).0 == standing(core[0]).0;
             core.extend(mains.into_iter().filter(|main| is_fresh(main) && !is_outranked(main)).collect::<Files>());
         }
+        // MARS starts at the first instruction of the first file.
+        core.sort_by_key(|file| !self.has_entry(file));
         let rivals: Files =
             core.iter().copied().filter(|file| core.iter().any(|other| self.are_rivals(file, other))).collect();
         if rivals.is_empty() {
