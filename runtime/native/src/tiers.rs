@@ -3,6 +3,7 @@
 //! when it is ready.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use mipsc_core::explain;
 use mipsc_core::interpret::Interpreter;
@@ -13,17 +14,19 @@ use mipsc_core::stop::Stop;
 use crate::background::Background;
 use crate::dispatch::{Native, Start};
 
-/// Compiling starts after this many instructions, and more for each word of text. That takes about a quarter as
-/// long as the compiling will, so a short run starts no thread and a long one has lost little.
-const PATIENCE: u64 = 500_000;
-const PATIENCE_PER_WORD: u64 = 2_000;
+/// Compiling starts once the interpreter has run for this long, and longer for each word of text. That is a small part of
+/// what the compiling will take, so a short run starts no thread and a long one has lost little.
+const PATIENCE: Duration = Duration::from_millis(1);
+const PATIENCE_PER_WORD: Duration = Duration::from_micros(3);
 /// How many instructions are checked for uninitialised values, if any are.
 const CHECKED_STEPS: u64 = 4_000_000;
 /// Until then, a few instructions in each stretch are run one by one, to see where the jumps among them go.
-const STRETCH: u64 = 1 << 14;
+const STRETCH: u64 = 1 << 13;
 const SAMPLE: usize = 96;
+/// A stretch that takes longer than this has been waiting, for input perhaps, and only this much of it counts.
+const LONGEST_STRETCH: Duration = Duration::from_micros(200);
 /// How many instructions the interpreter runs between looks at the compiler.
-const SLICE: u64 = 1 << 17;
+const SLICE: u64 = 1 << 15;
 
 /// A translation in progress. It gives no code if compiling fails.
 pub type Compilation = Background<Option<Native>>;
@@ -48,10 +51,14 @@ fn best_start(machine: &Machine) -> Start {
     if machine.host.journal.record().is_some() { Start::Beginning } else { Start::Anywhere }
 }
 
-fn sample(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -> Result<Jumps, Stop> {
-    let (mut jumps, end) = (Jumps::new(), machine.interpreted + steps);
-    while machine.interpreted < end {
+/// Interprets until it is time to compile: for as many `steps` as are given, or else until patience runs out.
+fn sample(interpreter: &mut Interpreter, machine: &mut Machine, steps: Option<u64>) -> Result<Jumps, Stop> {
+    let (mut jumps, end) = (Jumps::new(), steps.map_or(u64::MAX, |steps| machine.interpreted + steps));
+    let mut patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u32;
+    while machine.interpreted < end && (steps.is_some() || !patience.is_zero()) {
+        let started = Instant::now();
         interpreter.run(machine, STRETCH.min((end - machine.interpreted) / 2))?;
+        patience = patience.saturating_sub(started.elapsed().min(LONGEST_STRETCH));
         for _ in 0..SAMPLE {
             let is_jump =
                 machine.delayed_jump.is_some() || interpreter.fetch(machine).is_some_and(|op| op.has_delay_slot());
@@ -79,8 +86,7 @@ impl Tiers<'_> {
         } else {
             explain::watch_start(interpreter, machine, launch)?;
         }
-        let patience = PATIENCE + PATIENCE_PER_WORD * machine.program.text.len() as u64;
-        let jumps = sample(interpreter, machine, self.switch_at.unwrap_or(patience))?;
+        let jumps = sample(interpreter, machine, self.switch_at)?;
         while !machine.text_is_modified {
             let wanted = best_start(machine);
             let Some(native) = self.interpret_while_compiling(interpreter, machine, wanted, jumps.clone())? else {

@@ -53,14 +53,9 @@ fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
     let Some(values) = padded(bins.iter().flat_map(|bin| [bin.span.start, bin.span.end])) else { return Ok(()) };
     let top = bins.iter().map(|bin| bin.count).fold(1, usize::max);
     let top = (top + top / 12 + 1) as f64;
-    let interval =
-        sample.margin().map(|margin| format!(" ± {}", tidy(format!("{margin:.1e}").parse().unwrap_or(margin))));
-    let title = format!(
-        "{} runs: mean {}{}",
-        grouped(sample.values.len() as u64),
-        sample.mean as f32,
-        interval.unwrap_or_default()
-    );
+    let decimals = super::summary::decimals(sample);
+    let interval = sample.margin().map(|margin| format!(" ± {margin:.decimals$}")).unwrap_or_default();
+    let title = format!("{} runs: mean {:.decimals$}{interval}", grouped(sample.values.len() as u64), sample.mean);
     let mut chart = chart(panel, &title).build_cartesian_2d(values, 0.0..top)?;
     let mut mesh = chart.configure_mesh();
     mesh.disable_x_mesh()

@@ -36,14 +36,18 @@ fn histogram(sample: &Sample) -> String {
     bins.iter().map(bar).collect()
 }
 
+/// Enough decimals to show two digits of the interval's width.
+pub fn decimals(sample: &Sample) -> usize {
+    let margin = sample.margin().filter(|margin| *margin > 0.0);
+    margin.map_or(4, |margin| (1.0 - margin.log10().floor()).clamp(4.0, 15.0) as usize)
+}
+
 fn figures(sample: &Sample) -> String {
     let (mean, margin, values) = (sample.mean, sample.margin(), || sample.values.iter().copied());
     let Some((least, greatest)) = values().reduce(f64::min).zip(values().reduce(f64::max)) else {
         return String::new();
     };
-    let decimals = margin
-        .filter(|margin| *margin > 0.0)
-        .map_or(4, |margin| (1.0 - margin.log10().floor()).clamp(4.0, 15.0) as usize);
+    let decimals = decimals(sample);
     let interval =
         |margin: f64| format!("95 % interval  {:.decimals$} to {:.decimals$}\n", mean - margin, mean + margin);
     format!(

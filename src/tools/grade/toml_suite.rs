@@ -191,7 +191,7 @@ impl Reader<'_> {
         }
         let mut written: Written = self.parse()?;
         let dialect = |name: Spanned<String>| {
-            mipsc_assemble::dialect_named(name.get_ref()).ok_or_else(|| {
+            mipsc_assemble::dialect_named(&name.get_ref().to_ascii_lowercase()).ok_or_else(|| {
                 self.error(
                     name.span(),
                     format!("`dialect` must be one of {}", mipsc_assemble::DIALECT_NAMES.join(", ")),
