@@ -15,7 +15,12 @@ pub fn measure(bench: &Bench) {
                 .then(|| bench.run(&trial(&[&["time", "-o", "/dev/stdout", "-f", "%M"], &build[..]].concat(), 0)).1);
             let megabytes =
                 peak.and_then(|text| Some(String::from_utf8_lossy(&text).trim().parse::<f64>().ok()? / 1e3));
-            let run = bench.least(3, &[trial(&[&bench.path("large")], 200_000_000 / size as u64)])[0] * 5.0;
+            let turns = 200_000_000 / size as u64;
+            let count = format!("'{MIPSC}' run --count large.s 2>&1 >/dev/null | tail -1 | cut -d' ' -f2");
+            let counted =
+                String::from_utf8_lossy(&bench.run(&trial(&["sh", "-c", &count], 10)).1).trim().parse::<f64>();
+            let instructions = counted.expect("the count is a number") / 10.0 * turns as f64;
+            let run = 1e9 * bench.least(1, &[trial(&[&bench.path("large")], turns)])[0] / instructions;
             table.rows.push((
                 format!("{},000, {name}", size / 1000),
                 vec![Some(1e3 * seconds), Some(seconds / *smallest.get_or_insert(seconds)), megabytes, Some(run)],

@@ -30,7 +30,7 @@ Examples:
   mipsc build craps.s -o craps                make an executable
   mipsc run --sanitize grid.s game.s          look for unset values and broken conventions
   echo 1000 | mipsc sweep craps.s --seeds 1..100
-  mipsc test suite.toml submissions/*         grade, and show each failure
+  mipsc test suite.toml submissions.zip       mark a class
   mipsc mars nc sm program.asm                take MARS's own command line
 
 Exit status: the program's own, or 1 a difference or a failed test, 2 bad usage, 65 the source does

@@ -165,6 +165,14 @@ fn a_leftover_never_stands_in_for_work_that_does_not_assemble() {
 }
 
 #[test]
+fn a_filled_in_template_is_the_work_if_nothing_else_can_be() {
+    let [calls, includes] = ["jal twice", ".include \"m.s\"\ntwice"].map(|way| RIGHT.replace("add $a0, $v0, $v0", way));
+    let class =
+        files([("c/a/template.s", &calls), ("c/a/lib.s", LIBRARY), ("c/b/starter.s", &includes), ("c/b/m.s", MACROS)]);
+    assert_eq!(points(&with_suite(SUITE, class), "c"), [("a".to_owned(), 3.0), ("b".to_owned(), 3.0)].into());
+}
+
+#[test]
 fn the_parts_of_one_submission_are_not_taken_for_a_class() {
     let main = RIGHT.replace("add $a0, $v0, $v0", "jal twice");
     let folder = with_suite(SUITE, files([("a/src/main.s", &main), ("a/lib/twice.s", LIBRARY)]));

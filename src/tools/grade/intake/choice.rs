@@ -157,13 +157,14 @@ impl<'a> Chooser<'a> {
     /// The files that are neither included by another nor a mere copy of another, the likeliest first.
     fn roots(&self, mut files: Files<'a>) -> Files<'a> {
         files.sort_by_key(|file| (names::is_stale(&file.entry.path), depth(file.entry)));
-        let includers = least(&files, |file| Some(names::is_stale(&file.entry.path)));
         let wanted: Vec<(&Candidate, String)> =
-            includers.iter().flat_map(|file| file.outline.includes.iter().map(|path| (*file, text(path)))).collect();
+            files.iter().flat_map(|file| file.outline.includes.iter().map(|path| (*file, text(path)))).collect();
         let mut roots: Files = Vec::new();
         for file in files {
             let is_included = |(by, name): &(&Candidate, String)| {
-                !std::ptr::eq(*by, file) && names::distance(&file.entry.path, name).is_some()
+                // A leftover that includes the real program does not hide it.
+                let is_hidden = names::is_stale(&by.entry.path) && self.has_entry(file);
+                !std::ptr::eq(*by, file) && !is_hidden && names::distance(&file.entry.path, name).is_some()
             };
             if !wanted.iter().any(is_included) && roots.iter().all(|root| root.source.bytes != file.source.bytes) {
                 roots.push(file);
@@ -224,14 +225,17 @@ impl<'a> Chooser<'a> {
     }
 
     fn choose(&self, roots: &[&'a Candidate<'a>]) -> Result<(Files<'a>, Assembly), Error> {
-        // A file with a `main` outranks any without, which may be only a library or some data.
         let standing = |file: &Candidate| (names::is_stale(&file.entry.path), depth(file.entry));
         let mut core = least(roots, |file| Some(standing(file)));
-        let mains = least(roots, |file| self.has_entry(file).then(|| standing(file)));
         if core.iter().all(|file| !self.has_entry(file)) {
-            let is_outranked = |main: &Candidate| core.iter().any(|file| self.are_rivals(file, main));
-            let is_fresh = |main: &Candidate| standing(main).0 == standing(core[0]).0;
-            core.extend(mains.into_iter().filter(|main| is_fresh(main) && !is_outranked(main)).collect::<Files>());
+            // The `main` for these files may lie deeper. Beside mere libraries, it may even be a filled-in `template.s`.
+            let are_libraries = core.iter().all(|file| !file.outline.exported.is_empty());
+            let fits = |main: &&Candidate| {
+                (are_libraries || standing(main).0 == standing(core[0]).0)
+                    && core.iter().all(|file| !self.are_rivals(file, main))
+            };
+            let mains = least(roots, |file| self.has_entry(file).then(|| standing(file)));
+            core.extend(mains.into_iter().filter(fits).collect::<Files>());
         }
         // MARS starts at the first instruction of the first file.
         core.sort_by_key(|file| !self.has_entry(file));
@@ -276,7 +280,7 @@ pub fn assemble(suite: &Suite, entries: &[Entry], notes: &mut Vec<String>) -> Re
     let candidates = chooser.candidates()?;
     let all: Files = candidates.iter().collect();
     let roots = chooser.roots(all.clone());
-    if roots.is_empty() && all.is_empty() {
+    if all.is_empty() {
         let found: Vec<&str> = entries.iter().take(5).map(|entry| entry.path.as_str()).collect();
         let only =
             if found.is_empty() { String::new() } else { format!(", only {}", shown(Path::new(&found.join(", ")))) };
