@@ -13,7 +13,7 @@ use mipsc_core::isa::{FloatBinary, FloatOp, Op, Reg};
 use mipsc_core::machine::{Counts, Launch, Machine};
 use mipsc_core::outcome::Outcome;
 use mipsc_core::program::Program;
-use mipsc_core::stop::{Limit, Stop};
+use mipsc_core::stop::{Fault, Limit, Stop};
 use mipsc_native::run::{self, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -157,8 +157,9 @@ impl<'p> Profile<'p> {
         let (mut machine, words) =
             (Machine::new(program, launch, host)?, self.words.iter().map(|word| (word.routine, word.each)));
         let mut watcher = CallWatcher::new(words.collect(), self.routines.len());
-        // A run that the clock ended would not end by itself.
-        let steps = if self.outcome.stop == Stop::Limit(Limit::Time) { self.steps() } else { u64::MAX };
+        // The replay has no clock or sanitizer to end it where the run ended.
+        let is_cut_short = matches!(self.outcome.stop, Stop::Limit(Limit::Time) | Stop::Fault(Fault::Sanitizer { .. }));
+        let steps = if is_cut_short { self.steps() } else { u64::MAX };
         if self.outcome.stop != Stop::Interrupted
             && Interpreter::new(&machine).observe(&mut machine, &mut watcher, steps) != Err(Stop::Interrupted)
         {

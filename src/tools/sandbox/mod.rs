@@ -5,6 +5,7 @@ mod files;
 use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
+use std::time::Duration;
 
 use mipsc_core::host::{Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
@@ -58,6 +59,17 @@ impl Host for Sandbox {
 
     fn is_terminal(&self, _: Stream) -> bool {
         false
+    }
+
+    /// A program that waits for the real clock is held back, so that it does not use up its steps meanwhile.
+    fn note_fruitless_poll(&self) {
+        if self.clock.get().is_none() {
+            self.system.note_fruitless_poll();
+        }
+    }
+
+    fn end_slice(&self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
+        if self.clock.get().is_none() { self.system.end_slice(least_time, is_idle) } else { Ok(()) }
     }
 
     fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
