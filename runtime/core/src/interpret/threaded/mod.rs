@@ -20,10 +20,11 @@ use crate::memory::Memory;
 use crate::program::Program;
 use handlers::{Handler, Kind};
 
-/// A chain ends at the first jump taken after this many instructions.
-const FUEL: u64 = 2048;
+/// A chain ends at the first jump taken after this many instructions. Without optimisation, as in the debug build
+/// of a program that uses the library, each handler keeps kilobytes of stack, so chains have to be short.
+const FUEL: u64 = if cfg!(unoptimised) { 32 } else { 2048 };
 /// Every word at a multiple of this is left to the plain interpreter, to break up straight code.
-const LONGEST_RUN: usize = 1024;
+const LONGEST_RUN: usize = if cfg!(unoptimised) { 32 } else { 1024 };
 /// How many more instructions may run than were asked for.
 pub(super) const OVERRUN: u64 = LONGEST_RUN as u64 + 2;
 
