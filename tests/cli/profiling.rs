@@ -77,7 +77,7 @@ fn each_caller_is_charged_what_its_own_calls_cost() {
 fn following_calls_ends_where_the_run_was_stopped() {
     let folder =
         Folder::with("main: add $a0, $t3, 1\nspin: jal work\nb spin\nwork: li $a0, 9\nli $v0, 32\nsyscall\njr $ra");
-    folder.mipsc("profile p.s --sanitize", "").exits(70).shows("with callees");
+    folder.mipsc("profile p.s --sanitize --dialect mipsy", "").exits(70).shows("with callees");
     folder.mipsc("profile p.s --timeout 0.2", "").exits(124).shows("with callees");
 }
 
