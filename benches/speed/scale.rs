@@ -4,7 +4,7 @@ use crate::measure::{Bench, MIPSC, Table, is_installed, trial};
 use crate::shapes::SHAPES;
 
 pub fn measure(bench: &Bench) {
-    let mut table = Table::new(&["build, ms", "over 10,000", "peak MB", "run, ns an instruction"]);
+    let mut table = Table::new(&["build, ms", "over 10,000", "peak MB", "interpreter over executable"]);
     for (name, program) in SHAPES {
         let mut smallest = None;
         for size in [10_000, 100_000] {
@@ -16,14 +16,14 @@ pub fn measure(bench: &Bench) {
             let megabytes =
                 peak.and_then(|text| Some(String::from_utf8_lossy(&text).trim().parse::<f64>().ok()? / 1e3));
             let turns = 200_000_000 / size as u64;
-            let count = format!("'{MIPSC}' run --count large.s 2>&1 >/dev/null | tail -1 | cut -d' ' -f2");
-            let counted =
-                String::from_utf8_lossy(&bench.run(&trial(&["sh", "-c", &count], 10)).1).trim().parse::<f64>();
-            let instructions = counted.expect("the count is a number") / 10.0 * turns as f64;
-            let run = 1e9 * bench.least(1, &[trial(&[&bench.path("large")], turns)])[0] / instructions;
+            let running = |words: &[&str]| {
+                let times = bench.least(3, &[trial(words, turns), trial(words, 1)]);
+                times[0] - times[1]
+            };
+            let gain = running(&[MIPSC, "run", "--interpret", "large.s"]) / running(&[&bench.path("large")]);
             table.rows.push((
                 format!("{},000, {name}", size / 1000),
-                vec![Some(1e3 * seconds), Some(seconds / *smallest.get_or_insert(seconds)), megabytes, Some(run)],
+                vec![Some(1e3 * seconds), Some(seconds / *smallest.get_or_insert(seconds)), megabytes, Some(gain)],
             ));
         }
     }
