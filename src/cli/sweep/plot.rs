@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use mipsc_core::program::printable;
+use plotters::chart::MeshStyle;
 use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::histogram::bins;
@@ -48,6 +50,14 @@ fn chart<'a, 'b>(panel: &'a Panel<'b>, title: &str) -> ChartBuilder<'a, 'static,
     chart
 }
 
+fn grid<'a, 'b, 'c>(
+    chart: &'b mut ChartContext<'a, SVGBackend<'c>, Cartesian2d<RangedCoordf64, RangedCoordf64>>,
+) -> MeshStyle<'a, 'b, RangedCoordf64, RangedCoordf64, SVGBackend<'c>> {
+    let mut mesh = chart.configure_mesh();
+    mesh.disable_x_mesh().max_light_lines(1).light_line_style(TRANSPARENT).bold_line_style(GRID).label_style(FONT);
+    mesh
+}
+
 fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
     let bins = bins(&sample.values, MOST_BINS.min(8 + sample.values.len().isqrt()));
     let Some(values) = padded(bins.iter().flat_map(|bin| [bin.span.start, bin.span.end])) else { return Ok(()) };
@@ -57,13 +67,8 @@ fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
     let interval = sample.margin().map(|margin| format!(" ± {margin:.decimals$}")).unwrap_or_default();
     let title = format!("{} runs: mean {:.decimals$}{interval}", grouped(sample.values.len() as u64), sample.mean);
     let mut chart = chart(panel, &title).build_cartesian_2d(values, 0.0..top)?;
-    let mut mesh = chart.configure_mesh();
-    mesh.disable_x_mesh()
-        .max_light_lines(1)
-        .light_line_style(TRANSPARENT)
-        .bold_line_style(GRID)
-        .label_style(FONT)
-        .x_labels(8);
+    let mut mesh = grid(&mut chart);
+    mesh.x_labels(8);
     mesh.x_desc(name)
         .y_desc("runs")
         .x_label_formatter(&|x| tidy(*x))
@@ -112,14 +117,8 @@ fn means(panel: &Panel, name: &str, inputs: &[&str], samples: &[&Sample]) -> Dra
     let heights = padded(points.iter().flat_map(|(_, mean, margin)| [mean - margin, mean + margin]));
     let Some((places, heights)) = padded(places.into_iter()).zip(heights) else { return Ok(()) };
     let mut chart = chart(panel, "Mean and 95 % interval").build_cartesian_2d(places, heights)?;
-    let mut mesh = chart.configure_mesh();
-    mesh.disable_x_mesh()
-        .max_light_lines(1)
-        .light_line_style(TRANSPARENT)
-        .bold_line_style(GRID)
-        .label_style(FONT)
-        .x_labels(inputs.len().clamp(8, 20))
-        .y_labels(8);
+    let mut mesh = grid(&mut chart);
+    mesh.x_labels(inputs.len().clamp(8, 20)).y_labels(8);
     mesh.x_desc("input").y_desc(name).x_label_formatter(&|x| label(*x)).y_label_formatter(&|y| tidy(*y)).draw()?;
     chart.draw_series(LineSeries::new(points.iter().map(|&(place, mean, _)| (place, mean)), INK.mix(0.4)))?;
     let bar = |&(place, mean, margin): &(f64, f64, f64)| {

@@ -86,15 +86,17 @@ fn time_simulators(
     plan: &Plan,
     output: impl FnOnce() -> Result<Vec<u8>, Error>,
 ) -> Result<Vec<Row>, Error> {
+    let Some(timeout) = plan.simulator_timeout else { return Ok(Vec::new()) };
     let installed = simulators::commands(plan.sources, plan.arguments);
-    let Some(timeout) = plan.simulator_timeout.filter(|_| !installed.is_empty()) else { return Ok(Vec::new()) };
+    if installed.is_empty() {
+        return Ok(Vec::new());
+    }
     let is_free = first.machine.program.settings.files == FileAccess::Anywhere && matches!(first.stop, Stop::Exit(_));
     let Some(input) = first.machine.host.journal.input_of_run_without_files().filter(|_| is_free) else {
         let note = || Some("not run, as the program uses files, or is confined or stopped by a limit".to_owned());
         return Ok(installed.into_iter().map(|(name, _)| Row { name, note: note(), ..Row::default() }).collect());
     };
-    let Plan { sources, arguments, runs, .. } = *plan;
-    simulators::measure(&simulators::Trial { sources, arguments, input: &input, output: &output()?, timeout, runs })
+    simulators::measure(installed, &simulators::Trial { input: &input, output: &output()?, timeout, runs: plan.runs })
 }
 
 /// Times both engines. A program that faults or is stopped has no timings, and gives its outcome instead.

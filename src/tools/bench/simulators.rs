@@ -17,10 +17,11 @@ use crate::files::Scratch;
 /// A simulator that prints this much more than the program did is going round in circles.
 const EXCESS_OUTPUT: u64 = 16 << 20;
 
+/// A simulator's name, and the words that start it.
+type Simulator = (&'static str, Vec<OsString>);
+
 /// The run to be repeated, and what it did under mipsc.
 pub struct Trial<'a> {
-    pub sources: &'a [PathBuf],
-    pub arguments: &'a [OsString],
     pub input: &'a [u8],
     pub output: &'a [u8],
     pub timeout: Duration,
@@ -53,8 +54,8 @@ fn mars_jar() -> Option<PathBuf> {
     std::path::absolute(std::env::var_os("MARS_JAR").map(PathBuf::from).or_else(here)?).ok()
 }
 
-/// The words that start each simulator that is installed, on these files.
-pub fn commands(sources: &[PathBuf], arguments: &[OsString]) -> Vec<(&'static str, Vec<OsString>)> {
+/// Each simulator that is installed, started on these files.
+pub fn commands(sources: &[PathBuf], arguments: &[OsString]) -> Vec<Simulator> {
     let files: Vec<OsString> = sources.iter().filter_map(|path| Some(std::path::absolute(path).ok()?.into())).collect();
     let command = |program: PathBuf, options: Vec<OsString>, separator: Option<&str>| {
         let separator = separator.filter(|_| !arguments.is_empty()).map(OsString::from);
@@ -116,10 +117,10 @@ fn time(words: &[OsString], trial: &Trial, folder: &Path) -> Result<f64, Untimed
     }
 }
 
-pub fn measure(trial: &Trial) -> Result<Vec<Row>, Error> {
+pub fn measure(installed: Vec<Simulator>, trial: &Trial) -> Result<Vec<Row>, Error> {
     let scratch = Scratch::new()?;
     scratch.write("input", trial.input)?;
-    let row = |(name, words): (&'static str, Vec<OsString>)| {
+    let row = |(name, words): Simulator| {
         let row = Row { name, ..Row::default() };
         match repeat(trial.runs, || time(&words, trial, scratch.path())) {
             Ok(spread) => Row { seconds: Some(spread), ..row },
@@ -130,5 +131,5 @@ pub fn measure(trial: &Trial) -> Result<Vec<Row>, Error> {
             Err(Untimed::Failed(error)) => Row { note: Some(format!("it cannot be run: {}", reason(&error))), ..row },
         }
     };
-    Ok(commands(trial.sources, trial.arguments).into_iter().map(row).collect())
+    Ok(installed.into_iter().map(row).collect())
 }

@@ -3,13 +3,13 @@
 //! Two files are *rivals* if they look like versions of the same thing, so that a program holds at most one of them.
 //! Rivals are told apart by their names and by whether they assemble, but never by their marks.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
-use mipsc_assemble::{Assembly, Outline, Source, limits};
+use mipsc_assemble::{Assembly, Outline, Source};
 
+use super::includes::Includes;
 use super::listing::Entry;
-use super::names;
+use super::names::{self, text};
 use crate::error::{Error, shown};
 use crate::load;
 use crate::tools::grade::suite::Suite;
@@ -29,10 +29,7 @@ type Files<'a> = Vec<&'a Candidate<'a>>;
 struct Chooser<'a> {
     suite: &'a Suite,
     entries: &'a [Entry],
-}
-
-fn text(path: &Path) -> String {
-    path.to_string_lossy().replace('\\', "/")
+    includes: Includes<'a>,
 }
 
 fn listed(files: &[&Candidate]) -> String {
@@ -43,64 +40,24 @@ fn holds(files: &[&Candidate], file: &Candidate) -> bool {
     files.iter().any(|other| std::ptr::eq(*other, file))
 }
 
-fn depth(entry: &Entry) -> usize {
-    entry.path.matches('/').count()
-}
-
 /// The items with the least key. Those without a key are left out.
 fn least<T: Copy, K: Ord>(items: &[T], key: impl Fn(T) -> Option<K>) -> Vec<T> {
     let best = items.iter().filter_map(|&item| key(item)).min();
     items.iter().copied().filter(|&item| best.is_some() && key(item) == best).collect()
 }
 
-fn read(entry: &Entry) -> io::Result<Vec<u8>> {
-    entry.read(limits::SOURCE_BYTES as u64)
-}
-
 impl<'a> Chooser<'a> {
-    /// The suite's own source file of this name.
-    fn suites_own(&self, path: &str) -> Option<&'a PathBuf> {
-        let mut own = self.suite.before.iter().chain(&self.suite.after).chain(&self.suite.options.exception_file);
-        own.find(|own| names::distance(path, &text(own)).is_some())
-    }
-
-    /// The file that an `.include` of this path means: the one that is there, or else the nearest of that name.
-    fn included(&self, path: &Path) -> Option<&'a Entry> {
-        let (wanted, exact) = (text(path), mipsc_assemble::tidy(path));
-        let nearness = |entry: &&Entry| {
-            let full = mipsc_assemble::tidy(&entry.full_path());
-            let distance = names::distance(&entry.path, &wanted)?;
-            Some((full != exact, full.parent() != exact.parent(), names::is_stale(&entry.path), distance, depth(entry)))
-        };
-        self.entries
-            .iter()
-            .filter_map(|entry| Some((nearness(&entry)?, entry)))
-            .min_by_key(|found| found.0)
-            .map(|found| found.1)
-    }
-
-    /// The suite's files win over a student's copies, and nothing else outside the submission can be reached.
-    fn include(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let name = text(path);
-        let provided = self.suite.files.iter().find(|(own, _)| names::plain(&text(own)) == names::plain(&name));
-        match (self.suites_own(&name), provided) {
-            (Some(own), _) => std::fs::read(own),
-            (_, Some((_, bytes))) => Ok(bytes.clone()),
-            _ => read(self.included(path).ok_or_else(|| io::Error::other("the submission has no such file"))?),
-        }
-    }
-
     fn assemble(&self, files: &[&Candidate]) -> Result<Assembly, Error> {
         let is_included = |path: &&PathBuf| {
             let mut wanted = files.iter().flat_map(|file| &file.outline.includes);
-            wanted.any(|wanted| self.suites_own(&text(wanted)) == Some(*path))
+            wanted.any(|wanted| self.includes.suites_own(&text(wanted)) == Some(*path))
         };
         let [before, after] = [&self.suite.before, &self.suite.after].map(|paths| {
             paths.iter().filter(|path| !is_included(path)).map(|path| load::source(path)).collect::<Result<Vec<_>, _>>()
         });
         let own = files.iter().map(|file| Source { path: file.source.path.clone(), bytes: file.source.bytes.clone() });
         let sources = before?.into_iter().chain(own).chain(after?).collect();
-        load::assemble_including(sources, &self.suite.options, &mut |path| self.include(path))
+        load::assemble_including(sources, &self.suite.options, &mut |path| self.includes.read(path))
     }
 
     fn has_entry(&self, file: &Candidate) -> bool {
@@ -131,7 +88,7 @@ impl<'a> Chooser<'a> {
             () if !names::is_source(&entry.path) && !is_wanted(entry) => {
                 names::plain(&entry.path).ends_with(".txt").then_some(2)
             }
-            () if self.suites_own(&entry.path).is_some() && !is_wanted(entry) => Some(1),
+            () if self.includes.suites_own(&entry.path).is_some() && !is_wanted(entry) => Some(1),
             () => Some(0),
         };
         let sources = least(&self.entries.iter().collect::<Vec<_>>(), kind);
@@ -140,7 +97,7 @@ impl<'a> Chooser<'a> {
         }
         let (mut candidates, mut size) = (Vec::new(), 0);
         for entry in sources {
-            let bytes = read(entry).map_err(|error| Error::Unreadable(entry.full_path(), error))?;
+            let bytes = entry.read_source().map_err(|error| Error::Unreadable(entry.full_path(), error))?;
             size += bytes.len() as u64;
             if size > super::listing::LARGEST_SUBMISSION {
                 return Err(Error::Usage("the submission's source files are too large".to_owned()));
@@ -156,7 +113,7 @@ impl<'a> Chooser<'a> {
 
     /// The files that are neither included by another nor a mere copy of another, the likeliest first.
     fn roots(&self, mut files: Files<'a>) -> Files<'a> {
-        files.sort_by_key(|file| (names::is_stale(&file.entry.path), depth(file.entry)));
+        files.sort_by_key(|file| (names::is_stale(&file.entry.path), file.entry.depth()));
         let wanted: Vec<(&Candidate, String)> =
             files.iter().flat_map(|file| file.outline.includes.iter().map(|path| (*file, text(path)))).collect();
         let mut roots: Files = Vec::new();
@@ -180,7 +137,7 @@ impl<'a> Chooser<'a> {
         for name in &self.suite.submit {
             let nearness = |file: &Candidate| {
                 let path = &file.entry.path;
-                Some((names::distance(path, name)?, !path.ends_with(name), depth(file.entry)))
+                Some((names::distance(path, name)?, !path.ends_with(name), file.entry.depth()))
             };
             match &least(&all, nearness)[..] {
                 [] => {
@@ -225,7 +182,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn choose(&self, roots: &[&'a Candidate<'a>]) -> Result<(Files<'a>, Assembly), Error> {
-        let standing = |file: &Candidate| (names::is_stale(&file.entry.path), depth(file.entry));
+        let standing = |file: &Candidate| (names::is_stale(&file.entry.path), file.entry.depth());
         let mut core = least(roots, |file| Some(standing(file)));
         if core.iter().all(|file| !self.has_entry(file)) {
             // The `main` for these files may lie deeper. Beside mere libraries, it may even be a filled-in `template.s`.
@@ -276,7 +233,7 @@ fn unclear(files: &[&Candidate]) -> Error {
 
 /// Assembles a student's program, and says in `notes` which files were left out of it.
 pub fn assemble(suite: &Suite, entries: &[Entry], notes: &mut Vec<String>) -> Result<Assembly, Error> {
-    let chooser = Chooser { suite, entries };
+    let chooser = Chooser { suite, entries, includes: Includes { suite, entries } };
     let candidates = chooser.candidates()?;
     let all: Files = candidates.iter().collect();
     let roots = chooser.roots(all.clone());

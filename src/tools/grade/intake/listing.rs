@@ -6,6 +6,7 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use mipsc_assemble::limits;
 use mipsc_core::explain::reason;
 use walkdir::WalkDir;
 use zip::ZipArchive;
@@ -47,6 +48,15 @@ impl Entry {
 
     pub fn full_path(&self) -> PathBuf {
         self.prefix.join(&self.path)
+    }
+
+    /// How many folders it lies in.
+    pub fn depth(&self) -> usize {
+        self.path.matches('/').count()
+    }
+
+    pub fn read_source(&self) -> io::Result<Vec<u8>> {
+        self.read(limits::SOURCE_BYTES as u64)
     }
 
     /// Reads at most one byte more than `limit`, so that the caller can tell that there was more.

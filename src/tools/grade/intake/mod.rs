@@ -1,10 +1,12 @@
 //! From what was handed in to one assembled program for each student.
 //!
 //! [`listing`] gives the files of a folder or a zip, [`class`] divides a download among its students, and
-//! [`choice`] decides which of a student's files make the program. [`names`] knows how file names get mangled.
+//! [`choice`] decides which of a student's files make the program, with [`includes`] to find those that it names.
+//! [`names`] knows how file names get mangled.
 
 mod choice;
 mod class;
+mod includes;
 mod listing;
 mod names;
 

@@ -26,6 +26,11 @@ static RENAMED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"^([^.]+?)(?: ?\((\d+)\))?(?:-(?:(\d)|({uuid})))?(\..*)?$")).expect("the pattern is valid")
 });
 
+/// A path in the form that the other functions here take, with `/` between its parts.
+pub fn text(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
