@@ -27,23 +27,26 @@ pub fn run_in_order<Tag, R: Send>(
     mut consume: impl FnMut(Tag, Option<R>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (mut tasks, (sender, results)) = (tasks.enumerate().fuse(), mpsc::channel());
-    let (mut running, mut finished, mut next) = (BTreeMap::new(), BTreeMap::new(), 0);
     thread::scope(|scope| {
+        let (mut running, mut finished, mut next) = (BTreeMap::new(), BTreeMap::new(), 0);
         loop {
             while running.len() < jobs && finished.len() < BACKLOG {
                 let Some((number, task)) = tasks.next() else { break };
                 let ((tag, work), sender) = (task?, sender.clone());
-                thread::Builder::new()
+                let worker = thread::Builder::new()
                     .stack_size(THREAD_STACK_SIZE)
                     .spawn_scoped(scope, move || _ = sender.send((number, catch_unwind(AssertUnwindSafe(work)).ok())))
                     .map_err(|error| Error::System(format!("cannot start a thread: {}", reason(&error))))?;
-                running.insert(number, tag);
+                running.insert(number, (tag, worker));
             }
             if running.is_empty() {
                 return Ok(());
             }
             let (number, result) = results.recv().expect("this thread holds a sender");
-            finished.extend(running.remove(&number).map(|tag| (number, (tag, result))));
+            let (tag, worker) = running.remove(&number).expect("only a running task sends a result");
+            // The scope waits only for the closure. The thread must be gone too, as `Background::join` explains.
+            _ = worker.join();
+            finished.insert(number, (tag, result));
             while let Some((tag, result)) = finished.remove(&next) {
                 consume(tag, result)?;
                 next += 1;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use mipsc_core::explain::reason;
 use mipsc_core::stop::Stop;
@@ -14,6 +14,7 @@ use crate::os;
 pub struct Background<T> {
     result: Receiver<T>,
     cancelled: Arc<AtomicBool>,
+    thread: Option<JoinHandle<bool>>,
 }
 
 impl<T: Send + 'static> Background<T> {
@@ -22,27 +23,36 @@ impl<T: Send + 'static> Background<T> {
         let (sender, result) = mpsc::channel();
         let cancelled = Arc::new(AtomicBool::new(false));
         let flag = Arc::clone(&cancelled);
-        thread::Builder::new()
+        let thread = thread::Builder::new()
             .stack_size(os::THREAD_STACK_SIZE)
             .spawn(move || sender.send(work(&flag)).is_ok())
             .map_err(|error| Stop::System(format!("cannot start a thread: {}", reason(&error))))?;
-        Ok(Background { result, cancelled })
+        Ok(Background { result, cancelled, thread: Some(thread) })
     }
 
     /// The result, if it is ready. It is given only once.
-    pub fn poll(&self) -> Option<T> {
-        self.result.try_recv().ok()
+    pub fn poll(&mut self) -> Option<T> {
+        self.result.try_recv().ok().inspect(|_| self.join())
     }
 
     /// Waits for the result, unless the timeout or Ctrl-C comes first.
-    pub fn wait(self) -> Result<T, Stop> {
+    pub fn wait(mut self) -> Result<T, Stop> {
         loop {
             match self.result.recv_timeout(os::POLLING_INTERVAL) {
-                Ok(result) => return Ok(result),
+                Ok(result) => {
+                    self.join();
+                    return Ok(result);
+                }
                 Err(RecvTimeoutError::Timeout) => os::check_interruption()?,
                 Err(RecvTimeoutError::Disconnected) => return Err(Stop::System("a thread of mipsc failed".to_owned())),
             }
         }
+    }
+
+    /// A thread that has sent its result is about to end. It is waited for, because Wine can lose the exit
+    /// status of a process that ends while one of its threads is ending.
+    fn join(&mut self) {
+        _ = self.thread.take().map(JoinHandle::join);
     }
 }
 

@@ -108,7 +108,7 @@ impl Tiers<'_> {
         start: Start,
         jumps: Jumps,
     ) -> Result<Option<Native>, Stop> {
-        let Ok(compilation) = (self.compile)(start, jumps) else { return Ok(None) };
+        let Ok(mut compilation) = (self.compile)(start, jumps) else { return Ok(None) };
         if self.switch_at.is_some() {
             return compilation.wait();
         }

@@ -39,7 +39,7 @@ pub fn with_timeout<T>(timeout: Duration, work: impl FnOnce() -> T) -> Result<T,
     THREAD.with(|state| {
         let result = thread::scope(|scope| {
             // Dropping the sender, when the work ends or panics, is what stops the watchdog.
-            let (_working, finished) = mpsc::channel::<()>();
+            let (working, finished) = mpsc::channel::<()>();
             let watchdog = move || {
                 while finished.recv_timeout(POLLING_INTERVAL.min(timeout)) == Err(RecvTimeoutError::Timeout) {
                     state.has_timed_out.store(started.elapsed() >= timeout, SeqCst);
@@ -49,8 +49,12 @@ pub fn with_timeout<T>(timeout: Duration, work: impl FnOnce() -> T) -> Result<T,
                     }
                 }
             };
-            thread::Builder::new().spawn_scoped(scope, watchdog).map_err(cannot_watch)?;
-            Ok(work())
+            let watchdog = thread::Builder::new().spawn_scoped(scope, watchdog).map_err(cannot_watch)?;
+            let result = work();
+            drop(working);
+            // The scope waits only for the closure. The thread must be gone too, as `Background::join` explains.
+            _ = watchdog.join();
+            Ok(result)
         });
         state.has_timed_out.store(false, SeqCst);
         result
