@@ -22,6 +22,7 @@ mod optimise;
 pub mod request;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread;
 
 use mipsc_assemble::Assembly;
 use mipsc_core::isa::RegSet;
@@ -123,8 +124,13 @@ fn in_parallel(
     if regions.len() < 2 {
         return in_order();
     }
-    let on_pool = |pool: &rayon::ThreadPool| {
+    let on_pool = |pool: rayon::ThreadPool| {
         pool.install(|| regions.par_iter().enumerate().with_max_len(1).map(numbered).collect())
     };
-    rayon::ThreadPoolBuilder::new().build_scoped(|thread| thread.run(), on_pool).unwrap_or_else(|_| in_order())
+    // Rayon does not wait for its threads to be gone, and Wine can lose the exit status of a process that does not.
+    let mut threads = Vec::new();
+    let start = |worker: rayon::ThreadBuilder| thread::Builder::new().spawn(|| worker.run()).map(|it| threads.push(it));
+    let compiled = rayon::ThreadPoolBuilder::new().spawn_handler(start).build().map_or_else(|_| in_order(), on_pool);
+    threads.into_iter().for_each(|thread| _ = thread.join());
+    compiled
 }
