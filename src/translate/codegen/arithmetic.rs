@@ -76,7 +76,8 @@ impl Emitter<'_> {
     }
 
     pub fn binary(&mut self, op: Binary, first: Value, second: Value) -> clif::Value {
-        if let Some(constant) = self.function.bits(second).filter(|_| self.function[first].ty == Type::I32)
+        if let Some(constant) = self.function.bits(second)
+            && (self.function[first].ty == Type::I32 || (op == Binary::Mul && constant <= 10))
             && let Some(result) = self.by_constant(op, first, constant)
         {
             return result;
@@ -126,7 +127,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Cheaper ways to multiply and divide a word. The multipliers are Granlund and Montgomery's.
+    /// Cheaper ways to multiply, and to divide a word. The multipliers are Granlund and Montgomery's.
     fn by_constant(&mut self, op: Binary, operand: Value, constant: u64) -> Option<clif::Value> {
         let size = u64::from((constant as i32).unsigned_abs());
         let shift = 31 + size.next_power_of_two().ilog2();
@@ -206,8 +207,7 @@ impl Emitter<'_> {
             let product = self.builder.ins().imul_imm_u(from, random::MULTIPLIER as i64);
             let stepped = self.builder.ins().iadd_imm_u(product, random::INCREMENT as i64);
             self.builder.def_var(current, stepped);
-            let bits = self.word_at(stepped, 17);
-            let draw = self.builder.ins().band_imm_u(bits, i64::from(i32::MAX));
+            let draw = self.word_at(stepped, 64 - 31);
             let is_fair = self.builder.ins().icmp(IntCC::UnsignedLessThan, draw, limit);
             self.builder.ins().brif(is_fair, done, &[], retry, &[]);
             self.builder.switch_to_block(next);

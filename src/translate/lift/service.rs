@@ -42,11 +42,10 @@ impl Lifter<'_> {
         self.guard(Check::NonZero(succeeded), failure);
     }
 
-    /// The top `bits` of a stream's 48.
+    /// The top `bits` of a stream's state.
     fn draw(&mut self, state: Value, bits: u64) -> Value {
-        let shifted = self.with(Binary::ShiftRight, state, 48 - bits);
-        let low = self.emit(Inst::Unary(Unary::Low, shifted), Type::I32);
-        self.with(Binary::And, low, (1 << bits) - 1)
+        let high = self.emit(Inst::Unary(Unary::High, state), Type::I32);
+        self.with(Binary::ShiftRight, high, 32 - bits)
     }
 
     fn finish_draw(&mut self, stream: Reg, state: Value, result: Value) {

@@ -8,10 +8,11 @@ use crate::machine::Machine;
 use crate::service_state::Streams;
 use crate::stop::{Fault, Stop};
 
-/// A stream's state steps to `state * MULTIPLIER + INCREMENT`. Only its low 48 bits matter, so the
-/// higher bits are never cleared.
+/// A stream's state steps to `state * MULTIPLIER + INCREMENT`. Java's 48 bits are kept at the top of
+/// the 64, so that a draw is one shift and needs no mask.
 pub const MULTIPLIER: u64 = 0x5_deec_e66d;
-pub const INCREMENT: u64 = 11;
+pub const INCREMENT: u64 = 11 << UNUSED_BITS;
+const UNUSED_BITS: u32 = 16;
 
 /// A program that forgets to set `$a0` may name a new stream at each draw, which would use ever more
 /// memory. Past this many streams, all new ids share one.
@@ -24,14 +25,18 @@ fn split_mix(value: u64) -> u64 {
     value ^ value >> 31
 }
 
+fn seeded(seed: u64) -> u64 {
+    (seed ^ MULTIPLIER) << UNUSED_BITS
+}
+
 /// Java's first draws from neighbouring seeds are alike, so the seed is mixed first.
 fn first_state(seed: u64, id: u32) -> u64 {
-    split_mix(split_mix(seed).wrapping_add(id.into())) ^ MULTIPLIER
+    seeded(split_mix(split_mix(seed).wrapping_add(id.into())))
 }
 
 fn next(state: &mut u64, bits: u32) -> u32 {
     *state = state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
-    (*state << 16 >> (64 - bits)) as u32
+    (*state >> (64 - bits)) as u32
 }
 
 fn next_below(state: &mut u64, bound: u32) -> u32 {
@@ -71,7 +76,7 @@ impl Machine<'_> {
 
     pub(super) fn set_seed(&mut self) -> Result<(), Stop> {
         let seed = self.memory.get(A1) as i32 as u64;
-        self.with_stream(|state| *state = seed ^ MULTIPLIER);
+        self.with_stream(|state| *state = seeded(seed));
         Ok(())
     }
 
