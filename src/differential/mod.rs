@@ -164,7 +164,7 @@ macro_rules! reached {
 mod damage_is_caught_in {
     reached! {
         cloning rotation unrolling far_calls lift pairs poison halves hoisting jump_tables merging strength off_stack bulk_loops dead_code dead_stores forwarding loop_stores
-        parameters ranges schedule selects simplify write_back
+        parameters ranges schedule selects simplify write_back chains threading
     }
 }
 

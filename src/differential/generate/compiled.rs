@@ -1,10 +1,12 @@
 //! The shapes of code that compilers emit.
 
-use super::{COUNTERS, Generator, POINTERS, ROUTINES, SCRATCH};
+use super::{BRANCHES, COUNTERS, Generator, POINTERS, ROUTINES, SCRATCH};
 
 impl Generator {
     pub(super) fn compiled(&mut self, depth: usize) {
-        match self.rng.u8(..11) {
+        match self.rng.u8(..13) {
+            11 => self.dice(),
+            12 => self.predicate(depth),
             9 => self.structure_copy(),
             10 => self.frame_then_recursion(),
             0 => self.unaligned_words(),
@@ -114,6 +116,51 @@ impl Generator {
             self.emit(line);
         }
         self.emit(format!("move {low}, $t5; move {high}, $t6"));
+    }
+
+    /// Steps of a congruential generator, each cut down to a range, and the sum of the results.
+    fn dice(&mut self) {
+        let (source, dest) = (self.source(), self.dest());
+        self.emit(format!("move $t5, {source}; li $t6, {}", self.labels % 3));
+        for _ in 0..self.rng.u8(1..4) {
+            let (factor, addend, any) = (self.constant(), self.constant(), self.rng.u32(2..70_000));
+            let (sides, amount) = (self.pick(&[3, 6, 7, 10, 18, 52, 100, any]), self.rng.u8(1..20));
+            let narrowing = match self.rng.u8(..4) {
+                0 => format!("and $t7, $t5, {}", u32::MAX >> amount),
+                1 => format!(
+                    "mult{} $t5, {source}; mfhi $t7; {} $t7, $t7, {amount}",
+                    self.pick(&["", "u"]),
+                    self.pick(&["srl", "sra"])
+                ),
+                _ => format!("srl $t7, $t5, {amount}"),
+            };
+            let (remainder, lowest) = (self.pick(&["rem", "remu"]), self.rng.i32(-1..3));
+            self.emit(format!(
+                "mul $t5, $t5, {factor}; addu $t5, $t5, {addend}; {narrowing}; {remainder} $t7, $t7, {sides}; \
+                 addi $t7, $t7, {lowest}; addu $t6, $t6, $t7"
+            ));
+        }
+        self.emit(format!("move {dest}, $t6"));
+    }
+
+    /// Several ways of reaching one of a few constants, some shared work, and a branch on which it was.
+    fn predicate(&mut self, depth: usize) {
+        let ([join, otherwise, end], result) = ([0; 3].map(|_| self.label()), self.pick(&SCRATCH));
+        for _ in 0..self.rng.u8(1..4) {
+            let (next, source, branch, other) = (self.label(), self.source(), self.pick(&BRANCHES), self.operand());
+            self.emit(format!("{branch} {source}, {other}, {next}"));
+            self.statements(1, depth + 1);
+            let value = self.rng.i32(-1..2);
+            self.emit(format!("li {result}, {value}; b {join}; {next}:"));
+        }
+        self.emit(format!("li {result}, 0; {join}:"));
+        self.statements(1, 3);
+        let (branch, value) = (self.pick(&BRANCHES), self.rng.i32(0..2));
+        self.emit(format!("{branch} {result}, {value}, {otherwise}"));
+        self.statements(2, depth + 1);
+        self.emit(format!("b {end}; {otherwise}:"));
+        self.statements(1, depth + 1);
+        self.emit(format!("{end}:"));
     }
 
     /// Pushes each operand, and pops it for its operation.

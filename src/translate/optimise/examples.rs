@@ -74,6 +74,8 @@ macro_rules! examples {
 }
 
 examples! {
+    chains: |function, _, _| chains::shorten(function),
+    threading: |function, _, _| threading::thread_jumps(function),
     halves: |function, _, _| halves::join(function),
     hoisting: |function, target, _| hoisting::hoist(function, target),
     jump_tables: |function, target, _| jump_tables::index_directly(function, target),

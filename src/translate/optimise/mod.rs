@@ -4,6 +4,7 @@
 //! The tests run those examples, and the further ones in `tests/passes`.
 
 mod bulk_loops;
+mod chains;
 mod dead_code;
 mod dead_stores;
 #[cfg(test)]
@@ -24,6 +25,7 @@ mod selects;
 mod simplify;
 mod slots;
 mod strength;
+mod threading;
 mod write_back;
 
 use crate::error::Error;
@@ -85,6 +87,9 @@ impl Passes<'_> {
                 break;
             }
         }
+        if self.run("threading", |function, _| threading::thread_jumps(function))? {
+            self.tidy()?;
+        }
         if self.run("hoisting", hoisting::hoist)? {
             self.tidy()?;
         }
@@ -106,7 +111,9 @@ impl Passes<'_> {
         self.run("strength", strength::reduce)?;
         self.run("pairs", pairs::copy_in_pairs)?;
         self.run("halves", |function, _| halves::join(function))?;
-        self.run("simplify", |function, _| simplify::simplify(function)).map(drop)
+        self.run("simplify", |function, _| simplify::simplify(function))?;
+        self.remove_dead_code()?;
+        self.run("chains", |function, _| chains::shorten(function))
     }
 
     fn find_ranges(&mut self, stage: Stage) -> Result<Reach, Error> {
