@@ -43,10 +43,33 @@ struct Rewriter<'s> {
     reserves_global_pointer: bool,
     /// clang has begun to compute that value, and will next add `$t9`.
     is_finding_table: bool,
-    /// The functions that this function calls with a `.reloc`.
-    direct_callees: FxHashSet<Name<'s>>,
+    calls: Calls<'s>,
     /// Whether `$ra` was last set to something other than a return address. gcc uses it as any other register.
     link_holds_case: bool,
+}
+
+/// The calls of one function.
+#[derive(Default)]
+struct Calls<'s> {
+    /// What it calls with a `.reloc`.
+    direct: FxHashSet<Name<'s>>,
+    /// Whether it also calls without one, as gcc does when it has kept a function's address on the stack.
+    has_unnamed: bool,
+}
+
+impl<'s> Calls<'s> {
+    fn of(function: &[Statement<'s>]) -> Calls<'s> {
+        let (mut calls, mut has_target) = (Calls::default(), false);
+        for statement in function {
+            if let Some(items) = statement.items_of(Directive::CallTarget) {
+                calls.direct.extend(items.last().and_then(|item| item.value.name()));
+                has_target = true;
+            } else if let Some(("jr" | "jalr", [register])) = statement.as_instruction() {
+                calls.has_unnamed |= !std::mem::take(&mut has_target) && register.mentions(CALLEE);
+            }
+        }
+        calls
+    }
 }
 
 fn relocation<'a, 's>(operand: &'a Operand<'s>) -> Option<(Relocation, &'a Expression<'s>)> {
@@ -91,12 +114,8 @@ fn forms_callee(mnemonic: &str, operands: &[Operand]) -> bool {
 
 pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<Statement> {
     let functions = statements.chunk_by(|_, next| next.items_of(Directive::Function).is_none());
-    let functions: Vec<(usize, bool, FxHashSet<Name>)> = functions
-        .map(|function| {
-            let targets = function.iter().filter_map(|statement| statement.items_of(Directive::CallTarget)?.last());
-            (function.len(), leaves_callee_unused(function), targets.filter_map(|item| item.value.name()).collect())
-        })
-        .collect();
+    let functions: Vec<(usize, bool, Calls)> =
+        functions.map(|function| (function.len(), leaves_callee_unused(function), Calls::of(function))).collect();
     let mut rewriter = Rewriter {
         output: Vec::with_capacity(statements.len()),
         slots: Vec::new(),
@@ -107,12 +126,12 @@ pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<State
             .iter()
             .any(|statement| statement.items_of(Directive::GlobalPointer).is_some()),
         is_finding_table: false,
-        direct_callees: FxHashSet::default(),
+        calls: Calls::default(),
         link_holds_case: false,
     };
     let mut statements = statements.into_iter();
-    for (length, callee_is_unused, direct_callees) in functions {
-        rewriter.direct_callees = direct_callees;
+    for (length, callee_is_unused, calls) in functions {
+        rewriter.calls = calls;
         for statement in statements.by_ref().take(length) {
             let loads_callee =
                 statement.as_instruction().is_some_and(|(mnemonic, operands)| forms_callee(mnemonic, operands));
@@ -189,8 +208,12 @@ impl<'s> Rewriter<'s> {
         Some(Expression::named(label, span))
     }
 
-    fn lower_half(&self, address: &Expression<'s>) -> Expression<'s> {
-        let is_callee = address.name().is_some_and(|name| self.direct_callees.contains(&name));
+    /// The lower half of an address that is put in `dest`. A function that is called directly may also be passed,
+    /// returned or called through a pointer, and the translator has to expect that.
+    fn lower_half(&self, dest: &Operand, address: &Expression<'s>) -> Expression<'s> {
+        let is_saved = matches!(dest.register(), Some(Reg(16..=23) | Reg::FP));
+        let is_for_calls = dest.mentions(CALLEE) || (is_saved && !self.calls.has_unnamed);
+        let is_callee = is_for_calls && address.name().is_some_and(|name| self.calls.direct.contains(&name));
         half(if is_callee { Relocation::CalleeLow } else { Relocation::Low }, address)
     }
 
@@ -233,12 +256,12 @@ impl<'s> Rewriter<'s> {
             ("lw", Some((Relocation::Table | Relocation::TableAddress, address)))
             | ("addiu", Some((Relocation::TableAddress | Relocation::FromGlobalPointer, address))) => {
                 let upper = self.upper_half(first.register()?, address, span);
-                self.emit("addiu", [first.form.clone(), Register(upper), Value(self.lower_half(address))], span);
+                self.emit("addiu", [first.form.clone(), Register(upper), Value(self.lower_half(first, address))], span);
             }
             ("addiu", Some((Relocation::Low, address))) if operands.len() == 3 => {
                 self.emit(
                     "addiu",
-                    [first.form.clone(), operands[1].form.clone(), Value(self.lower_half(address))],
+                    [first.form.clone(), operands[1].form.clone(), Value(self.lower_half(first, address))],
                     span,
                 );
             }

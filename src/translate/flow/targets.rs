@@ -284,11 +284,22 @@ pub fn guess_targets(blocks: &mut Blocks, assembly: &Assembly) {
     let callable: Vec<u32> = blocks.taken.iter().copied().filter(|address| !not_callable.contains(address)).collect();
     let few_callable = (callable.len() <= MOST_CALLEES).then_some(&callable[..]);
 
+    // A pointer of unknown origin has most likely been passed as an argument. The routines that exist for that are
+    // in no table, and are never called by name.
+    let known = origins.iter().filter_map(|origin| if let Origin::Constant(to) = origin { Some(to) } else { None });
+    let has_other_use: FxHashSet<&u32> =
+        guesser.words.iter().map(|word| &word.1).chain(&guesser.entries).chain(known).collect();
+    let mut callbacks: Vec<u32> = callable.iter().copied().filter(|address| !has_other_use.contains(address)).collect();
+    if callbacks.len() > MOST_CALLEES {
+        callbacks.clear();
+    }
+
     let mut callees = FxHashMap::default();
     for (block, &origin) in all.iter_mut().zip(&origins).filter(|(block, _)| block.ending == Ending::IndirectCall) {
         let key = if let Origin::Entry(offset) = origin { Some(offset) } else { None };
         let likely = match key {
             Some(offset) => callees.entry(offset).or_insert_with(|| guesser.callees(origin)).clone(),
+            None if origin == Origin::Unknown => callbacks.clone(),
             None => guesser.callees(origin),
         };
         let is_certain = matches!(origin, Origin::Constant(_));
