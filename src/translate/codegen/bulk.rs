@@ -9,7 +9,7 @@ use crate::translate::ir::{Bulk, VECTOR_BYTES, Value};
 impl Emitter<'_> {
     fn host_address(&mut self, address: Value) -> clif::Value {
         let address = self.widened(address);
-        self.builder.ins().iadd(self.base, address)
+        self.past_base(address)
     }
 
     fn repeated(&mut self, value: Value, width: Width) -> clif::Value {

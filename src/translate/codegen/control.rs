@@ -48,7 +48,7 @@ impl Emitter<'_> {
                 let address = self.value(address);
                 let page = self.builder.ins().ushr_imm_u(address, i64::from(PAGE.ilog2()));
                 let page = self.builder.ins().uextend(types::I64, page);
-                let entry = self.builder.ins().iadd(self.base, page);
+                let entry = self.past_base(page);
                 let permissions =
                     self.builder.ins().uload8(types::I32, MemFlagsData::trusted(), entry, PAGE_TABLE_OFFSET);
                 (self.builder.ins().band_imm_u(permissions, i64::from(needed)), true)

@@ -15,6 +15,7 @@ use mipsc_native::contract::ServiceEntry;
 
 use super::live_ranges::{Current, LoopCopies};
 use super::origins::{GUESS_FAILED, Origins};
+use super::x86;
 use crate::translate::analysis::{Loops, Order};
 use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Target, Type, Value};
 
@@ -30,8 +31,8 @@ pub(super) struct Emitter<'a> {
     pub values: Vec<Option<clif::Value>>,
     /// The same values as 64 bits, for those that are widened.
     wide: Vec<Option<clif::Value>>,
-    /// The host address of guest address 0.
-    pub base: clif::Value,
+    /// What [`Emitter::base`] gives, unless the frame pointer holds that.
+    base: Option<clif::Value>,
     /// The sum that the block's last overflow check made, which need not be made again.
     pub last_checked: Option<(Value, clif::Value)>,
     entry_number: clif::Value,
@@ -85,7 +86,7 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa) -> (clif:
         wide: vec![None; count],
         values: vec![None; count],
         last_checked: None,
-        base: builder.block_params(start)[0],
+        base: (!x86::has_base_in_frame_pointer(isa, target.mode)).then(|| builder.block_params(start)[0]),
         entry_number: builder.block_params(start)[1],
         service_signature: builder.import_signature(signature(types::I32)),
         region_signature: builder.import_signature(region_signature()),
@@ -261,13 +262,25 @@ impl Emitter<'_> {
         self.values[word.index()] = Some(self.builder.ins().ireduce(types::I32, wide));
     }
 
+    /// The host address of guest address 0. The result must be used only once, as [`x86`] may drop it after that.
+    pub fn base(&mut self) -> clif::Value {
+        self.base.unwrap_or_else(|| self.builder.ins().get_frame_pointer(types::I64))
+    }
+
+    /// The host address at this distance from the base.
+    pub fn past_base(&mut self, distance: clif::Value) -> clif::Value {
+        let base = self.base();
+        self.builder.ins().iadd(base, distance)
+    }
+
     pub fn store_register(&mut self, register: Reg, value: Value) {
-        let value = self.value(value);
-        self.builder.ins().store(MemFlagsData::trusted(), value, self.base, home(register));
+        let (value, base) = (self.value(value), self.base());
+        self.builder.ins().store(MemFlagsData::trusted(), value, base, home(register));
     }
 
     pub fn load_state(&mut self, offset: usize) -> clif::Value {
-        self.builder.ins().load(types::I64, MemFlagsData::trusted(), self.base, state_offset(offset))
+        let base = self.base();
+        self.builder.ins().load(types::I64, MemFlagsData::trusted(), base, state_offset(offset))
     }
 
     /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
@@ -283,10 +296,10 @@ impl Emitter<'_> {
             flags = flags.with_trap_code(Some(if is_joined { GUESS_FAILED } else { self.origins.note_access() }));
         }
         let AddressParts { index, scale, offset } = self.target.address_parts(self.function, address, proven);
-        let Some(index) = index else { return (flags, self.base, offset) };
+        let Some(index) = index else { return (flags, self.base(), offset) };
         let index = self.widened(index);
         let scaled = if scale == 0 { index } else { self.builder.ins().ishl_imm_u(index, i64::from(scale)) };
-        (flags, self.builder.ins().iadd(self.base, scaled), offset)
+        (flags, self.past_base(scaled), offset)
     }
 
     fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
@@ -349,12 +362,8 @@ impl Emitter<'_> {
                 return Some(self.builder.ins().select(condition, yes, no));
             }
             Inst::Get(register) => {
-                return Some(self.builder.ins().load(
-                    clif_type(ty),
-                    MemFlagsData::trusted(),
-                    self.base,
-                    home(register),
-                ));
+                let base = self.base();
+                return Some(self.builder.ins().load(clif_type(ty), MemFlagsData::trusted(), base, home(register)));
             }
             Inst::Load { width, signed, address, proven } => {
                 return Some(self.load(width, signed, address, proven, clif_type(ty)));

@@ -47,7 +47,8 @@ impl Emitter<'_> {
         let number = self.builder.ins().load(types::I32, flags, place, offset_of!(Entry, number) as i32);
         let code = self.load_state(offset_of!(State, code));
         let region = self.builder.ins().iadd(code, offset);
-        let call = self.builder.ins().call_indirect(self.region_signature, region, &[self.base, number]);
+        let base = self.base();
+        let call = self.builder.ins().call_indirect(self.region_signature, region, &[base, number]);
         self.builder.inst_results(call)[0]
     }
 

@@ -1,7 +1,7 @@
 //! Gives each innermost loop its own copies of the values that it uses.
 //!
 //! Cranelift's register allocator splits a value's life only twice, and after that reloads it at every use. In a
-//! large function that befalls the values that live longest, such as the base of guest memory. A copy that lives
+//! large function that befalls the values that live longest, such as `$sp`. A copy that lives
 //! only within one loop is a new value, and keeps its register.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder};
@@ -19,12 +19,12 @@ struct Copies {
     /// The values from outside that the loop uses.
     used: Vec<Value>,
     /// Once the preheader is done: the copy of the base, and each value's copy as a word and widened.
-    made: Option<(clif::Value, Vec<[Option<clif::Value>; 2]>)>,
+    made: Option<(Option<clif::Value>, Vec<[Option<clif::Value>; 2]>)>,
 }
 
 /// Cranelift's values for the base, and for each of ours as a word and widened.
 pub struct Current<'a> {
-    pub base: &'a mut clif::Value,
+    pub base: &'a mut Option<clif::Value>,
     pub values: &'a mut [Option<clif::Value>],
     pub wide: &'a mut [Option<clif::Value>],
 }
@@ -76,7 +76,7 @@ impl LoopCopies {
     pub fn make(&mut self, (from, to): (BlockId, BlockId), builder: &mut FunctionBuilder, current: Current) {
         let Some(copies) = self.0.get_mut(&to).filter(|copies| copies.preheader == from) else { return };
         // Cranelift has no instruction that only copies, and would see through an addition of 0.
-        let base = builder.ins().imul_imm_u(*current.base, 1);
+        let base = current.base.map(|base| builder.ins().imul_imm_u(base, 1));
         let copy = |value: &Value| match (current.values[value.index()], current.wide[value.index()]) {
             (_, Some(wide)) => {
                 let wide = builder.ins().imul_imm_u(wide, 1);

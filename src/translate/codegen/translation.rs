@@ -54,6 +54,9 @@ fn instruction_set(request: &Request) -> Result<OwnedTargetIsa, Error> {
     flags.set("enable_verifier", &request.verifies.to_string()).map_err(internal)?;
     flags.set("unwind_info", "false").map_err(internal)?;
     flags.set("is_pic", "true").map_err(internal)?;
+    // Code may ask for the frame pointer only with this set. On x86-64 every function has one in any case.
+    let is_x86 = request.triple.architecture == Architecture::X86_64;
+    flags.set("preserve_frame_pointers", &is_x86.to_string()).map_err(internal)?;
     let mut builder = isa::lookup(request.triple.clone()).map_err(internal)?;
     if request.cpu == Cpu::Native {
         cranelift_native::infer_native_flags(&mut builder).map_err(internal)?;
@@ -129,15 +132,15 @@ impl Translation {
         };
         let mut restarts: Vec<u32> =
             compiled.buffer.traps().iter().filter(|trap| is_guess(trap.code)).map(|trap| trap.offset).collect();
+        restarts.sort_unstable();
         let (mut code, mut lines) = (compiled.code_buffer().to_vec(), origins.lines(compiled));
         if self.isa.triple().architecture == Architecture::X86_64 {
             let spans: Vec<_> = compiled.buffer.get_srclocs_sorted().iter().map(|span| span.start..span.end).collect();
-            let rewritten = x86::improve(&code, &spans).map_err(Error::Internal)?;
-            let offsets = restarts.iter_mut().chain(lines.iter_mut().map(|line| &mut line.offset));
-            offsets.for_each(|offset| *offset = rewritten.moved(*offset));
+            let has_base = x86::has_base_in_frame_pointer(&*self.isa, target.mode);
+            let rewritten = x86::improve(&code, &spans, has_base).map_err(Error::Internal)?;
+            (restarts, lines) = (rewritten.instructions(&restarts), rewritten.lines(&lines));
             code = rewritten.code;
         }
-        restarts.sort_unstable();
         let may_need_general_code =
             !restarts.is_empty() || target.is_optimistic || may_need_general_code(function, target);
         Ok(Compiled { code, lines, restarts, text, may_need_general_code })

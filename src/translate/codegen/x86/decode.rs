@@ -6,10 +6,13 @@ use std::ops::Range;
 
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction};
 
+#[derive(Clone)]
 pub enum Kind {
     /// An instruction that is copied. If it addresses something relative to its own end, this holds the
     /// position of the distance within it, and the offset that is addressed.
     Plain(Option<(usize, u32)>),
+    /// An instruction that has been changed, with its new bytes.
+    Encoded(Vec<u8>),
     /// A jump to an offset, with the processor's number for its condition.
     Jump(Option<u8>, u32),
     /// Offsets, stored as distances from the table's start.
@@ -18,13 +21,22 @@ pub enum Kind {
     Removed,
 }
 
+#[derive(Clone)]
 pub struct Item {
     /// Where it is in Cranelift's code.
     pub bytes: Range<u32>,
+    /// The offset that jumps know it by. That is the start of `bytes`, unless the item is a copy.
+    pub position: u32,
     pub kind: Kind,
     pub instruction: Instruction,
     /// Whether a jump or a table leads here.
     pub is_target: bool,
+}
+
+impl Item {
+    fn new(bytes: Range<u32>, kind: Kind, instruction: Instruction) -> Item {
+        Item { position: bytes.start, bytes, kind, instruction, is_target: false }
+    }
 }
 
 /// The items cover the whole of the code, in order.
@@ -55,7 +67,7 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
             if let Kind::Jump(_, target) = kind {
                 targets.push(target);
             }
-            found.insert(offset, Item { bytes: offset..end, kind, instruction, is_target: false });
+            found.insert(offset, Item::new(offset..end, kind, instruction));
             match flow {
                 FlowControl::UnconditionalBranch | FlowControl::Return | FlowControl::Exception => break,
                 FlowControl::IndirectBranch => {
@@ -67,7 +79,7 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
                     let entries: Vec<u32> =
                         distances.map(|&bytes| end.wrapping_add(u32::from_le_bytes(bytes))).collect();
                     targets.extend(&entries);
-                    found.insert(end, Item { bytes, kind: Kind::Table(entries), instruction, is_target: false });
+                    found.insert(end, Item::new(bytes, Kind::Table(entries), instruction));
                     break;
                 }
                 _ => offset = end,
@@ -75,8 +87,7 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
         }
     }
     targets.iter().for_each(|target| found.get_mut(target).into_iter().for_each(|item| item.is_target = true));
-    let data =
-        |bytes: Range<u32>| Item { bytes, kind: Kind::Data, instruction: Instruction::default(), is_target: false };
+    let data = |bytes| Item::new(bytes, Kind::Data, Instruction::default());
     let (mut items, mut end) = (Vec::with_capacity(found.len() + 1), 0);
     for item in found.into_values() {
         items.extend((end < item.bytes.start).then(|| data(end..item.bytes.start)));

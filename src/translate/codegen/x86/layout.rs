@@ -5,6 +5,7 @@
 //! of the cache of decoded instructions, so such a jump is pushed into the next.
 
 use iced_x86::Mnemonic;
+use mipsc_native::contract::Line;
 
 use super::decode::{Item, Kind};
 
@@ -33,16 +34,22 @@ const NO_OPS: [&[u8]; 8] = [
 
 pub struct Rewritten {
     pub code: Vec<u8>,
-    /// The old and the new offset of each item.
-    pub offsets: Vec<(u32, u32)>,
+    /// The old and the new offset of each item that remains, in the new order.
+    offsets: Vec<(u32, u32)>,
 }
 
 impl Rewritten {
-    /// Where something that was at this offset is now.
-    pub fn moved(&self, offset: u32) -> u32 {
-        self.offsets
-            .get(self.offsets.partition_point(|pair| pair.0 < offset))
-            .map_or(self.code.len() as u32, |pair| pair.1)
+    /// Where the instructions that were at these sorted offsets are now, copies included.
+    pub fn instructions(&self, old: &[u32]) -> Vec<u32> {
+        self.offsets.iter().filter(|pair| old.binary_search(&pair.0).is_ok()).map(|pair| pair.1).collect()
+    }
+
+    /// The table of lines for the new code.
+    pub fn lines(&self, old: &[Line]) -> Vec<Line> {
+        let line_at = |offset: u32| old.partition_point(|line| line.offset <= offset).checked_sub(1);
+        let mut starts: Vec<_> = self.offsets.iter().filter_map(|pair| Some((line_at(pair.0)?, pair.1))).collect();
+        starts.dedup_by_key(|start| start.0);
+        starts.into_iter().map(|(line, offset)| Line { offset, ..old[line] }).collect()
     }
 }
 
@@ -64,7 +71,7 @@ struct Layout<'a> {
 impl Layout<'_> {
     /// The item that holds an old offset.
     fn find(&self, offset: u32) -> usize {
-        self.items.partition_point(|item| item.bytes.start <= offset) - 1
+        self.items.partition_point(|item| item.position <= offset) - 1
     }
 
     fn moved(&self, offset: u32) -> u32 {
@@ -76,6 +83,7 @@ impl Layout<'_> {
     fn size(&self, at: usize) -> u32 {
         match (&self.items[at].kind, self.places[at].is_long) {
             (Kind::Removed, _) => 0,
+            (Kind::Encoded(bytes), _) => bytes.len() as u32,
             (Kind::Jump(..), false) => 2,
             (Kind::Jump(condition, _), true) => 5 + u32::from(condition.is_some()),
             _ => self.items[at].bytes.len() as u32,
@@ -97,7 +105,7 @@ impl Layout<'_> {
         let (mut rest, mut from) = (distance, first);
         while rest > 0
             && from > 0
-            && matches!(self.items[from - 1].kind, Kind::Plain(_) | Kind::Removed)
+            && matches!(self.items[from - 1].kind, Kind::Plain(_) | Kind::Encoded(_) | Kind::Removed)
             && self.loop_ends[from].is_none()
         {
             let size = self.size(from - 1);
@@ -161,6 +169,7 @@ impl Layout<'_> {
             let distance = |target: u32, from: u32| self.moved(target).wrapping_sub(from).to_le_bytes();
             match (&item.kind, place.is_long) {
                 (Kind::Removed, _) => {}
+                (Kind::Encoded(bytes), _) => code.extend(bytes),
                 (Kind::Table(entries), _) => {
                     code.extend(entries.iter().flat_map(|&entry| distance(entry, place.start)))
                 }
@@ -187,12 +196,13 @@ pub fn lay_out(code: &[u8], items: &[Item]) -> Rewritten {
     let mut layout = Layout { items, places: vec![Place::default(); items.len()], loop_ends: vec![None; items.len()] };
     let mut free_from = 0;
     for (at, item) in items.iter().enumerate() {
+        let end = item.position + item.bytes.len() as u32;
         if let Kind::Jump(_, target) = item.kind
-            && (free_from..item.bytes.start).contains(&target)
-            && item.bytes.end - target <= SHORT_LOOP
+            && (free_from..item.position).contains(&target)
+            && end - target <= SHORT_LOOP
         {
             let first = layout.find(target);
-            (layout.loop_ends[first], free_from) = (Some(at), item.bytes.end);
+            (layout.loop_ends[first], free_from) = (Some(at), end);
         }
     }
     for round in 0.. {
@@ -201,6 +211,7 @@ pub fn lay_out(code: &[u8], items: &[Item]) -> Rewritten {
             break;
         }
     }
-    let offsets = items.iter().zip(&layout.places).map(|(item, place)| (item.bytes.start, place.start)).collect();
+    let remaining = (0..items.len()).filter(|&at| layout.size(at) > 0);
+    let offsets = remaining.map(|at| (items[at].bytes.start, layout.places[at].start)).collect();
     Rewritten { code: layout.write(code), offsets }
 }

@@ -1,6 +1,6 @@
 //! These run on what Cranelift really emits, so a new version of it that changes its patterns fails them.
 
-use iced_x86::{Instruction, Mnemonic};
+use iced_x86::{Instruction, Mnemonic, Register};
 use mipsc_core::machine::Launch;
 use mipsc_core::stop::Stop;
 use mipsc_native::host;
@@ -25,12 +25,24 @@ fn program(overflowing: usize) -> mipsc_assemble::Assembly {
         each(|_, register| format!("addu $a0, $a0, ${register}\n")),
         each(|number, register| format!("lw ${register}, {}($a1)\n", 4 * number)),
     );
-    let sources = vec![mipsc_assemble::Source { path: "sums.s".into(), bytes: source.into() }];
+    assemble(source)
+}
+
+fn assemble(source: String) -> mipsc_assemble::Assembly {
+    let sources = vec![mipsc_assemble::Source { path: "p.s".into(), bytes: source.into() }];
     crate::load::assemble_sources(sources, &Default::default()).unwrap()
 }
 
 fn request() -> Request<'static> {
     Request { has_fallback: true, ..Request::for_speed(Cpu::Baseline) }
+}
+
+/// How a run stops, and where.
+fn run_natively(assembly: &mipsc_assemble::Assembly) -> (Stop, String) {
+    let (native, program) = (translate(assembly, &request()).unwrap().load().unwrap(), &assembly.program);
+    let host = host::captured(&program.settings, Vec::new());
+    let outcome = run::run_unexplained(program, &Launch::default(), host, Engine::Native(&native)).unwrap();
+    (outcome.stop, program.locate(outcome.machine.pc))
 }
 
 #[test]
@@ -46,15 +58,45 @@ fn every_overflow_check_becomes_one_jump() {
 #[test]
 fn each_of_those_jumps_is_taken_for_its_own_overflow_alone() {
     for overflowing in 0..=SUMS {
-        let assembly = program(overflowing);
-        let (native, program) = (translate(&assembly, &request()).unwrap().load().unwrap(), &assembly.program);
-        let host = host::captured(&program.settings, Vec::new());
-        let outcome = run::run_unexplained(program, &Launch::default(), host, Engine::Native(&native)).unwrap();
+        let (stop, place) = run_natively(&program(overflowing));
         if overflowing == SUMS {
-            assert_eq!(outcome.stop, Stop::Exit(5 * SUMS as u8));
+            assert_eq!(stop, Stop::Exit(5 * SUMS as u8));
         } else {
-            assert!(matches!(outcome.stop, Stop::Fault(_)));
-            assert_eq!(program.locate(outcome.machine.pc), format!("sums.s:{}", 10 + overflowing));
+            assert!(matches!(stop, Stop::Fault(_)));
+            assert_eq!(place, format!("p.s:{}", 10 + overflowing));
         }
     }
+}
+
+#[test]
+fn no_access_goes_through_a_copy_of_the_base() {
+    let items = decode(&translate(&program(SUMS), &request()).unwrap().code, &[]).unwrap();
+    let instructions = || items.iter().map(|item| &item.instruction);
+    assert!(instructions().filter(|it| it.memory_base() == Register::RBP).count() > SUMS);
+    assert!(instructions().all(|it| it.op1_register() != Register::RBP));
+}
+
+const CASES: usize = 12;
+
+/// Line 5 fetches a case's number, and the last case sends it to an address that is not mapped.
+fn interpreter_loop() -> mipsc_assemble::Assembly {
+    let each = |item: fn(usize) -> String| (0..CASES).map(item).collect::<String>();
+    assemble(format!(
+        ".data\ncode: .byte {}\n.text\nla $s0, code\nnext: lbu $t0, ($s0)\naddiu $s0, $s0, 1\nsll $t0, $t0, 2\n\
+         lw $t0, cases($t0)\njr $t0\n{}last: lui $s0, 0x6000\nb next\n.data\ncases: .word {}last",
+        each(|number| format!("{number}, ")) + &CASES.to_string(),
+        each(|number| format!("case{number}: sb $s0, code+{number}\nb next\n")),
+        each(|number| format!("case{number}, ")),
+    ))
+}
+
+#[test]
+fn each_case_dispatches_the_next_and_a_fault_there_keeps_its_line() {
+    let assembly = interpreter_loop();
+    let code = translate(&assembly, &request()).unwrap().code;
+    let jumps_through_register = code.windows(2).filter(|bytes| matches!(bytes, [0xff, 0xe0..=0xe7])).count();
+    assert!(jumps_through_register >= CASES, "{jumps_through_register}");
+    let (stop, place) = run_natively(&assembly);
+    assert!(matches!(stop, Stop::Fault(_)));
+    assert_eq!(place, "p.s:5");
 }
