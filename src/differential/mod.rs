@@ -51,10 +51,10 @@ fn observe(mut outcome: Outcome) -> Observed {
 }
 
 fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
-    load::assemble_sources(
-        vec![Source { path: "random.s".into(), bytes: trial.lines.join("\n").into() }],
-        &trial.options,
-    )
+    let source = Source { path: "random.s".into(), bytes: trial.lines.join("\n").into() };
+    let mut assembly = load::assemble_sources(vec![source], &trial.options)?;
+    assembly.program.is_compiled = trial.is_compiled;
+    Ok(assembly)
 }
 
 fn compile(trial: &Trial, assembly: &Assembly, request: &Request) -> Result<Native, crate::Error> {
@@ -163,7 +163,7 @@ macro_rules! reached {
 
 mod damage_is_caught_in {
     reached! {
-        cloning rotation unrolling far_calls lift pairs poison halves hoisting jump_tables merging strength off_stack bulk_loops dead_code dead_stores forwarding loop_stores
+        cloning rotation unrolling far_calls constants short_fills lift pairs poison halves hoisting jump_tables merging strength off_stack bulk_loops dead_code dead_stores forwarding loop_stores
         parameters ranges schedule selects simplify write_back chains threading
     }
 }
@@ -176,7 +176,8 @@ fn an_address_that_is_folded_after_its_proof_still_wraps() {
         h: addi $sp, $sp, -64;lw $ra, 60($sp);jr $ra;i:;.data;.word f, g, h, i";
     let options = mipsc_assemble::Options::default().dialect(crate::Dialect::Mars).seed(0);
     let request = crate::translate::Request::new(crate::translate::Cpu::Baseline);
-    let trial = Trial { lines: source.split(';').map(str::to_owned).collect(), options, request, switch_at: None };
+    let lines = source.split(';').map(str::to_owned).collect();
+    let trial = Trial { lines, options, request, switch_at: None, is_compiled: false };
     assert!(assemble(&trial).is_ok());
     assert_eq!(isolated_difference(&trial), None);
 }

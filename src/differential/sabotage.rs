@@ -26,6 +26,23 @@ fn first_change(before: &Function, after: &Function, block: usize) -> Option<usi
     (same < old.insts.len().max(new.insts.len()) || !has_same_frame).then_some(same)
 }
 
+/// The position after the first instruction of a block that one of the lifter's special cases has made.
+fn after_lifted(function: &Function, block: usize, case: &str) -> Option<usize> {
+    let insts = &function.blocks[block].insts;
+    let stores = insts.iter().filter(|&&value| matches!(function[value].inst, Inst::Store { .. }));
+    let is_of_case = |&value: &Value| match (case, function[value].inst) {
+        ("far_calls", Inst::FarCall { .. }) => true,
+        ("constants", Inst::Guard(Check::Within(checked, low, high), _)) => {
+            low == high && matches!(function[checked].inst, Inst::Load { .. })
+        }
+        ("short_fills", Inst::Store { .. }) => {
+            stores.clone().filter(|&&other| function[other].address == function[value].address).count() > 4
+        }
+        _ => false,
+    };
+    insts.iter().position(is_of_case).map(|at| at + 1)
+}
+
 impl Observer for Saboteur {
     /// Each node that the step added comes to lead back to the program's start.
     fn graph(&self, step: &'static str, graph: &mut Graph) {
@@ -48,9 +65,8 @@ impl Observer for Saboteur {
             }
         }
         for block in function.order().blocks {
-            let is_far_call = |&value: &Value| matches!(function[value].inst, Inst::FarCall { .. });
             let position = match (step, self.0) {
-                ("lift", "far_calls") => function.blocks[block].insts.iter().position(is_far_call).map(|at| at + 1),
+                ("lift", "far_calls" | "constants" | "short_fills") => after_lifted(function, block, self.0),
                 _ if step == self.0 && step != "lift" => {
                     BEFORE.with_borrow(|before| first_change(before, function, block))
                 }

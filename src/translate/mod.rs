@@ -35,7 +35,7 @@ pub use request::{Cpu, Request, Text};
 
 use crate::error::Error;
 use codegen::Compiled;
-use flow::{Blocks, Graph, Region, Routines};
+use flow::{Blocks, Constants, Graph, Region, Routines};
 use ir::Target;
 
 /// A panic here or in Cranelift becomes an error, after which `run` can still interpret.
@@ -100,12 +100,14 @@ fn translate_graph(
     } else {
         vec![RegSet::ALL; regions.len()]
     };
+    let trusts_conventions = target.is_optimistic && target.program.is_compiled;
+    let constants = &if trusts_conventions { Constants::guess(routines) } else { Constants::default() };
     let (entry_numbers, reserve) = (&translation.number_entries(&regions), translation.tables.reserve);
     let compiled = in_parallel(&regions, |number, region| {
         request.check_cancellation()?;
         let needed_outside = needed[number];
-        let mut function =
-            lift::lift(&lift::Scope { target, blocks, graph, region, entry_numbers, reserve, needed_outside });
+        let scope = lift::Scope { target, blocks, constants, graph, region, entry_numbers, reserve, needed_outside };
+        let mut function = lift::lift(&scope);
         request.after_pass("lift", &mut function)?;
         optimise::optimise(&mut function, target, request, graph.is_general)?;
         translation.compile(&function, target, request)

@@ -78,6 +78,30 @@ fn symbols_keep_their_scope_across_files() {
 }
 
 #[test]
+fn a_function_that_is_called_by_name_is_still_expected_through_a_pointer() {
+    let source = "static __attribute__((noinline)) int next(int x) { static int sum; return sum += x; }\n\
+        int main(void) { int (*volatile pointer)(int) = next; int first = next(3); return first + pointer(4); }";
+    for compiler in compilers() {
+        let folder = Folder::new().and("p.c", source);
+        compile(&folder, compiler, "-O2", "p");
+        folder.mipsc("run --native p.s", "").exits(10);
+        folder.mipsc("build --emit blocks -o blocks p.s", "").exits(0);
+        let blocks = folder.read("blocks");
+        let after_call = blocks.split_once("jalr").unwrap().1.split_once("-> ").unwrap().1;
+        assert!(after_call.starts_with("block"), "{blocks}");
+    }
+}
+
+#[test]
+fn a_short_memset_fills_just_its_bytes_and_is_named_in_a_fault() {
+    let source = "#include <stdio.h>\n#include <string.h>\nchar text[] = \"0123456789abc\", *volatile p = text + 1;\n\
+        int main(void) {\n puts(memset(p, 0x100 + '-', 11));\n fflush(stdout);\n p = 0;\n memset(p, 0, 40);\n}";
+    check(source, "-O2 -g -fno-builtin", "", |ran| {
+        drop(ran.exits(70).prints("-----------c\n").says("in `memset`").says("p.c:8"))
+    });
+}
+
+#[test]
 fn a_fault_names_the_function_and_the_line_of_c() {
     let bad_pointer = "#include <string.h>\nchar *volatile p;\nint main(void) {\n return strlen(p) + 1;\n}";
     check(bad_pointer, "-O2 -g", "", |ran| drop(ran.exits(70).says("in `strlen`").says("--> p.s:").says("p.c:4")));

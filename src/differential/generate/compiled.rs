@@ -4,7 +4,9 @@ use super::{BRANCHES, COUNTERS, Generator, POINTERS, ROUTINES, SCRATCH};
 
 impl Generator {
     pub(super) fn compiled(&mut self, depth: usize) {
-        match self.rng.u8(..13) {
+        match self.rng.u8(..15) {
+            13 => self.spilled_address(),
+            14 if self.has_library => self.short_fill(),
             11 => self.dice(),
             12 => self.predicate(depth),
             9 => self.structure_copy(),
@@ -161,6 +163,31 @@ impl Generator {
         self.emit(format!("b {end}; {otherwise}:"));
         self.statements(1, depth + 1);
         self.emit(format!("{end}:"));
+    }
+
+    /// A routine that keeps an address in its frame across a call, which now and then breaks the convention.
+    fn spilled_address(&mut self) {
+        let ([outer, inner, end], dest, offset) = ([0; 3].map(|_| self.label()), self.dest(), 4 * self.rng.u8(..24));
+        let mischief =
+            if self.one_in(6) { self.pick(&["sw $s4, 4($sp)", "sb $zero, 4($sp)", "move $s6, $s4"]) } else { "nop" };
+        self.emit(format!(
+            "move $t9, $ra; jal {outer}; move $ra, $t9; b {end}; {outer}: addiu $sp, $sp, -8; sw $ra, ($sp); \
+             la $t5, array+{offset}; sw $t5, 4($sp); la $s6, global; jal {inner}; lw $t5, 4($sp); lw $t6, ($t5); \
+             sw $t6, ($s6); move {dest}, $t6; lw $ra, ($sp); addiu $sp, $sp, 8; jr $ra; {inner}: {mischief}"
+        ));
+        self.access();
+        self.emit(format!("jr $ra; {end}:"));
+    }
+
+    /// A call of the C library's `memset`, of any size and alignment.
+    fn short_fill(&mut self) {
+        let start = if self.is_reckless() { self.source() } else { self.pick(&POINTERS) };
+        let (offset, byte, most) = (self.rng.u8(..9), self.operand(), self.pick(&[12, 12, 140]));
+        let size = self.rng.u8(..most);
+        self.emit(format!(
+            "move $t9, $ra; move $t8, $a2; addu $a1, $zero, {byte}; addiu $a0, {start}, {offset}; li $a2, {size}; \
+             jal memset; move $a2, $t8; move $ra, $t9"
+        ));
     }
 
     /// Pushes each operand, and pops it for its operation.

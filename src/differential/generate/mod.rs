@@ -28,6 +28,8 @@ pub struct Trial {
     pub request: Request<'static>,
     /// If it is run in tiers, after how many instructions the engine changes.
     pub switch_at: Option<u64>,
+    /// Whether it is passed off as a compiler's output, which the translator expects to keep the calling convention.
+    pub is_compiled: bool,
 }
 
 struct Generator {
@@ -40,6 +42,7 @@ struct Generator {
     care: u32,
     /// Whether pointers to the stack get into other registers than `$sp` and `$fp`.
     leaks: bool,
+    has_library: bool,
     routine: usize,
     loops: usize,
 }
@@ -67,7 +70,7 @@ impl Trial {
             ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native })
         };
         let switch_at = (rng.u8(..5) == 0).then(|| rng.u64(..300));
-        let leaks = rng.bool();
+        let (leaks, is_compiled, has_library) = (rng.bool(), rng.u8(..3) == 0, dialect == Dialect::Auto && rng.bool());
         let care = [15, 60, 400][rng.usize(..3)];
         let mut generator = Generator {
             rng,
@@ -77,6 +80,7 @@ impl Trial {
             labels: 0,
             care,
             leaks,
+            has_library,
             routine: 0,
             loops: 0,
         };
@@ -88,7 +92,7 @@ impl Trial {
             // Comparing the final states takes a look at every page of the stack.
             generator.options.stack = Some(256 << 10);
         }
-        Trial { lines: generator.lines, options: generator.options, request, switch_at }
+        Trial { lines: generator.lines, options: generator.options, request, switch_at, is_compiled }
     }
 }
 

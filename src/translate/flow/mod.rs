@@ -10,6 +10,7 @@
 
 mod blocks;
 mod cloning;
+mod constants;
 mod describe;
 mod graph;
 mod liveness;
@@ -20,6 +21,7 @@ mod targets;
 mod unrolling;
 
 pub use blocks::{Block, Blocks, Ending, JUMP_TARGET};
+pub use constants::Constants;
 pub use describe::describe;
 pub use graph::{Graph, NodeId};
 pub use liveness::{carried_registers, needed_outside};

@@ -23,7 +23,7 @@ pub struct Habits {
 
 /// Whether an operation copies a frame register, or something made from it, to where it may be used as a
 /// pointer. Saving `$fp` in a frame does not count.
-fn leaks(op: Op, frame: RegSet) -> bool {
+pub fn leaks(op: Op, frame: RegSet) -> bool {
     let usage = op.usage();
     match op {
         Op::Store { source, address, .. } => {

@@ -29,7 +29,7 @@ use mipsc_core::isa::{Reg, RegSet};
 use mipsc_native::contract::Exit;
 use rustc_hash::FxHashMap;
 
-pub use habits::LOW_MEMORY;
+pub use habits::{LOW_MEMORY, leaks};
 pub use inst::{Binary, Bulk, Check, Failure, Inst, LARGEST_SCALE, Proven, Type, Unary, VECTOR_BYTES};
 pub use target::{AddressParts, Mode, Target};
 pub use verify::verify;

@@ -1,6 +1,6 @@
 //! Entries, blocks, branches and jumps.
 
-use mipsc_core::isa::{Comparison, Op, Reg};
+use mipsc_core::isa::{Comparison, Op, Reg, RegSet};
 use mipsc_native::contract::Exit;
 
 use super::unaligned::{Joined, join_halves};
@@ -82,7 +82,16 @@ impl Lifter<'_> {
                 self.assume_first_frame(pointer);
             }
         }
+        self.assume_constants(id);
         self.goto(id);
+    }
+
+    /// Gives the registers that a node of this region needs the constants that they are guessed to hold.
+    fn assume_constants(&mut self, id: NodeId) {
+        let Scope { constants, graph, region, .. } = *self.scope;
+        for register in region.positions.get(&id).map_or(RegSet::EMPTY, |&at| self.carried[at]).iter() {
+            constants.held(graph.nodes[id].block, register).inspect(|&guess| self.assume_holds(register, guess));
+        }
     }
 
     fn goto(&mut self, id: NodeId) {
@@ -181,6 +190,9 @@ impl Lifter<'_> {
         if block.ending == Ending::Table {
             let address = self.get(JUMP_TARGET);
             return self.jump_indirectly(id, address);
+        }
+        if self.follows_call.contains(&id) {
+            self.assume_constants(id);
         }
         if self.target.mode == Mode::Profile {
             self.effect(Inst::Count(block.words.start as u32));

@@ -47,6 +47,17 @@ impl Lifter<'_> {
         self.guard(check, if self.target.is_optimistic { Failure::Restart } else { leave });
     }
 
+    /// Checks that a value is what it was guessed to be, and gives the constant.
+    pub(super) fn assume_equal(&mut self, value: Value, guess: u32) -> Value {
+        self.assume(Check::Within(value, guess, guess));
+        self.word(guess)
+    }
+
+    pub(super) fn assume_holds(&mut self, register: Reg, guess: u32) {
+        let value = self.get(register);
+        self.registers[register.index()] = Some(self.assume_equal(value, guess));
+    }
+
     /// Leaves unless `$sp` may take this value in specialised code.
     pub(super) fn assume_on_stack(&mut self, pointer: Value) {
         let Some(stack) = self.target.assumed_stack else { return };
@@ -62,11 +73,8 @@ impl Lifter<'_> {
         let Some(first) = self.target.first_stack_pointer() else {
             return self.assume(Check::Within(pointer, usual - ARGUMENTS_SIZE, usual));
         };
-        for (register, known) in [(Reg::SP, first), (Reg::GP, global)] {
-            let value = self.get(register);
-            self.assume(Check::Within(value, known, known));
-            self.registers[register.index()] = Some(self.word(known));
-        }
+        self.assume_holds(Reg::SP, first);
+        self.assume_holds(Reg::GP, global);
     }
 
     /// Checks a new value of `$sp`, unless it is the old one plus a constant. The range analysis follows those.

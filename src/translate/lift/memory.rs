@@ -31,7 +31,7 @@ impl Lifter<'_> {
         self.emit(Inst::Load { width, signed, address, proven: Proven::default() }, ty)
     }
 
-    fn store(&mut self, address: Value, width: Width, value: Value) {
+    pub(super) fn store(&mut self, address: Value, width: Width, value: Value) {
         self.effect(Inst::Store { width, address, value, proven: Proven::default() });
     }
 
@@ -45,7 +45,10 @@ impl Lifter<'_> {
                     let value = self.load(address, width, false, Type::F64);
                     return self.set(dest, value);
                 }
-                let value = self.load(address, width, signed, if dest.is_float() { Type::F32 } else { Type::I32 });
+                let mut value = self.load(address, width, signed, if dest.is_float() { Type::F32 } else { Type::I32 });
+                if let Some(guess) = self.scope.constants.loaded(self.address).filter(|_| !dest.is_float()) {
+                    value = self.assume_equal(value, guess);
+                }
                 self.write(dest, value);
             }
             Op::Store { width, source, .. } => {

@@ -14,16 +14,17 @@ mod service;
 mod unaligned;
 
 use mipsc_core::isa::{Reg, RegSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::translate::analysis::Order;
-use crate::translate::flow::{self, Blocks, Graph, NodeId, Region};
+use crate::translate::flow::{self, Blocks, Constants, Graph, NodeId, Region};
 use crate::translate::ir::{Binary, BlockId, Function, Inst, Mode, Target, Type, Unary, Value};
 
 /// The part of the translation that one region needs to see.
 pub struct Scope<'a> {
     pub target: &'a Target<'a>,
     pub blocks: &'a Blocks<'a>,
+    pub constants: &'a Constants,
     pub graph: &'a Graph,
     pub region: &'a Region,
     /// The dispatcher's number for each node that is an entry of its region.
@@ -49,6 +50,8 @@ struct Lifter<'a> {
     joins: Vec<Option<BlockId>>,
     /// The variables that anything in the region writes.
     written: RegSet,
+    /// The nodes that near calls return to.
+    follows_call: FxHashSet<NodeId>,
     /// The nodes that are still to be lifted, each with its block and the values that it starts with.
     pending: Vec<(NodeId, BlockId, Registers)>,
     block: BlockId,
@@ -76,6 +79,7 @@ pub fn lift(scope: &Scope) -> Function {
         order,
         carried,
         written: target.variables(written),
+        follows_call: region.nodes.iter().filter_map(|&id| graph.nodes[id].back).collect(),
         joins: vec![None; region.nodes.len()],
         pending: Vec::new(),
         block: 0,

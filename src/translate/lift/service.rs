@@ -1,11 +1,15 @@
-//! `syscall`: a direct call where the service is known, and inline code for random integers.
+//! `syscall`: a direct call where the service is known, and inline code for random integers and for a short `memset`.
 
-use mipsc_core::isa::{Comparison, Reg};
+use mipsc_core::isa::{Comparison, Reg, Width};
+use mipsc_core::library;
 use mipsc_core::services::{self, random};
 use mipsc_native::contract::{Exit, ServiceEntry};
 
 use super::Lifter;
 use crate::translate::ir::{Binary, Check, Failure, Inst, Type, Unary, Value};
+
+/// Beyond this many bytes, the library's vector loop repays the call.
+const LONGEST_FILL: u32 = 128;
 
 impl Lifter<'_> {
     fn known(&self, register: Reg) -> Option<u32> {
@@ -14,6 +18,9 @@ impl Lifter<'_> {
 
     pub(super) fn service(&mut self) {
         let number = self.known(Reg::V0).filter(|&number| self.target.rules.has_service(number));
+        if let Some(size) = self.size_of_short_fill(number) {
+            return self.fill(size);
+        }
         let entry = match (number, self.known(Reg::A0).and_then(Reg::stream)) {
             (Some(services::RANDOM_INT), Some(stream)) => return self.random_int(stream),
             (Some(services::RANDOM_BELOW), Some(stream)) => return self.random_below(stream),
@@ -40,6 +47,25 @@ impl Lifter<'_> {
             () => Failure::Trap,
         };
         self.guard(Check::NonZero(succeeded), failure);
+    }
+
+    /// Only optimistic code fills in line: if a store faults it starts again, and the library explains the fault.
+    fn size_of_short_fill(&self, number: Option<u32>) -> Option<u32> {
+        let is_fill = self.target.is_optimistic && Some((number?, self.known(Reg::V1)?)) == library::find("memset");
+        self.known(Reg::A2).filter(|size| is_fill && (1..=LONGEST_FILL).contains(size))
+    }
+
+    fn fill(&mut self, size: u32) {
+        let (start, given) = (self.read(Reg::A0), self.read(Reg::A1));
+        let byte = self.with(Binary::And, given, 0xff);
+        let word = self.with(Binary::Mul, byte, 0x0101_0101);
+        let words = (0..size / 4).map(|index| (4 * index, Width::Word));
+        for (offset, width) in words.chain((size & !3..size).map(|offset| (offset, Width::Byte))) {
+            let address = self.with(Binary::Add, start, offset.into());
+            self.store(address, width, word);
+        }
+        self.set(Reg::V0, start);
+        self.uncounted += 1;
     }
 
     /// The top `bits` of a stream's state.
