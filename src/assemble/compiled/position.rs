@@ -18,15 +18,15 @@
 //! that adds `$gp` to one adds zero instead.
 
 use mipsc_core::isa::Reg;
-use rustc_hash::FxHashSet;
 
+use super::calls::Calls;
 use crate::directives::{Directive, Segment};
 use crate::mnemonics::is_jump;
 use crate::source::Span;
 use crate::statement::{Body, Expression, Form, Name, Operand, Operator, Relocation, Statement};
 
 /// `$t9`, which holds the address of the function that is being called.
-const CALLEE: Reg = Reg(25);
+pub const CALLEE: Reg = Reg(25);
 /// Compilers never use `$k0`, so it can hold half an address while a branch reads other registers.
 const SPARE: Reg = Reg::K0;
 
@@ -48,31 +48,7 @@ struct Rewriter<'s> {
     link_holds_case: bool,
 }
 
-/// The calls of one function.
-#[derive(Default)]
-struct Calls<'s> {
-    /// What it calls with a `.reloc`.
-    direct: FxHashSet<Name<'s>>,
-    /// Whether it also calls without one, as gcc does when it has kept a function's address on the stack.
-    has_unnamed: bool,
-}
-
-impl<'s> Calls<'s> {
-    fn of(function: &[Statement<'s>]) -> Calls<'s> {
-        let (mut calls, mut has_target) = (Calls::default(), false);
-        for statement in function {
-            if let Some(items) = statement.items_of(Directive::CallTarget) {
-                calls.direct.extend(items.last().and_then(|item| item.value.name()));
-                has_target = true;
-            } else if let Some(("jr" | "jalr", [register])) = statement.as_instruction() {
-                calls.has_unnamed |= !std::mem::take(&mut has_target) && register.mentions(CALLEE);
-            }
-        }
-        calls
-    }
-}
-
-fn relocation<'a, 's>(operand: &'a Operand<'s>) -> Option<(Relocation, &'a Expression<'s>)> {
+pub fn relocation<'a, 's>(operand: &'a Operand<'s>) -> Option<(Relocation, &'a Expression<'s>)> {
     if let Expression::Relocated(relocation, inner) = operand.expression()? { Some((*relocation, inner)) } else { None }
 }
 
@@ -208,12 +184,9 @@ impl<'s> Rewriter<'s> {
         Some(Expression::named(label, span))
     }
 
-    /// The lower half of an address that is put in `dest`. A function that is called directly may also be passed,
-    /// returned or called through a pointer, and the translator has to expect that.
+    /// The lower half of an address that is put in `dest`.
     fn lower_half(&self, dest: &Operand, address: &Expression<'s>) -> Expression<'s> {
-        let is_saved = matches!(dest.register(), Some(Reg(16..=23) | Reg::FP));
-        let is_for_calls = dest.mentions(CALLEE) || (is_saved && !self.calls.has_unnamed);
-        let is_callee = is_for_calls && address.name().is_some_and(|name| self.calls.direct.contains(&name));
+        let is_callee = address.name().is_some_and(|name| self.calls.are_all_for(name, dest));
         half(if is_callee { Relocation::CalleeLow } else { Relocation::Low }, address)
     }
 
