@@ -15,7 +15,9 @@ fn the_manuals_commands_work() {
     {
         let (text, folder) = (std::fs::read_to_string(&page).unwrap(), Folder::new());
         std::os::unix::fs::symlink(repository("asm"), folder.path("asm")).unwrap();
-        for block in text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+        let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+        // The manual shows Cranelift's IR as it is for x86-64.
+        for block in blocks.filter(|block| cfg!(target_arch = "x86_64") || !block.contains("--emit clif")) {
             for (command, shown) in
                 block.split("\n$ ").skip(1).map(|entry| entry.split_once('\n').unwrap_or((entry, "")))
             {

@@ -22,7 +22,7 @@ pub fn annotated(function: &clif::Function, origins: &Origins, program: &Program
             let _ = writeln!(text, "    ; {}: {}", program.describe(place), place.text);
             shown = Some(place);
         }
-        let _ = writeln!(text, "    {}", instruction.trim_start());
+        let _ = writeln!(text, "    {}", instruction.trim());
     }
     text
 }

@@ -14,12 +14,14 @@ use crate::translate::ir::{BlockId, Check, Function, Inst, Target, Type, Value};
 /// A function with fewer instructions than this seldom runs short of registers.
 const CROWDED: usize = 250;
 
+type WordAndWidened = [Option<clif::Value>; 2];
+
 struct Copies {
     preheader: BlockId,
     /// The values from outside that the loop uses.
     used: Vec<Value>,
-    /// Once the preheader is done: the copy of the base, and each value's copy as a word and widened.
-    made: Option<(Option<clif::Value>, Vec<[Option<clif::Value>; 2]>)>,
+    /// Once the preheader is done: the copy of the base, unless the frame pointer holds it, and of each value.
+    made: Option<(Option<clif::Value>, Vec<WordAndWidened>)>,
 }
 
 /// Cranelift's values for the base, and for each of ours as a word and widened.
