@@ -262,7 +262,7 @@ impl Emitter<'_> {
         self.values[word.index()] = Some(self.builder.ins().ireduce(types::I32, wide));
     }
 
-    /// The host address of guest address 0. The result must be used only once, as [`x86`] may drop it after that.
+    /// The host address of guest address 0. Asking afresh at each use lets [`x86`] drop the copy.
     pub fn base(&mut self) -> clif::Value {
         self.base.unwrap_or_else(|| self.builder.ins().get_frame_pointer(types::I64))
     }

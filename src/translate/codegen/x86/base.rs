@@ -12,16 +12,20 @@
 //! pop  rbp                 pop  rbp
 //! ```
 
-use iced_x86::{Encoder, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use iced_x86::{Encoder, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpKind, Register};
 
 use super::decode::{Item, Kind};
+use super::liveness::{Registers, Usage, bit, live_before};
 
 /// How many instructions may lie between a copy and its use.
 const REACH: usize = 12;
 
 struct Rewriter {
     encoder: Encoder,
-    usage: InstructionInfoFactory,
+    factory: InstructionInfoFactory,
+    /// These two describe the items as Cranelift made them.
+    usages: Vec<Usage>,
+    live: Vec<Registers>,
 }
 
 /// The destination and the source of a move between registers.
@@ -38,37 +42,33 @@ impl Rewriter {
         encoded.ok().map(|_| (item.kind, item.instruction) = (Kind::Encoded(bytes), instruction))
     }
 
-    /// The ways in which an instruction uses a register, named or not.
-    fn accesses(&mut self, instruction: &Instruction, register: Register) -> impl Iterator<Item = OpAccess> {
-        let used = self.usage.info(instruction).used_registers().iter();
-        used.filter(move |used| used.register().full_register() == register).map(|used| used.access())
-    }
-
-    /// Makes the user of a copy address memory by `rbp` itself. Each copy has one user, so it is then needless.
-    fn bypass(&mut self, copy: Register, following: &mut [Item]) -> Option<()> {
-        for item in following.iter_mut().take(REACH) {
-            (!item.is_target && item.instruction.flow_control() == FlowControl::Next).then_some(())?;
-            let (mut direct, index) = (item.instruction, item.instruction.memory_index());
-            match copy {
-                _ if self.accesses(&direct, copy).next().is_none() => continue,
-                // As an index, `rbp` needs no byte for a displacement of 0.
-                _ if direct.memory_base() == copy && index != Register::None && direct.memory_index_scale() == 1 => {
-                    direct.set_memory_base(index);
-                    direct.set_memory_index(Register::RBP);
-                }
-                _ if direct.memory_base() == copy => direct.set_memory_base(Register::RBP),
-                _ if index == copy => direct.set_memory_index(Register::RBP),
-                _ => return None,
+    /// Makes the user of the copy at `at` address memory by `rbp` itself, unless anything else needs the copy.
+    /// Something may, for Cranelift can make two conditional moves of one load.
+    fn bypass(&mut self, copy: Register, items: &mut [Item], at: usize) -> Option<()> {
+        let is_straight = |item: &Item| !item.is_target && item.instruction.flow_control() == FlowControl::Next;
+        let mut following = (at + 1..items.len()).take(REACH).take_while(|&next| is_straight(&items[next]));
+        let user = following.find(|&next| (self.usages[next].reads | self.usages[next].writes) & bit(copy) != 0)?;
+        let mut direct = items[user].instruction;
+        match (direct.memory_base(), direct.memory_index()) {
+            // As an index, `rbp` needs no byte for a displacement of 0.
+            (base, index) if base == copy && index != Register::None && direct.memory_index_scale() == 1 => {
+                direct.set_memory_base(index);
+                direct.set_memory_index(Register::RBP);
             }
-            self.accesses(&direct, copy).all(|access| access == OpAccess::Write).then_some(())?;
-            return self.replace(item, direct);
+            (base, _) if base == copy => direct.set_memory_base(Register::RBP),
+            (_, index) if index == copy => direct.set_memory_index(Register::RBP),
+            _ => return None,
         }
-        None
+        let Usage { reads, writes } = Usage::of(&direct, &mut self.factory);
+        ((reads | (self.live[user + 1] & !writes)) & bit(copy) == 0).then_some(())?;
+        self.replace(&mut items[user], direct)
     }
 }
 
 pub fn keep_in_frame_pointer(items: &mut [Item]) -> Result<(), String> {
-    let mut rewriter = Rewriter { encoder: Encoder::new(64), usage: InstructionInfoFactory::new() };
+    let mut factory = InstructionInfoFactory::new();
+    let usages: Vec<Usage> = items.iter().map(|item| Usage::of(&item.instruction, &mut factory)).collect();
+    let mut rewriter = Rewriter { encoder: Encoder::new(64), factory, live: live_before(items, &usages), usages };
     let prologue = items.get_mut(1).filter(|item| moved(item) == Some((Register::RBP, Register::RSP)));
     let from_argument = |item: &mut Item| {
         let mut instruction = item.instruction;
@@ -79,7 +79,7 @@ pub fn keep_in_frame_pointer(items: &mut [Item]) -> Result<(), String> {
     for at in 0..items.len() {
         // An epilogue has put `rsp` back by an addition before it also does so from `rbp`.
         if let Some((copy, Register::RBP)) = moved(&items[at])
-            && (copy == Register::RSP || rewriter.bypass(copy, &mut items[at + 1..]).is_some())
+            && (copy == Register::RSP || rewriter.bypass(copy, items, at).is_some())
         {
             items[at].kind = Kind::Removed;
         }

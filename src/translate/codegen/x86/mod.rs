@@ -7,6 +7,7 @@ mod base;
 mod decode;
 mod dispatch;
 mod layout;
+mod liveness;
 mod peephole;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests;

@@ -100,3 +100,14 @@ fn each_case_dispatches_the_next_and_a_fault_there_keeps_its_line() {
     assert!(matches!(stop, Stop::Fault(_)));
     assert_eq!(place, "p.s:5");
 }
+
+#[test]
+fn a_load_that_becomes_two_conditional_moves_keeps_its_base() {
+    for (comparison, status) in [("c.eq.d", 11), ("c.lt.d", 7)] {
+        let source = format!(
+            ".data\nseven: .word 7\n.text\nlw $a0, seven\n{comparison} $f0, $f2\nbc1f done\nli $a0, 11\n\
+             done: li $v0, 17\nsyscall"
+        );
+        assert_eq!(run_natively(&assemble(source)).0, Stop::Exit(status));
+    }
+}
