@@ -117,7 +117,7 @@ pub fn tiers(bench: &Bench) {
             let trials =
                 engines.iter().map(|engine| trial(&[&[MIPSC, "run", &source], *engine].concat(), sizes.large / share));
             let times =
-                bench.least(3, &trials.take(if share < LONGEST_INTERPRETED { 2 } else { 3 }).collect::<Vec<Trial>>());
+                bench.least(5, &trials.take(if share < LONGEST_INTERPRETED { 2 } else { 3 }).collect::<Vec<Trial>>());
             Some(times[0] / times[1..].iter().copied().reduce(f64::min)?)
         };
         table.rows.push((name, [1000, 300, 100, 30, 10, 1].map(ratio).into()));

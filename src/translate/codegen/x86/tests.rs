@@ -103,10 +103,10 @@ fn each_case_dispatches_the_next_and_a_fault_there_keeps_its_line() {
 
 #[test]
 fn a_load_that_becomes_two_conditional_moves_keeps_its_base() {
-    for (comparison, status) in [("c.eq.d", 11), ("c.lt.d", 7)] {
+    for (compared, status) in [("0.0", 11), ("0.5", 7)] {
         let source = format!(
-            ".data\nseven: .word 7\n.text\nlw $a0, seven\n{comparison} $f0, $f2\nbc1f done\nli $a0, 11\n\
-             done: li $v0, 17\nsyscall"
+            ".data\nseven: .word 7\nreal: .double {compared}\n.text\nlw $s0, seven\nl.d $f2, real\nc.eq.d $f0, $f2\n\
+             bc1t equal\nb done\nequal: li $s0, 11\ndone: move $a0, $s0\nli $v0, 17\nsyscall"
         );
         assert_eq!(run_natively(&assemble(source)).0, Stop::Exit(status));
     }
