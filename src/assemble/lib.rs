@@ -165,6 +165,10 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     if is_empty && !image.extent.has_data_in_text && !options.entry_is_optional {
         problems.report_at(None, Problem::NoInstructions);
     }
+    let by_hand = units.iter().filter(|unit| !unit.is_compiled).flat_map(|unit| &unit.statements);
+    let instructions = by_hand.filter(|statement| statement.as_instruction().is_some());
+    let mut hand_written: Vec<u32> = instructions.map(|statement| statement.span.file).collect();
+    hand_written.dedup();
     drop(units);
     if problems.has_errors() {
         return Err(diagnostics(&sources, problems));
@@ -192,6 +196,7 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         simulator: syntax.simulator,
         faithful: !syntax.is_union,
         is_compiled: plan.origins.iter().any(|origin| *origin != Origin::Hand),
+        hand_written,
         could_be_spims: plan.could_be_spims,
         library: library::locate(&mut image.symbols),
         delay_slots: plan.delay_slots,

@@ -17,6 +17,8 @@ pub struct Outcome<'p> {
     /// Instructions that the interpreter ran, apart from any replay that only explained a fault.
     pub interpreted: u64,
     pub ran_natively: bool,
+    /// How often native code met something that the translator had not expected.
+    pub wrong_guesses: u64,
 }
 
 /// A stop and the state at it, which is all that explaining it takes.
@@ -42,6 +44,7 @@ impl<'p> Outcome<'p> {
             calls: None,
             blame: None,
             ran_natively: false,
+            wrong_guesses: 0,
         }
     }
 }

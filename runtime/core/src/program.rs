@@ -272,6 +272,8 @@ pub struct Program {
     pub faithful: bool,
     /// Whether any of its files is the output of gcc or clang.
     pub is_compiled: bool,
+    /// The positions in `files` of those that hold instructions which no compiler wrote.
+    pub hand_written: Vec<u32>,
     /// Whether it was taken for MARS's with nothing to rule SPIM out.
     pub could_be_spims: bool,
     pub library: Option<Linked>,
@@ -326,6 +328,12 @@ impl Program {
 
     pub fn is_library(&self, address: u32) -> bool {
         self.library.is_some_and(|library| library.text.contains(address))
+    }
+
+    /// Whether the word at this position in the text is a C compiler's, or mipsc's own in a program that has such words.
+    pub fn is_compiler_output(&self, index: usize) -> bool {
+        let file = self.places[self.text[index].place as usize].file;
+        self.is_compiled && file.is_none_or(|file| !self.hand_written.contains(&file))
     }
 
     pub fn purpose_of(&self, address: u32) -> Purpose {

@@ -159,7 +159,13 @@ pub(super) fn compute(memory: &mut Memory, rules: &Rules, op: &Op) -> Option<Res
 
 fn check_alignment(machine: &Machine, address: u32, width: Width, access: Access) -> Result<(), Fault> {
     let alignment = if width == Width::Double { machine.rules.double_alignment } else { width as u32 };
-    if address.is_multiple_of(alignment) { Ok(()) } else { Err(Fault::Unaligned { access, address, alignment }) }
+    // Compiler output is written for Linux, whose kernel completes a misaligned access.
+    let program = machine.program;
+    let is_completed = || program.index_of(machine.pc).is_some_and(|index| program.is_compiler_output(index));
+    if address.is_multiple_of(alignment) || is_completed() {
+        return Ok(());
+    }
+    Err(Fault::Unaligned { access, address, alignment })
 }
 
 fn load(machine: &mut Machine, address: u32, width: Width) -> Result<u64, Stop> {

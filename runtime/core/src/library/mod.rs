@@ -62,7 +62,7 @@ pub fn find(name: &str) -> Option<(u32, u32)> {
 }
 
 /// Runs the function whose number is in `$v1`.
-pub(crate) fn call(machine: &mut Machine) -> Result<(), Stop> {
+pub fn call(machine: &mut Machine) -> Result<(), Stop> {
     let (service, number) = (machine.memory.get(Reg::V0), machine.memory.get(Reg::V1) as usize);
     let table = TABLES.get(number >> 8).filter(|table| table.0 == service);
     let function = table.and_then(|table| table.1.get(number & 0xff)).ok_or(Fault::UnknownService(service))?;
