@@ -11,6 +11,10 @@ pub(crate) struct LibraryState {
     pub exit_handlers: Vec<u32>,
     /// The last 31 numbers of `rand`'s sequence, oldest first. Empty until it is seeded.
     pub random: VecDeque<u32>,
+    /// What each signal does, if the program has said.
+    pub signal_actions: BTreeMap<u32, SignalAction>,
+    /// Where the text is for each value of `errno` that `strerror` has been given.
+    pub error_texts: BTreeMap<i32, u32>,
     /// Where `strtok` goes on.
     pub next_token: u32,
     /// The time of the first call of `clock`, in milliseconds.
@@ -33,8 +37,26 @@ pub(crate) struct Heap {
     pub fresh: std::ops::Range<u32>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SignalAction {
+    /// The address of a function, or 0 for the default and 1 for nothing.
+    pub handler: u32,
+    /// As in `struct sigaction`.
+    pub flags: u32,
+}
+
+/// When a stream passes on what is written to it. The order is that of `_IOFBF`, `_IOLBF` and `_IONBF`.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Buffering {
+    #[default]
+    Full,
+    Lines,
+    None,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Stream {
+    pub buffering: Buffering,
     pub descriptor: u32,
     pub can_read: bool,
     pub can_write: bool,

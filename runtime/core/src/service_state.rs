@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use crate::devices::Devices;
+use crate::host::Errno;
 use crate::input::Input;
 use crate::library_state::LibraryState;
 
@@ -20,6 +21,15 @@ pub struct ServiceState {
     pub(crate) heap_reach: u32,
     /// The address and the size of what the last service stored.
     pub stored: (u32, usize),
+    /// The last use of the service that opens a file, if it failed.
+    pub(crate) failed_open: Option<FailedOpen>,
+}
+
+#[derive(Clone)]
+pub(crate) struct FailedOpen {
+    pub name: Vec<u8>,
+    pub flags: u32,
+    pub errno: Errno,
 }
 
 /// The random streams with high ids. The first few streams live in registers, where native code can reach them.

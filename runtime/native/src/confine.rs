@@ -32,18 +32,30 @@ pub(crate) fn allowed(access: &FileAccess, path: &Path) -> io::Result<(PathBuf, 
     let real = path.canonicalize().or_else(|error| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => Ok(parent.canonicalize()?.join(name)),
         _ => Err(error),
-    })?;
-    if !real.starts_with(folder.canonicalize()?) {
+    });
+    // The cause of a failure must not tell the program which folders exist outside its own.
+    let nearest = || path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
+    let reached = real.as_ref().ok().cloned().or_else(nearest).ok_or_else(outside)?;
+    if !reached.starts_with(folder.canonicalize()?) {
         return Err(outside());
     }
     // What is still a link here is a dangling one, which could create a file anywhere.
-    Ok((real, Links::Refuse))
+    Ok((real?, Links::Refuse))
 }
 
 /// Opens `path` if `access` allows it. For a pipe this waits for the other end, until a signal comes.
 pub(crate) fn open(access: &FileAccess, path: &Path, mode: OpenMode) -> io::Result<File> {
     let (path, links) = allowed(access, path)?;
     os::open_file(&path, mode, links)
+}
+
+/// Makes a file with no name, in a folder that `access` allows.
+pub(crate) fn open_temporary(access: &FileAccess) -> io::Result<File> {
+    match access {
+        FileAccess::Anywhere => tempfile::tempfile(),
+        FileAccess::Within(folder) => tempfile::tempfile_in(folder),
+        FileAccess::Nowhere => Err(refused("`--files none` allows no files")),
+    }
 }
 
 /// Opens a regular file to read, if `access` allows it. A pipe or a terminal is refused, because it
@@ -59,12 +71,12 @@ pub fn open_regular(access: &FileAccess, path: &Path) -> io::Result<File> {
 /// Gives a regular file a new name, or with `None` removes it, if `access` allows both paths.
 /// Folders and links are refused, because moving one could change what another path leads to.
 pub(crate) fn rename(access: &FileAccess, old: &Path, new: Option<&Path>) -> io::Result<()> {
+    let (real, _) = allowed(access, old)?;
     if !old.symlink_metadata()?.is_file() || new.is_some_and(Path::is_symlink) {
-        return Err(io::Error::other("it is not a regular file"));
+        return Err(refused("it is not a regular file"));
     }
-    let (old, _) = allowed(access, old)?;
     match new {
-        Some(new) => std::fs::rename(old, allowed(access, new)?.0),
-        None => std::fs::remove_file(old),
+        Some(new) => std::fs::rename(real, allowed(access, new)?.0),
+        None => std::fs::remove_file(real),
     }
 }

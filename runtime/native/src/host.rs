@@ -1,14 +1,13 @@
 //! This computer as a machine's [`Host`].
 
 use std::cell::RefCell;
-use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal};
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
 use bstr::ByteSlice;
-use mipsc_core::host::{Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{Attempt, Errno, Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_core::stop::Stop;
@@ -17,9 +16,7 @@ use crate::confine;
 use crate::keyboard::Keyboard;
 use crate::os::{self, Mapping, check_interruption};
 use crate::pace::Pace;
-
-/// The most that one read takes from a pipe or a device.
-const LARGEST_PIECE: usize = 1 << 20;
+use crate::system_file::SystemFile;
 
 /// A host on this process's own streams.
 pub fn standard(settings: &Settings) -> JournalledHost {
@@ -37,7 +34,7 @@ pub fn replaying(settings: &Settings, record: Vec<u8>) -> JournalledHost {
 }
 
 /// Makes a call that may wait. If a signal ends the wait, it tries again, unless the run has to stop.
-fn patiently<T>(mut call: impl FnMut() -> io::Result<T>) -> Result<io::Result<T>, Stop> {
+pub(crate) fn patiently<T>(mut call: impl FnMut() -> io::Result<T>) -> Result<io::Result<T>, Stop> {
     loop {
         match call() {
             Err(error) if os::is_interrupted(&error) => check_interruption()?,
@@ -46,7 +43,10 @@ fn patiently<T>(mut call: impl FnMut() -> io::Result<T>) -> Result<io::Result<T>
     }
 }
 
-fn write_all(mut bytes: &[u8], mut write: impl FnMut(&[u8]) -> io::Result<usize>) -> Result<io::Result<()>, Stop> {
+pub(crate) fn write_all(
+    mut bytes: &[u8],
+    mut write: impl FnMut(&[u8]) -> io::Result<usize>,
+) -> Result<io::Result<()>, Stop> {
     while !bytes.is_empty() {
         match patiently(|| write(bytes))? {
             Ok(0) => return Ok(Err(ErrorKind::WriteZero.into())),
@@ -117,18 +117,21 @@ impl Host for System {
         }
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
-        let path = path_of(access, name);
-        let Ok(file) = patiently(|| confine::open(access, &path, mode))? else { return Ok(None) };
-        let kind = file.metadata().map(|metadata| metadata.file_type()).ok();
-        if kind.is_some_and(|kind| kind.is_dir()) {
-            return Ok(None);
-        }
-        Ok(Some(Box::new(SystemFile { file, is_regular: kind.is_some_and(|kind| kind.is_file()) })))
+    fn input_file(&self) -> Option<Box<dyn OpenFile>> {
+        Some(Box::new(SystemFile::new(os::standard_input().ok()?).ok()?))
     }
 
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool {
-        confine::rename(access, &path_of(access, old), new.map(|new| path_of(access, new)).as_deref()).is_ok()
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
+        let file = match mode.is_temporary {
+            true => confine::open_temporary(access),
+            false => patiently(|| confine::open(access, &path_of(access, name), mode))?,
+        };
+        Ok(file.and_then(SystemFile::new).map(|file| Box::new(file) as _).map_err(os::errno_of))
+    }
+
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
+        let new = new.map(|new| path_of(access, new));
+        confine::rename(access, &path_of(access, old), new.as_deref()).map_err(os::errno_of)
     }
 
     fn clock(&self) -> i64 {
@@ -149,32 +152,5 @@ impl Host for System {
 
     fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
         Ok(Box::new(Mapping::reserve(size as usize)?))
-    }
-}
-
-struct SystemFile {
-    file: File,
-    is_regular: bool,
-}
-
-impl OpenFile for SystemFile {
-    /// A pipe or a terminal gives what it has ready, because its other end may be waiting for a reply.
-    fn read(&mut self, size: usize) -> Result<Option<Vec<u8>>, Stop> {
-        if self.is_regular {
-            let mut bytes = Vec::new();
-            return Ok((&self.file).take(size as u64).read_to_end(&mut bytes).ok().map(|_| bytes));
-        }
-        let mut bytes = vec![0; size.min(LARGEST_PIECE)];
-        let Ok(count) = patiently(|| self.file.read(&mut bytes))? else { return Ok(None) };
-        bytes.truncate(count);
-        Ok(Some(bytes))
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Result<bool, Stop> {
-        Ok(write_all(bytes, |bytes| self.file.write(bytes))?.is_ok())
-    }
-
-    fn seek(&mut self, to: io::SeekFrom) -> Option<u64> {
-        io::Seek::seek(&mut self.file, to).ok()
     }
 }

@@ -18,4 +18,5 @@ mod pace;
 pub mod process;
 pub mod run;
 pub mod screen;
+mod system_file;
 pub mod tiers;

@@ -57,10 +57,19 @@ impl<'a> Layouter<'a> {
             _ if directive.takes_words() => {}
             (Directive::Previous, _) => self.switch(self.previous_segment),
             _ if directive.takes_list() => self.list(directive, items, span)?,
-            (Directive::Space, [size]) => {
+            (Directive::Space, [size @ Item { repeat: None, .. }]) => {
                 self.allow_data(directive, span)?;
                 let bytes = self.count(&size.value, size.span, 0, limits::DATA_BYTES as i64)?;
                 self.reserve(bytes, size.span).ok_or(Failed)?;
+            }
+            (Directive::Space, [size, fill]) if self.unit.is_compiled => {
+                self.allow_data(directive, span)?;
+                let bytes = self.count(&size.value, size.span, 0, limits::DATA_BYTES as i64)?;
+                match self.count(&fill.value, fill.span, i8::MIN.into(), u8::MAX.into())? as u8 {
+                    0 => self.reserve(bytes, size.span).map(drop),
+                    byte => self.store(&[byte], bytes, span, size.span).map(drop),
+                }
+                .ok_or(Failed)?;
             }
             (Directive::Align, [power]) => match self.count(&power.value, power.span, 0, 24)? {
                 _ if self.segment.is_text() && self.syntax.text_ignores_align => {}

@@ -299,3 +299,25 @@
 ## _flush_cache __clear_cache
 # The interpreter reads code that the program writes afresh, so there is no cache to flush.
 	jr	$ra
+
+## raise
+	addiu	$sp, $sp, -24
+	sw	$ra, 16($sp)
+	sw	$a0, 20($sp)
+	jal	.libc.raise.handler
+	blez	$v0, 1f
+	lw	$a0, 20($sp)
+	move	$t9, $v0
+	jalr	$t9
+	li	$v0, 0
+1:	lw	$ra, 16($sp)
+	addiu	$sp, $sp, 24
+	jr	$ra
+
+## __ctype_get_mb_cur_max
+	li	$v0, 1
+	jr	$ra
+
+## tzset flockfile funlockfile
+# There is one time zone, and one thread.
+	jr	$ra

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use mipsc_core::host::{Host, Key, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{Attempt, Errno, Host, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::program::FileAccess;
 use mipsc_core::stop::{Limit, Stop};
@@ -80,11 +80,11 @@ impl Host for DebugHost {
         false
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
         self.system.open(access, name, mode)
     }
 
-    fn rename(&self, access: &FileAccess, from: &[u8], to: Option<&[u8]>) -> bool {
+    fn rename(&self, access: &FileAccess, from: &[u8], to: Option<&[u8]>) -> Result<(), Errno> {
         self.system.rename(access, from, to)
     }
 

@@ -1,20 +1,23 @@
 //! The files that one run writes. They are kept in memory, so the run sees the real files as they were, with
-//! only its own changes.
+//! only its own changes. It is refused whatever the real files would refuse it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use mipsc_core::host::{OpenFile, OpenMode};
+use mipsc_core::host::{Attempt, Attribute, Errno, FileKind, FileStatus, OpenFile, OpenMode};
 use mipsc_core::program::FileAccess;
 use mipsc_core::stop::Stop;
 use mipsc_native::host::allowed_path;
+use mipsc_native::os::{errno_of, may_write};
 
 use crate::error::shown;
+use crate::load::folder_of;
 
-const LARGEST_FILE: u64 = 256 << 20;
+/// The largest file that a run may change, and the most that it may add to all its files together.
+const MOST_BYTES: u64 = 256 << 20;
 
 /// What a run did to a file.
 pub enum Change {
@@ -32,67 +35,91 @@ struct Contents {
 
 type Shared = Rc<RefCell<Contents>>;
 
-/// For each real path, the run's copy, or `None` if the run has removed the file.
 #[derive(Default)]
-pub struct PrivateFiles(RefCell<BTreeMap<PathBuf, Option<Shared>>>);
+pub struct PrivateFiles {
+    /// For each real path, the run's copy, or `None` if the run has removed the file.
+    copies: RefCell<BTreeMap<PathBuf, Option<Shared>>>,
+    added: Rc<Cell<u64>>,
+}
 
 /// The real path of a regular file that `access` allows, or of one that could be made.
 fn real_path(access: &FileAccess, name: &[u8]) -> Option<PathBuf> {
     let path = allowed_path(access, name)?;
-    let in_folder = || Some(crate::load::folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
+    let in_folder = || Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(in_folder).filter(|real| real.is_file() || !real.exists())
 }
 
 impl PrivateFiles {
+    /// Files that start with these contents, whatever is at their paths. Those must be real paths.
+    pub fn holding(files: impl Iterator<Item = (PathBuf, Vec<u8>)>) -> PrivateFiles {
+        let copies =
+            files.map(|(path, bytes)| (path, Some(Rc::new(RefCell::new(Contents { bytes, untouched: None })))));
+        PrivateFiles { copies: RefCell::new(copies.collect()), ..PrivateFiles::default() }
+    }
+
     /// The path to give to `open`. There is none if the real file will do, as a device or a file that is only read will.
     pub(super) fn path_for(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Option<PathBuf> {
-        real_path(access, name).filter(|path| mode.write || mode.create || self.0.borrow().contains_key(path))
+        real_path(access, name).filter(|path| mode.write || mode.create || self.copies.borrow().contains_key(path))
     }
 
-    /// The run's copy of a file that exists. The real file is read only if the caller `needs_bytes`.
-    fn existing(&self, path: &Path, needs_bytes: bool) -> Result<Option<Shared>, Stop> {
-        if let Some(known) = self.0.borrow().get(path) {
-            return Ok(known.clone());
+    /// The run's copy of a file, if that exists. The real file is read only if the caller `needs_bytes`.
+    fn existing(&self, path: &Path, needs_bytes: bool) -> Attempt<Shared> {
+        if let Some(known) = self.copies.borrow().get(path) {
+            return Ok(known.clone().ok_or(Errno::NO_SUCH_FILE));
         }
-        let Ok(metadata) = path.metadata() else { return Ok(None) };
-        if needs_bytes && metadata.len() > LARGEST_FILE {
-            let limit = LARGEST_FILE >> 20;
+        if needs_bytes && path.metadata().is_ok_and(|metadata| metadata.len() > MOST_BYTES) {
+            let limit = MOST_BYTES >> 20;
             return Err(Stop::System(format!("{} is past the {limit} MiB that a run may change", shown(path))));
         }
-        let bytes = if needs_bytes { std::fs::read(path).ok() } else { Some(Vec::new()) };
-        Ok(bytes.map(|bytes| Rc::new(RefCell::new(Contents { untouched: Some(bytes.len()), bytes }))))
+        let bytes = if needs_bytes { std::fs::read(path) } else { path.metadata().map(|_| Vec::new()) };
+        Ok(bytes.map(|bytes| Rc::new(RefCell::new(Contents { untouched: Some(bytes.len()), bytes }))).map_err(errno_of))
     }
 
-    pub(super) fn open(&self, path: PathBuf, mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
+    fn opened(&self, copy: Shared, mode: OpenMode) -> Box<dyn OpenFile> {
+        Box::new(Opened { copy, position: 0, mode, added: Rc::clone(&self.added) })
+    }
+
+    pub(super) fn open_temporary(&self, mode: OpenMode) -> Box<dyn OpenFile> {
+        self.opened(Shared::default(), mode)
+    }
+
+    pub(super) fn open(&self, path: PathBuf, mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
         let truncates = mode.write && mode.truncate;
+        let is_known = self.copies.borrow().contains_key(&path);
         let copy = match self.existing(&path, !truncates)? {
-            Some(_) if mode.must_be_new => return Ok(None),
-            Some(copy) => copy,
-            None if mode.create => Rc::new(RefCell::new(Contents {
-                bytes: Vec::new(),
-                untouched: (!self.0.borrow().contains_key(&path)).then_some(0),
-            })),
-            None => return Ok(None),
+            Ok(_) if mode.must_be_new => Err(Errno::EXISTS),
+            Ok(copy) if mode.write && !is_known => may_write(&path).map(|()| copy).map_err(errno_of),
+            Err(Errno::NO_SUCH_FILE) if mode.create => {
+                let contents = Contents { bytes: Vec::new(), untouched: (!is_known).then_some(0) };
+                may_write(folder_of(&path)).map(|()| Rc::new(RefCell::new(contents))).map_err(errno_of)
+            }
+            other => other,
         };
-        if truncates {
-            copy.take();
-        } else if mode.write && !mode.append {
-            copy.borrow_mut().untouched = None;
-        }
-        self.0.borrow_mut().insert(path, Some(Rc::clone(&copy)));
-        Ok(Some(Box::new(Opened { copy, position: 0, mode })))
+        Ok(copy.map(|copy| {
+            if truncates {
+                copy.take();
+            } else if mode.write && !mode.append {
+                copy.borrow_mut().untouched = None;
+            }
+            self.copies.borrow_mut().insert(path, Some(Rc::clone(&copy)));
+            self.opened(copy, mode)
+        }))
     }
 
     /// Gives a file a new name, or with `None` removes it.
-    pub(super) fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Option<()> {
-        let old = real_path(access, old)?;
-        let new = new.map_or(Some(None), |new| real_path(access, new).map(Some))?;
-        let copy = self.existing(&old, new.is_some()).ok()??;
+    pub(super) fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
+        let changeable = |name: &[u8]| {
+            let path = real_path(access, name).ok_or(Errno::DENIED)?;
+            may_write(folder_of(&path)).map(|()| path).map_err(errno_of)
+        };
+        let old = changeable(old)?;
+        let new = new.map(changeable).transpose()?;
+        let copy = self.existing(&old, new.is_some()).unwrap_or(Err(Errno::FILE_TOO_LARGE))?;
         copy.borrow_mut().untouched = None;
-        let mut copies = self.0.borrow_mut();
+        let mut copies = self.copies.borrow_mut();
         copies.insert(old, None);
         copies.extend(new.map(|new| (new, Some(copy))));
-        Some(())
+        Ok(())
     }
 
     pub fn take_changes(&self) -> Vec<(PathBuf, Change)> {
@@ -101,7 +128,7 @@ impl PrivateFiles {
             Some(Contents { bytes, untouched: None }) => Change::Replaced(bytes),
             None => Change::Removed,
         };
-        self.0.take().into_iter().map(|(path, copy)| (path, change(copy))).collect()
+        self.copies.take().into_iter().map(|(path, copy)| (path, change(copy))).collect()
     }
 }
 
@@ -109,36 +136,63 @@ struct Opened {
     copy: Shared,
     position: u64,
     mode: OpenMode,
+    /// How much the run has added to all its files.
+    added: Rc<Cell<u64>>,
 }
 
 impl Opened {
-    fn with_cursor<T>(&mut self, work: impl FnOnce(&mut Cursor<&mut Vec<u8>>) -> std::io::Result<T>) -> Option<T> {
+    fn with_cursor<T>(
+        &mut self,
+        work: impl FnOnce(&mut Cursor<&mut Vec<u8>>) -> std::io::Result<T>,
+    ) -> Result<T, Errno> {
         let mut copy = self.copy.borrow_mut();
         let mut cursor = Cursor::new(&mut copy.bytes);
         cursor.set_position(self.position);
-        let result = work(&mut cursor).ok();
+        let result = work(&mut cursor).map_err(errno_of);
         self.position = cursor.position();
         result
+    }
+
+    fn make_room(&self, end: u64) -> Result<(), Errno> {
+        let growth = end.saturating_sub(self.copy.borrow().bytes.len() as u64);
+        let added = Some(self.added.get().saturating_add(growth)).filter(|added| *added <= MOST_BYTES);
+        added.map(|added| self.added.set(added)).ok_or(Errno::NO_SPACE)
     }
 }
 
 impl OpenFile for Opened {
-    fn read(&mut self, size: usize) -> Result<Option<Vec<u8>>, Stop> {
+    fn read(&mut self, size: usize) -> Attempt<Vec<u8>> {
         let mut bytes = Vec::new();
-        let is_read =
-            self.mode.read && self.with_cursor(|file| file.take(size as u64).read_to_end(&mut bytes)).is_some();
-        Ok(is_read.then_some(bytes))
+        Ok(self.with_cursor(|file| file.take(size as u64).read_to_end(&mut bytes)).map(|_| bytes))
     }
 
-    fn write(&mut self, bytes: &[u8]) -> Result<bool, Stop> {
+    fn write(&mut self, bytes: &[u8]) -> Attempt<()> {
         if self.mode.append {
-            self.seek(SeekFrom::End(0));
+            self.position = self.copy.borrow().bytes.len() as u64;
         }
-        let has_room = self.position.saturating_add(bytes.len() as u64) <= LARGEST_FILE;
-        Ok(self.mode.write && has_room && self.with_cursor(|file| file.write_all(bytes)).is_some())
+        let room = self.make_room(self.position.saturating_add(bytes.len() as u64));
+        Ok(room.and_then(|()| self.with_cursor(|file| file.write_all(bytes))))
     }
 
-    fn seek(&mut self, to: SeekFrom) -> Option<u64> {
+    fn seek(&mut self, to: SeekFrom) -> Result<u64, Errno> {
         self.with_cursor(|file| file.seek(to))
+    }
+
+    fn status(&self) -> Result<FileStatus, Errno> {
+        let size = self.copy.borrow().bytes.len() as u64;
+        Ok(FileStatus { kind: FileKind::Regular, permissions: 0o644, size, modified: 0 })
+    }
+
+    /// A copy has only contents, so it takes permissions and times as a FAT disk does, and keeps none.
+    fn set(&mut self, attribute: Attribute) -> Result<(), Errno> {
+        let Attribute::Size(size) = attribute else { return Ok(()) };
+        if !self.mode.write {
+            return Err(Errno::INVALID);
+        }
+        self.make_room(size)?;
+        let mut copy = self.copy.borrow_mut();
+        copy.bytes.resize(size as usize, 0);
+        copy.untouched = None;
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! A host for one of many runs. It can give the run a clock of its own, and its own copy of each file that it writes.
+//! A host for one of many runs. It gives the run its own copy of each file that it writes, and may give it a clock of its own.
 
 mod files;
 
@@ -7,7 +7,7 @@ use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use mipsc_core::host::{Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{Attempt, Errno, Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_core::stop::Stop;
@@ -24,7 +24,7 @@ pub struct Sandbox {
     /// The time in milliseconds since 1970, apart from what the readings add, if the clock is fixed.
     clock: Cell<Option<i64>>,
     readings: Cell<i64>,
-    files: Option<Rc<PrivateFiles>>,
+    files: Rc<PrivateFiles>,
 }
 
 impl Sandbox {
@@ -33,8 +33,8 @@ impl Sandbox {
         Sandbox { clock: Cell::new(time), ..Sandbox::default() }
     }
 
-    pub fn with_files(files: Rc<PrivateFiles>) -> Sandbox {
-        Sandbox { files: Some(files), ..Sandbox::default() }
+    pub fn with_files(self, files: Rc<PrivateFiles>) -> Sandbox {
+        Sandbox { files, ..self }
     }
 
     /// The host that supplies `input` and keeps what is written.
@@ -72,18 +72,18 @@ impl Host for Sandbox {
         if self.clock.get().is_none() { self.system.end_slice(least_time, is_idle) } else { Ok(()) }
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
-        match self.files.as_ref().and_then(|files| Some((files, files.path_for(access, name, mode)?))) {
-            Some((files, path)) => files.open(path, mode),
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
+        if mode.is_temporary && *access != FileAccess::Nowhere {
+            return Ok(Ok(self.files.open_temporary(mode)));
+        }
+        match self.files.path_for(access, name, mode) {
+            Some(path) => self.files.open(path, mode),
             None => self.system.open(access, name, mode),
         }
     }
 
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool {
-        match &self.files {
-            Some(files) => files.rename(access, old, new).is_some(),
-            None => self.system.rename(access, old, new),
-        }
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
+        self.files.rename(access, old, new)
     }
 
     fn clock(&self) -> i64 {

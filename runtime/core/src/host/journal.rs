@@ -21,6 +21,7 @@ pub(super) enum Question {
     Close,
     Seek,
     Rename,
+    Status,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,7 +102,7 @@ impl Journal {
                 Question::Input => {
                     input.extend(answer.bytes.repeat(u16::from_le_bytes(*record[..end].last_chunk()?).into()))
                 }
-                Question::Open | Question::Rename => return None,
+                Question::Open | Question::Rename | Question::Seek => return None,
                 _ => {}
             }
             start = end;

@@ -7,10 +7,10 @@ use std::io::{self, Read};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::files::{Files, Placeholder};
+use super::files::Files;
 use super::journal::{Answer, Journal, Position, Question};
 use super::output::{Output, Sink};
-use super::system::{Host, Key, Moment, OpenMode, Sight, Stream, standard_descriptor};
+use super::system::{Host, Key, Moment, Sight, Stream};
 use crate::memory::AddressSpace;
 use crate::program::{FileAccess, Program, Settings};
 use crate::stop::{Limit, Stop};
@@ -20,9 +20,9 @@ use crate::warning::{Shown, Warning};
 const INPUT_CHUNKS: [usize; 2] = [1 << 12, 1 << 16];
 
 pub struct JournalledHost {
-    host: Rc<dyn Host>,
+    pub(super) host: Rc<dyn Host>,
     /// Input that was given in advance, in place of the host's.
-    input: Option<io::Cursor<Vec<u8>>>,
+    pub(super) input: Option<io::Cursor<Vec<u8>>>,
     has_read: bool,
     pub output: Output,
     /// Where the program's descriptor 2 goes.
@@ -30,11 +30,11 @@ pub struct JournalledHost {
     pub journal: Journal,
     /// The warnings so far. They are kept here because the host outlives a restart of the machine.
     pub shown: Shown,
-    access: FileAccess,
-    files: Files,
+    pub(super) access: FileAccess,
+    pub(super) files: Files,
     /// For each standard stream that the program opened by name: the descriptor that it got, and
     /// the stream's own. Unlike `files`, a replay builds this again.
-    aliases: Vec<(u32, u32)>,
+    pub(super) aliases: Vec<(u32, u32)>,
 }
 
 /// How far a run had got in its dealings with the host.
@@ -206,72 +206,5 @@ impl JournalledHost {
     pub fn sleep(&mut self, milliseconds: u32) -> Result<(), Stop> {
         let sleep = || self.output.flush().and_then(|()| self.host.sleep(milliseconds)).map(|()| 0);
         self.journal.ask_number(Question::Sleep, sleep).map(|_| ())
-    }
-
-    /// A new descriptor, or −1.
-    ///
-    /// A name such as `/dev/stdout` means the program's own stream, so what goes through it keeps
-    /// its place among the prints, and is captured and limited with them.
-    pub fn open(&mut self, name: &[u8], mode: OpenMode) -> Result<i32, Stop> {
-        let suits = |stream: &u32| if *stream == 0 { mode.read } else { mode.write };
-        let stream = standard_descriptor(name).filter(|_| self.access == FileAccess::Anywhere);
-        let descriptor = self.journal.ask_number(Question::Open, || {
-            if mode.once && self.files.is_open(name) {
-                return Ok(-1);
-            }
-            // Opening a pipe waits for its other end, which may in turn be waiting for our output.
-            self.output.flush()?;
-            let opened = self.files.add(name, || match stream {
-                Some(_) => Ok(Some(Box::new(Placeholder))),
-                None => self.host.open(&self.access, name, mode),
-            })?;
-            Ok(opened.map_or(-1, i64::from))
-        })?;
-        self.aliases.extend(u32::try_from(descriptor).ok().zip(stream.filter(suits)));
-        Ok(descriptor as i32)
-    }
-
-    /// The standard stream's own descriptor if this one is another name for it, and otherwise the same.
-    pub fn resolve(&self, descriptor: u32) -> u32 {
-        self.aliases.iter().find(|(alias, _)| *alias == descriptor).map_or(descriptor, |(_, stream)| *stream)
-    }
-
-    /// Up to `size` bytes from a file, or `None` if the descriptor cannot be read.
-    pub fn read(&mut self, descriptor: u32, size: usize) -> Result<Option<Vec<u8>>, Stop> {
-        let answer = self.journal.ask(Question::Read, || {
-            self.output.flush()?;
-            let bytes = self.files.get(descriptor).map_or(Ok(None), |file| file.read(size))?;
-            Ok(Answer { number: bytes.is_some().into(), bytes: bytes.unwrap_or_default() })
-        })?;
-        Ok((answer.number != 0).then_some(answer.bytes))
-    }
-
-    /// Writes to a file, and gives the count written, or −1.
-    pub fn write(&mut self, descriptor: u32, bytes: &[u8]) -> Result<i32, Stop> {
-        let allowed = self.output.charge(bytes.len());
-        let count = self.journal.ask_number(Question::Write, || {
-            self.output.flush()?;
-            let is_written = self.files.get(descriptor).map_or(Ok(false), |file| file.write(&bytes[..allowed]))?;
-            Ok(if is_written { allowed as i64 } else { -1 })
-        })?;
-        if allowed < bytes.len() { Err(Stop::Limit(Limit::Output)) } else { Ok(count as i32) }
-    }
-
-    /// Gives the file's new position, or −1.
-    pub fn seek(&mut self, descriptor: u32, to: io::SeekFrom) -> Result<i64, Stop> {
-        self.journal.ask_number(Question::Seek, || {
-            Ok(self.files.get(descriptor).and_then(|file| file.seek(to)).map_or(-1, |position| position as i64))
-        })
-    }
-
-    /// Gives a file a new name, or with `None` removes it. Says whether that was done.
-    pub fn rename(&mut self, old: &[u8], new: Option<&[u8]>) -> Result<bool, Stop> {
-        Ok(self.journal.ask_number(Question::Rename, || Ok(self.host.rename(&self.access, old, new).into()))? != 0)
-    }
-
-    /// Says whether the descriptor was open.
-    pub fn close(&mut self, descriptor: u32) -> Result<bool, Stop> {
-        self.aliases.retain(|(alias, _)| *alias != descriptor);
-        Ok(self.journal.ask_number(Question::Close, || Ok(self.files.close(descriptor).into()))? != 0)
     }
 }

@@ -3,14 +3,20 @@
 //! Whoever embeds this crate implements [`Host`]. A machine uses it through a [`JournalledHost`],
 //! which records each answer so that the run can be replayed.
 
+mod errno;
 mod files;
 mod journal;
 mod journalled;
+mod journalled_files;
 mod output;
 mod system;
 
+pub use errno::Errno;
 pub use journal::Journal;
 pub(crate) use journalled::Bookmark;
 pub use journalled::JournalledHost;
 pub use output::{Output, Sink};
-pub use system::{Host, Key, Moment, Note, OpenFile, OpenMode, Sight, Stream, standard_descriptor};
+pub use system::{
+    Attempt, Attribute, FileKind, FileStatus, Host, Key, Moment, Note, OpenFile, OpenMode, Sight, Stream,
+    standard_descriptor,
+};

@@ -3,10 +3,16 @@
 use std::io::{self, SeekFrom};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use super::errno::Errno;
 use crate::memory::AddressSpace;
 use crate::picture::Picture;
 use crate::program::FileAccess;
 use crate::stop::Stop;
+
+/// The result of a request that can fail, and can also be cut short by the end of the run.
+pub type Attempt<T> = Result<Result<T, Errno>, Stop>;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Stream {
@@ -22,10 +28,40 @@ pub struct OpenMode {
     pub create: bool,
     pub truncate: bool,
     pub must_be_new: bool,
-    /// Fails if the program has this name open already.
-    pub once: bool,
+    /// Fails if the program has this name open already, or has as many files open as MARS allows.
+    pub as_in_mars: bool,
+    /// Makes a file that has no name, and is gone once it is closed.
+    pub is_temporary: bool,
     /// Unix permission bits, for a new file.
     pub permissions: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
+pub enum FileKind {
+    Regular,
+    Folder,
+    Terminal,
+    /// A pipe, or a device that is no terminal.
+    #[default]
+    Stream,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct FileStatus {
+    pub kind: FileKind,
+    /// Unix permission bits.
+    pub permissions: u32,
+    pub size: u64,
+    /// Seconds since 1970.
+    pub modified: i64,
+}
+
+/// A part of a file's status that a program may set.
+#[derive(Clone, Copy)]
+pub enum Attribute {
+    Permissions(u32),
+    Size(u64),
+    Modified(i64),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +104,11 @@ pub trait Host {
     /// Waits for some standard input, and says how many bytes it stored; 0 at the end.
     fn read_input(&self, bytes: &mut [u8]) -> Result<usize, Stop>;
 
+    /// Standard input as a file, in which to seek. Without one, it is like a pipe.
+    fn input_file(&self) -> Option<Box<dyn OpenFile>> {
+        None
+    }
+
     /// Asks for a key, without waiting.
     fn poll_key(&self) -> Key;
 
@@ -96,11 +137,11 @@ pub trait Host {
     /// Whether a person watches this stream, and so must see each write at once.
     fn is_terminal(&self, stream: Stream) -> bool;
 
-    /// Gives `None` if the file cannot be opened, or `access` forbids it.
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop>;
+    /// Fails too if `access` forbids the file, or if it is a folder.
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>>;
 
-    /// Gives a file a new name, or with `None` removes it. Says whether that was done.
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool;
+    /// Gives a file a new name, or with `None` removes it.
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno>;
 
     /// Milliseconds since 1970.
     fn clock(&self) -> i64;
@@ -116,16 +157,18 @@ pub trait Host {
 }
 
 pub trait OpenFile {
-    /// Up to `size` bytes, or `None` if the file cannot be read.
-    fn read(&mut self, size: usize) -> Result<Option<Vec<u8>>, Stop>;
+    /// Up to `size` bytes; none at the end of the file.
+    fn read(&mut self, size: usize) -> Attempt<Vec<u8>>;
 
-    /// Says whether all of `bytes` were written.
-    fn write(&mut self, bytes: &[u8]) -> Result<bool, Stop>;
+    /// Writes all of `bytes`.
+    fn write(&mut self, bytes: &[u8]) -> Attempt<()>;
 
-    /// Gives the new position, or `None` if there is no such position or the file has none.
-    fn seek(&mut self, _: SeekFrom) -> Option<u64> {
-        None
-    }
+    /// Gives the new position.
+    fn seek(&mut self, to: SeekFrom) -> Result<u64, Errno>;
+
+    fn status(&self) -> Result<FileStatus, Errno>;
+
+    fn set(&mut self, attribute: Attribute) -> Result<(), Errno>;
 }
 
 /// The descriptor of the standard stream that a Unix system knows by this file name.

@@ -1,35 +1,27 @@
 //! One call of a library function: its arguments, its result, and the memory that it reaches.
 
+pub(super) use crate::host::Errno;
 use crate::isa::Reg;
 use crate::machine::Machine;
 use crate::memory::{Memory, PAGE};
 use crate::stop::{Fault, Stop};
 
-// The library's variables lie in the program's memory, in this order: `errno`, a buffer for the
-// text that `strerror` returns, and a `FILE` for each stream.
+// The library's variables lie in the program's memory, in this order: `errno`, the buffers and structures to which
+// its functions return pointers, and a `FILE` for each stream.
 pub(super) const MESSAGE_OFFSET: u32 = 8;
-const STREAMS_OFFSET: u32 = 96;
+pub(super) const DATE_OFFSET: u32 = 64;
+pub(super) const DATE_TEXT_OFFSET: u32 = 112;
+pub(super) const LOCALE_OFFSET: u32 = 192;
+pub(super) const FILE_NAME_OFFSET: u32 = 248;
+const WORDS_OFFSET: u32 = 272;
+const STREAMS_OFFSET: u32 = 288;
 pub(super) const STREAM_SIZE: u32 = 32;
-pub(super) const MOST_STREAMS: u32 = 32;
+pub(super) const MOST_STREAMS: u32 = 1024;
 pub const VARIABLES_SIZE: u32 = stream_offset(MOST_STREAMS);
 
 /// Where the `FILE` of a stream is among the library's variables.
 pub const fn stream_offset(number: u32) -> u32 {
     STREAMS_OFFSET + STREAM_SIZE * number
-}
-
-/// The values of `errno`, as Linux numbers them on MIPS.
-#[derive(Clone, Copy)]
-pub(super) enum Errno {
-    NoSuchFile = 2,
-    InputOutput = 5,
-    BadDescriptor = 9,
-    NoMemory = 12,
-    Invalid = 22,
-    CannotSeek = 29,
-    Domain = 33,
-    Range = 34,
-    Overflow = 79,
 }
 
 pub(super) const EOF: i32 = -1;
@@ -145,6 +137,10 @@ impl Call<'_, '_> {
         self.store(address, &word.to_le_bytes())
     }
 
+    pub fn store_words(&mut self, address: u32, words: &[u32]) -> Result<(), Stop> {
+        self.store(address, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
+    }
+
     /// Stores `text` and a NUL.
     pub fn store_string(&mut self, address: u32, text: &[u8]) -> Result<(), Stop> {
         self.store(address, text)?;
@@ -165,7 +161,20 @@ impl Call<'_, '_> {
 
     /// Sets `errno`, and gives `result`.
     pub fn fail<T>(&mut self, errno: Errno, result: T) -> Result<T, Stop> {
-        self.store_word(self.variables(), errno as u32).map(|()| result)
+        self.store_word(self.variables(), errno.0.into()).map(|()| result)
+    }
+
+    /// The result of a function that gives −1 and sets `errno` if it fails.
+    pub fn or_minus_one<T: From<i8>>(&mut self, result: Result<T, Errno>) -> Result<T, Stop> {
+        result.or_else(|errno| self.fail(errno, T::from(-1)))
+    }
+
+    /// The address of one of the few constant strings that functions return. It must end one of those in `WORDS`.
+    pub fn constant(&mut self, text: &str) -> Result<u32, Stop> {
+        const WORDS: &str = "C\0.\0UTC\0GMT\0";
+        let start = self.variables() + WORDS_OFFSET;
+        self.store(start, WORDS.as_bytes())?;
+        Ok(start + WORDS.find(&format!("{text}\0")).unwrap_or_default() as u32)
     }
 }
 

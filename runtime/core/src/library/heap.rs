@@ -25,7 +25,7 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "free" => c.free(c.arg(0))?,
     "aligned_alloc memalign" => c.allocate_aligned(c.arg(0), c.arg(1))?,
     "posix_memalign" => match c.allocate_aligned(c.arg(1), c.arg(2))? {
-        0 => Errno::NoMemory as u32,
+        0 => Errno::NO_MEMORY.0.into(),
         block => c.store_word(c.arg(0), block).map(|()| 0)?,
     },
     "sbrk" => c.move_break(c.signed(0))?,
@@ -105,7 +105,7 @@ impl Call<'_, '_> {
         let lowest = heap.start.max(self.heap().fresh.end.into());
         match u64::from(old).checked_add_signed(change.into()).filter(|new| (lowest..=heap.end).contains(new)) {
             Some(new) => self.machine.set_break(new).map(|()| old),
-            None => self.fail(Errno::NoMemory, u32::MAX),
+            None => self.fail(Errno::NO_MEMORY, u32::MAX),
         }
     }
 
@@ -127,15 +127,30 @@ impl Call<'_, '_> {
         Ok(true)
     }
 
+    /// Makes the free block that ends where fresh memory starts, if there is one, into a block of `size` bytes.
+    fn lengthen_last_free(&mut self, size: u32) -> Result<Option<u32>, Stop> {
+        let Some((&block, &old)) = self.heap().large.last_key_value() else { return Ok(None) };
+        let is_last = |call: &mut Self| call.heap().fresh.start == block + old;
+        if !(is_last(self) && self.ensure_fresh(size - old)? && is_last(self)) {
+            return Ok(None);
+        }
+        self.heap().take_large(block);
+        self.heap().fresh.start = block + size;
+        Ok(Some(block))
+    }
+
     /// A pointer to `size` bytes or else null, and whether they have been used before.
     #[inline]
     fn find_room(&mut self, size: u32) -> Result<(u32, bool), Stop> {
-        let Some(size) = block_size(size) else { return self.fail(Errno::NoMemory, (0, false)) };
+        let Some(size) = block_size(size) else { return self.fail(Errno::NO_MEMORY, (0, false)) };
         if let Some(block) = self.heap().reuse(size) {
             return Ok((self.seal(block, size, IN_USE)?, true));
         }
+        if let Some(block) = self.lengthen_last_free(size)? {
+            return Ok((self.seal(block, size, IN_USE)?, true));
+        }
         if !self.ensure_fresh(size)? {
-            return self.fail(Errno::NoMemory, (0, false));
+            return self.fail(Errno::NO_MEMORY, (0, false));
         }
         let block = self.heap().fresh.start;
         self.heap().fresh.start += size;
@@ -160,7 +175,7 @@ impl Call<'_, '_> {
 
     fn allocate_aligned(&mut self, alignment: u32, size: u32) -> Result<u32, Stop> {
         if !alignment.is_power_of_two() {
-            return self.fail(Errno::Invalid, 0);
+            return self.fail(Errno::INVALID, 0);
         }
         let whole = self.allocate(size.saturating_add(alignment))?;
         let skipped = whole.next_multiple_of(alignment) - whole;
@@ -202,9 +217,14 @@ impl Call<'_, '_> {
             return self.allocate(size);
         }
         let (old, block) = (self.size_of_block(pointer)?, pointer - HEADER);
-        let Some(new) = block_size(size) else { return self.fail(Errno::NoMemory, 0) };
+        let Some(new) = block_size(size) else { return self.fail(Errno::NO_MEMORY, 0) };
         if size == 0 {
             return self.free(pointer).map(|()| 0);
+        }
+        // A block keeps up to a quarter of itself as room to grow, and gives back any more than that.
+        if new < old - old / 4 && old - new >= 2 * HEADER {
+            self.heap().release(block + new, old - new);
+            return self.seal(block, new, IN_USE);
         }
         if new <= old {
             return Ok(pointer);

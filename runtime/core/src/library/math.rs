@@ -154,7 +154,6 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "__signbitf" => i32::from(c.single(0).is_sign_negative()),
     "__fpclassify" => class(c.double(0).classify()),
     "__fpclassifyf" => class(c.single(0).classify()),
-    "difftime" => f64::from(c.signed(0)) - f64::from(c.signed(1)),
     "__fixdfdi" => c.double(0) as i64,
     "__fixsfdi" => c.single(0) as i64,
     "__fixunsdfdi" => c.double(0) as u64,
@@ -234,8 +233,8 @@ impl Call<'_, '_> {
         match () {
             () if result.is_finite() => Ok(result),
             () if operands.iter().any(|operand| operand.is_nan()) && result.is_nan() => Ok(f64::NAN),
-            () if result.is_nan() => self.fail(Errno::Domain, f64::NAN),
-            () if operands.iter().all(|operand| operand.is_finite()) => self.fail(Errno::Range, result),
+            () if result.is_nan() => self.fail(Errno::DOMAIN, f64::NAN),
+            () if operands.iter().all(|operand| operand.is_finite()) => self.fail(Errno::RANGE, result),
             () => Ok(result),
         }
     }

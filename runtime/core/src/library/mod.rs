@@ -21,18 +21,28 @@ macro_rules! functions {
 }
 
 mod arithmetic;
+mod calendar;
 mod call;
+mod date_text;
+mod descriptors;
+mod digits;
+mod errors;
+mod fortify;
 mod heap;
+mod locale;
 mod math;
 mod numbers;
 mod print;
 mod scan;
+mod signals;
+mod status;
 mod stdio;
 mod stdlib;
 mod streams;
 mod string;
 
 pub use call::{VARIABLES_SIZE, stream_offset};
+pub(crate) use errors::error_text;
 
 use crate::dialect::{GENERAL_LIBRARY_CALL, SIMPLE_LIBRARY_CALL};
 use crate::isa::Reg;
@@ -41,7 +51,7 @@ use crate::stop::{Fault, Stop};
 use call::{Call, Function};
 
 /// Each table, with the service that passes the registers that its functions need.
-static TABLES: [(u32, &[Function]); 9] = [
+static TABLES: [(u32, &[Function]); 18] = [
     (SIMPLE_LIBRARY_CALL, string::FUNCTIONS),
     (SIMPLE_LIBRARY_CALL, heap::FUNCTIONS),
     (SIMPLE_LIBRARY_CALL, stdio::FUNCTIONS),
@@ -51,6 +61,15 @@ static TABLES: [(u32, &[Function]); 9] = [
     (GENERAL_LIBRARY_CALL, print::FUNCTIONS),
     (GENERAL_LIBRARY_CALL, scan::FUNCTIONS),
     (GENERAL_LIBRARY_CALL, math::FUNCTIONS),
+    (SIMPLE_LIBRARY_CALL, errors::FUNCTIONS),
+    (SIMPLE_LIBRARY_CALL, locale::FUNCTIONS),
+    (SIMPLE_LIBRARY_CALL, signals::FUNCTIONS),
+    (SIMPLE_LIBRARY_CALL, status::FUNCTIONS),
+    (SIMPLE_LIBRARY_CALL, date_text::FUNCTIONS),
+    (SIMPLE_LIBRARY_CALL, fortify::FUNCTIONS),
+    (GENERAL_LIBRARY_CALL, fortify::FUNCTIONS_WITH_STACK_ARGUMENTS),
+    (GENERAL_LIBRARY_CALL, calendar::FUNCTIONS),
+    (GENERAL_LIBRARY_CALL, descriptors::FUNCTIONS),
 ];
 
 /// The service that runs the function with this name, and the function's number.

@@ -9,8 +9,8 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "atoll" => c.integer(0, 10, 64, true)?,
     "strtol __isoc23_strtol" => c.integer(c.arg(1), c.arg(2), 32, true)? as u32,
     "strtoul __isoc23_strtoul" => c.integer(c.arg(1), c.arg(2), 32, false)? as u32,
-    "strtoll strtoimax __isoc23_strtoll" => c.integer(c.arg(1), c.arg(2), 64, true)?,
-    "strtoull strtoumax __isoc23_strtoull" => c.integer(c.arg(1), c.arg(2), 64, false)?,
+    "strtoll strtoimax __isoc23_strtoll __isoc23_strtoimax" => c.integer(c.arg(1), c.arg(2), 64, true)?,
+    "strtoull strtoumax __isoc23_strtoull __isoc23_strtoumax" => c.integer(c.arg(1), c.arg(2), 64, false)?,
     "atof" => c.real(0, false)?.double,
     "strtod strtold" => c.real(c.arg(1), false)?.double,
     "strtof" => c.real(c.arg(1), true)?.single,
@@ -210,18 +210,18 @@ impl<'m, 'p> Call<'m, 'p> {
 
     fn integer(&mut self, end: u32, base: u32, bits: u32, is_signed: bool) -> Result<u64, Stop> {
         if base == 1 || base > 36 {
-            return self.fail(Errno::Invalid, 0);
+            return self.fail(Errno::INVALID, 0);
         }
         let integer = Integer::read(&mut self.number_text()?, base)?;
         self.store_end(end, integer.as_ref().map_or(0, |integer| integer.end))?;
         let (value, fits) = integer.map_or((0, true), |integer| integer.fit(bits, is_signed));
-        if fits { Ok(value) } else { self.fail(Errno::Range, value) }
+        if fits { Ok(value) } else { self.fail(Errno::RANGE, value) }
     }
 
     fn real(&mut self, end: u32, is_single: bool) -> Result<Real, Stop> {
         let real = Real::read(&mut self.number_text()?)?.unwrap_or_default();
         self.store_end(end, real.end)?;
         let is_normal = if is_single { real.single.is_normal() } else { real.double.is_normal() };
-        if real.is_ordinary && !is_normal { self.fail(Errno::Range, real) } else { Ok(real) }
+        if real.is_ordinary && !is_normal { self.fail(Errno::RANGE, real) } else { Ok(real) }
     }
 }

@@ -1,12 +1,14 @@
 //! `printf` and its kin.
 //!
-//! The arguments are untyped words, so the format is walked here to learn what each one is. The
-//! `fish-printf` crate, a port of musl's formatter, writes the digits of real numbers.
+//! The arguments are untyped words, so the format is walked here to learn what each one is.
 
 use std::io::Write;
 
 use super::call::Variadic::{self, Listed, Passed};
 use super::call::{Call, EOF, Errno, Function, misuse};
+use super::digits::digits;
+use super::errors::error_text;
+use super::fortify::within;
 use super::streams::Open;
 use crate::stop::Stop;
 
@@ -15,6 +17,12 @@ const LONGEST_TEXT: usize = 64 << 20;
 
 enum Target {
     Stream(Open),
+    Descriptor(u32),
+    /// A buffer that has only this much room, which it is a fault to go past.
+    Checked {
+        address: u32,
+        room: u32,
+    },
     Buffer {
         address: u32,
         size: u32,
@@ -35,15 +43,21 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "vsnprintf" => c.print(c.buffer(c.arg(1)), c.arg(2), Listed(c.arg(3)))?,
     "asprintf" => c.print(Target::Allocated(c.arg(0)), c.arg(1), Passed(2))?,
     "vasprintf" => c.print(Target::Allocated(c.arg(0)), c.arg(1), Listed(c.arg(2)))?,
+    "dprintf" => c.print(Target::Descriptor(c.arg(0)), c.arg(1), Passed(2))?,
+    "vdprintf" => c.print(Target::Descriptor(c.arg(0)), c.arg(1), Listed(c.arg(2)))?,
     // `_FORTIFY_SOURCE` calls these, with extra arguments before the format.
     "__printf_chk" => c.standard(1).and_then(|open| c.print(Target::Stream(open), c.arg(1), Passed(2)))?,
     "__vprintf_chk" => c.standard(1).and_then(|open| c.print(Target::Stream(open), c.arg(1), Listed(c.arg(2))))?,
     "__fprintf_chk" => c.file(c.arg(0)).and_then(|open| c.print(Target::Stream(open), c.arg(2), Passed(3)))?,
     "__vfprintf_chk" => c.file(c.arg(0)).and_then(|open| c.print(Target::Stream(open), c.arg(2), Listed(c.arg(3))))?,
-    "__sprintf_chk" => c.print(c.buffer(u32::MAX), c.arg(3), Passed(4))?,
-    "__vsprintf_chk" => c.print(c.buffer(u32::MAX), c.arg(3), Listed(c.any_arg(4)?))?,
-    "__snprintf_chk" => c.print(c.buffer(c.arg(1)), c.any_arg(4)?, Passed(5))?,
-    "__vsnprintf_chk" => c.print(c.buffer(c.arg(1)), c.any_arg(4)?, Listed(c.any_arg(5)?))?,
+    "__sprintf_chk" => c.print(Target::Checked { address: c.arg(0), room: c.arg(2) }, c.arg(3), Passed(4))?,
+    "__vsprintf_chk" => c.print(Target::Checked { address: c.arg(0), room: c.arg(2) }, c.arg(3), Listed(c.any_arg(4)?))?,
+    "__snprintf_chk" => c.print(c.buffer(within(c.arg(1), c.arg(3))?), c.any_arg(4)?, Passed(5))?,
+    "__vsnprintf_chk" => c.print(c.buffer(within(c.arg(1), c.arg(3))?), c.any_arg(4)?, Listed(c.any_arg(5)?))?,
+    "__asprintf_chk" => c.print(Target::Allocated(c.arg(0)), c.arg(2), Passed(3))?,
+    "__vasprintf_chk" => c.print(Target::Allocated(c.arg(0)), c.arg(2), Listed(c.arg(3)))?,
+    "__dprintf_chk" => c.print(Target::Descriptor(c.arg(0)), c.arg(2), Passed(3))?,
+    "__vdprintf_chk" => c.print(Target::Descriptor(c.arg(0)), c.arg(2), Listed(c.arg(3)))?,
 ];
 
 /// What stands between a `%` and its conversion letter.
@@ -165,9 +179,7 @@ impl Specification {
             let names = if letter.is_ascii_uppercase() { ["INF", "NAN"] } else { ["inf", "nan"] };
             return self.plain(text, sign, names[usize::from(value.is_nan())].as_bytes());
         }
-        let precision = self.precision.map(|precision| format!(".{precision}")).unwrap_or_default();
-        let format = format!("%{}{precision}{}", if self.is_alternative { "#" } else { "" }, char::from(letter));
-        let digits = fish_printf::sprintf!(format.as_str(), value.abs());
+        let digits = digits(value.abs(), letter, self.precision, self.is_alternative);
         let (base, digits) = digits.split_at(if letter.eq_ignore_ascii_case(&b'a') { 2 } else { 0 });
         self.pad(text, &[sign, base], 0, digits.as_bytes());
     }
@@ -183,13 +195,23 @@ impl Call<'_, '_> {
         text.clear();
         let mut counts = Vec::new();
         if !self.format(&mut text, self.string(format)?, arguments, &mut counts)? {
-            return self.fail(Errno::Overflow, EOF);
+            return self.fail(Errno::OVERFLOW, EOF);
         }
         for (address, size, count) in counts {
             self.store(address, &count.to_le_bytes()[..size as usize])?;
         }
         let is_done = match target {
             Target::Stream(open) => self.write(open, &text)?,
+            Target::Descriptor(descriptor) => {
+                match self.machine.host.write(self.machine.host.resolve(descriptor), &text)? {
+                    Ok(()) => true,
+                    Err(errno) => self.fail(errno, false)?,
+                }
+            }
+            Target::Checked { address, room } => {
+                within(text.len() as u32 + 1, room)?;
+                self.store_string(address, &text).map(|()| true)?
+            }
             Target::Buffer { size: 0, .. } => true,
             Target::Buffer { address, size } => {
                 self.store_string(address, &text[..text.len().min(size as usize - 1)]).map(|()| true)?
@@ -250,7 +272,8 @@ impl Call<'_, '_> {
                     }
                 },
                 b'n' => counts.push((arguments.word(self)?, specification.size, text.len() as u64)),
-                b's' | b'S' | b'C' | b'm' | b'$' => {
+                b'm' => specification.plain(text, "", error_text(self.word(self.variables())? as i32).as_bytes()),
+                b's' | b'S' | b'C' | b'$' => {
                     return Err(misuse(format!("mipsc's C library has no `{}`", written.escape_ascii())));
                 }
                 _ => text.extend(written),

@@ -16,11 +16,11 @@ enum Source {
 #[rustfmt::skip]
 pub(super) static FUNCTIONS: &[Function] = functions![c;
     "scanf __isoc99_scanf __isoc23_scanf" => c.standard(0).and_then(|open| c.scan(Source::Stream(open), c.arg(0), Passed(1)))?,
-    "vscanf __isoc99_vscanf" => c.standard(0).and_then(|open| c.scan(Source::Stream(open), c.arg(0), Listed(c.arg(1))))?,
+    "vscanf __isoc99_vscanf __isoc23_vscanf" => c.standard(0).and_then(|open| c.scan(Source::Stream(open), c.arg(0), Listed(c.arg(1))))?,
     "fscanf __isoc99_fscanf __isoc23_fscanf" => c.file(c.arg(0)).and_then(|open| c.scan(Source::Stream(open), c.arg(1), Passed(2)))?,
-    "vfscanf __isoc99_vfscanf" => c.file(c.arg(0)).and_then(|open| c.scan(Source::Stream(open), c.arg(1), Listed(c.arg(2))))?,
+    "vfscanf __isoc99_vfscanf __isoc23_vfscanf" => c.file(c.arg(0)).and_then(|open| c.scan(Source::Stream(open), c.arg(1), Listed(c.arg(2))))?,
     "sscanf __isoc99_sscanf __isoc23_sscanf" => c.scan(Source::Text(c.arg(0)), c.arg(1), Passed(2))?,
-    "vsscanf __isoc99_vsscanf" => c.scan(Source::Text(c.arg(0)), c.arg(1), Listed(c.arg(2)))?,
+    "vsscanf __isoc99_vsscanf __isoc23_vsscanf" => c.scan(Source::Text(c.arg(0)), c.arg(1), Listed(c.arg(2)))?,
 ];
 
 struct Scanner<'c, 'm, 'p> {
@@ -32,6 +32,8 @@ struct Scanner<'c, 'm, 'p> {
     limit: u32,
     /// Whether the input has been found to be used up.
     is_at_end: bool,
+    /// How many bytes had been taken when the present field began.
+    start_of_field: u32,
     assigned: i32,
 }
 
@@ -87,6 +89,7 @@ impl Scanner<'_, '_, '_> {
         if !b"c[n".contains(&letter) {
             self.skip_space()?;
         }
+        self.start_of_field = self.taken;
         if letter == b'%' {
             return Ok(self.take_among(b"%")?.is_some());
         }
@@ -140,16 +143,28 @@ impl Call<'_, '_> {
     fn scan(&mut self, source: Source, format: u32, arguments: Variadic) -> Result<i32, Stop> {
         let format = self.string(format)?.to_vec();
         let mut format = &format[..];
-        let mut scanner = Scanner { call: self, source, arguments, taken: 0, limit: 0, is_at_end: false, assigned: 0 };
+        let mut scanner = Scanner {
+            call: self,
+            source,
+            arguments,
+            taken: 0,
+            limit: 0,
+            is_at_end: false,
+            start_of_field: 0,
+            assigned: 0,
+        };
         while let Some(&byte) = format.split_off_first() {
             scanner.limit = u32::MAX;
+            scanner.start_of_field = scanner.taken;
             let is_matched = match byte {
                 b'%' => scanner.convert(&mut format)?,
                 _ if is_space(byte) => scanner.skip_space().map(|()| true)?,
                 _ => scanner.take_among(&[byte])?.is_some(),
             };
             if !is_matched {
-                return Ok(if scanner.is_at_end && scanner.assigned == 0 { EOF } else { scanner.assigned });
+                // Input that ends inside a field, as after a lone sign, did not match. It was not missing.
+                let is_missing = scanner.is_at_end && scanner.taken == scanner.start_of_field;
+                return Ok(if is_missing && scanner.assigned == 0 { EOF } else { scanner.assigned });
             }
         }
         Ok(scanner.assigned)

@@ -1,10 +1,10 @@
 //! `stdio.h`, apart from formats.
 
-use std::io::SeekFrom;
-
-use super::call::{Call, EOF, Errno, Function};
+use super::call::{Call, EOF, Errno, FILE_NAME_OFFSET, Function};
+use super::descriptors::seek_from;
+use super::errors::error_text;
 use super::streams::{AT_END, FAILED, Open};
-use super::string::error_text;
+use crate::library_state::Buffering;
 use crate::stop::Stop;
 
 #[rustfmt::skip]
@@ -20,32 +20,38 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "fgetc getc _IO_getc fgetc_unlocked getc_unlocked __uflow" => c.file(c.arg(0)).and_then(|open| c.read(open))?.map_or(EOF, i32::from),
     "ungetc" => c.file(c.arg(1)).and_then(|open| c.unget(open, c.signed(0)))?,
     "fgets fgets_unlocked" => c.file(c.arg(2)).and_then(|open| c.get_string(open, c.arg(0), c.signed(1)))?,
-    "__fgets_chk" => c.file(c.arg(3)).and_then(|open| c.get_string(open, c.arg(0), c.signed(2)))?,
     "gets" => c.get_bare_line()?,
     "getline" => c.file(c.arg(2)).and_then(|open| c.get_delimited(open, b'\n'))?,
     "getdelim __getdelim" => c.file(c.arg(3)).and_then(|open| c.get_delimited(open, c.arg(2) as u8))?,
-    "fread fread_unlocked" => c.get_items()?,
+    "fread fread_unlocked" => c.file(c.arg(3)).and_then(|open| c.get_items(open, c.arg(1), c.arg(2)))?,
     "fopen fopen64" => c.open(c.arg(0), c.arg(1), None)?,
     "freopen freopen64" => c.file(c.arg(2)).and_then(|open| c.open(c.arg(0), c.arg(1), Some(open)))?,
+    "fdopen" => c.adopt(c.arg(0), c.arg(1))?,
+    "tmpfile tmpfile64" => c.open_temporary()?,
+    "tmpnam" => c.temporary_name()?,
     "fclose" => c.file(c.arg(0)).and_then(|open| c.close(open))?,
     "fflush fflush_unlocked" => {
         let result = if c.arg(0) == 0 { c.flush_all() } else { c.file(c.arg(0)).and_then(|open| c.flush(open)) }?;
         c.machine.host.output.flush().map(|()| result)?
     },
-    "feof" => i32::from(c.file(c.arg(0)).and_then(|open| c.has_flag(open, AT_END))?),
-    "ferror" => i32::from(c.file(c.arg(0)).and_then(|open| c.has_flag(open, FAILED))?),
-    "clearerr" => c.file(c.arg(0)).and_then(|open| c.set_flags(open, AT_END | FAILED, false))?,
-    "fileno" => c.file(c.arg(0)).map(|open| c.stream(open).descriptor)?,
-    "fseek fseeko" => c.move_to(c.signed(1), c.arg(2))?,
-    "fsetpos" => c.move_to(c.word(c.arg(1))? as i32, 0)?,
+    "feof feof_unlocked" => i32::from(c.file(c.arg(0)).and_then(|open| c.has_flag(open, AT_END))?),
+    "ferror ferror_unlocked" => i32::from(c.file(c.arg(0)).and_then(|open| c.has_flag(open, FAILED))?),
+    "clearerr clearerr_unlocked" => c.file(c.arg(0)).and_then(|open| c.set_flags(open, AT_END | FAILED, false))?,
+    "fileno fileno_unlocked" => c.file(c.arg(0)).map(|open| c.stream(open).descriptor)?,
+    "fseek fseeko" => c.move_to(c.signed(1).into(), c.arg(2))?,
+    "fsetpos" => c.move_to(c.word(c.arg(1))?.into(), 0)?,
+    "fsetpos64" => c.move_to(i64::from(c.word(c.arg(1).wrapping_add(4))?) << 32 | i64::from(c.word(c.arg(1))?), 0)?,
     "rewind" => c.move_to(0, 0).and_then(|_| c.file(c.arg(0))).and_then(|open| c.set_flags(open, FAILED, false))?,
-    "ftell ftello" => c.file(c.arg(0)).and_then(|open| c.tell(open))? as i32,
-    "fgetpos" => {
-        let position = c.file(c.arg(0)).and_then(|open| c.tell(open))? as i32;
-        c.store_word(c.arg(1), position as u32).map(|()| position.min(0))?
+    "ftell ftello" => c.file(c.arg(0)).and_then(|open| c.tell(open)).and_then(|position| c.narrow_position(position))?,
+    "ftello64 __ftello64" => c.file(c.arg(0)).and_then(|open| c.tell(open))?,
+    "fgetpos" => c.store_position(4)?,
+    "fgetpos64" => c.store_position(8)?,
+    "setvbuf" => match [Buffering::Full, Buffering::Lines, Buffering::None].get(c.arg(2) as usize) {
+        Some(buffering) => c.set_buffering(*buffering)?,
+        None => EOF,
     },
-    // Output is buffered only where that cannot be seen: a terminal gets each write at once.
-    "setvbuf setbuf setlinebuf" => c.file(c.arg(0)).map(|_| 0)?,
+    "setbuf setbuffer" => c.set_buffering(if c.arg(1) == 0 { Buffering::None } else { Buffering::Full })?,
+    "setlinebuf" => c.set_buffering(Buffering::Lines)?,
     "remove unlink" => c.rename(None)?,
     "rename" => c.rename(Some(c.arg(1)))?,
 ];
@@ -110,7 +116,7 @@ impl Call<'_, '_> {
         Ok(count)
     }
 
-    fn get_string(&mut self, open: Open, buffer: u32, size: i32) -> Result<u32, Stop> {
+    pub fn get_string(&mut self, open: Open, buffer: u32, size: i32) -> Result<u32, Stop> {
         let count = self.get(open, buffer, size.max(1) as u32 - 1, Some(b'\n'))?;
         if count == 0 && size != 1 {
             return Ok(0);
@@ -118,7 +124,7 @@ impl Call<'_, '_> {
         self.fill(buffer.wrapping_add(count), 0, 1).map(|_| buffer)
     }
 
-    fn get_bare_line(&mut self) -> Result<u32, Stop> {
+    pub fn get_bare_line(&mut self) -> Result<u32, Stop> {
         let (open, buffer) = (self.standard(0)?, self.arg(0));
         let end = buffer.wrapping_add(self.get(open, buffer, u32::MAX, Some(b'\n'))?);
         if end == buffer {
@@ -153,27 +159,42 @@ impl Call<'_, '_> {
         }
     }
 
-    fn get_items(&mut self) -> Result<u32, Stop> {
-        let (open, size) = (self.file(self.arg(3))?, self.arg(1));
-        Ok(self.get(open, self.arg(0), size.saturating_mul(self.arg(2)), None)?.checked_div(size).unwrap_or(0))
+    /// Reads `count` items of `size` bytes to the first argument, and says how many there were.
+    pub fn get_items(&mut self, open: Open, size: u32, count: u32) -> Result<u32, Stop> {
+        Ok(self.get(open, self.arg(0), size.saturating_mul(count), None)?.checked_div(size).unwrap_or(0))
     }
 
     /// Seeks in the stream that is the first argument.
-    fn move_to(&mut self, offset: i32, whence: u32) -> Result<i32, Stop> {
+    pub fn move_to(&mut self, offset: i64, whence: u32) -> Result<i32, Stop> {
         let open = self.file(self.arg(0))?;
-        let to = match whence {
-            0 if offset >= 0 => SeekFrom::Start(offset as u64),
-            1 => SeekFrom::Current(offset.into()),
-            2 => SeekFrom::End(offset.into()),
-            _ => return self.fail(Errno::Invalid, -1),
-        };
+        let Some(to) = seek_from(offset, whence) else { return self.fail(Errno::INVALID, -1) };
         if self.seek(open, to)? < 0 { Ok(-1) } else { self.set_flags(open, AT_END, false).map(|()| 0) }
+    }
+
+    fn store_position(&mut self, size: usize) -> Result<i32, Stop> {
+        let position = self.file(self.arg(0)).and_then(|open| self.tell(open))?;
+        self.store(self.arg(1), &position.to_le_bytes()[..size]).map(|()| position.min(0) as i32)
+    }
+
+    /// Standard output takes no notice. It is buffered only where that cannot be seen: a terminal gets each write at once.
+    fn set_buffering(&mut self, buffering: Buffering) -> Result<i32, Stop> {
+        let open = self.file(self.arg(0))?;
+        self.stream(open).buffering = buffering;
+        self.flush(open)
+    }
+
+    /// The name is in the working folder, since that is the one place that `--files` always allows.
+    fn temporary_name(&mut self) -> Result<u32, Stop> {
+        let dest = if self.arg(0) == 0 { self.variables() + FILE_NAME_OFFSET } else { self.arg(0) };
+        let name = format!("file{}", self.random_letters()?);
+        self.store_string(dest, name.as_bytes()).map(|()| dest)
     }
 
     /// Gives the file that the first argument names another name, or with `None` removes it.
     fn rename(&mut self, new: Option<u32>) -> Result<i32, Stop> {
-        let (old, new) =
-            (self.string(self.arg(0))?.to_vec(), new.map(|new| self.string(new).map(<[u8]>::to_vec)).transpose()?);
-        if self.machine.host.rename(&old, new.as_deref())? { Ok(0) } else { self.fail(Errno::NoSuchFile, -1) }
+        let old = self.string(self.arg(0))?.to_vec();
+        let new = new.map(|new| self.string(new).map(<[u8]>::to_vec)).transpose()?;
+        let result = self.machine.host.rename(&old, new.as_deref())?;
+        self.or_minus_one(result.map(|()| 0))
     }
 }

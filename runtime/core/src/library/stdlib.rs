@@ -1,4 +1,4 @@
-//! Ending the program, random numbers and time.
+//! Ending the program, its environment, and random numbers.
 
 use super::call::{Call, Function};
 use crate::stop::{Fault, Stop};
@@ -23,24 +23,15 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
         abort(format!("the assertion `{test}` failed, at {file}:{}", c.arg(2)))?
     },
     // The program sees no environment, so that it runs alike everywhere.
-    "getenv" => c.string(c.arg(0)).map(|_| 0)?,
+    "getenv secure_getenv" => c.string(c.arg(0)).map(|_| 0)?,
     "rand random" => c.random(),
     "srand srandom" => c.seed(c.arg(0)),
-    "time" => {
-        let seconds = (c.machine.host.clock()? / 1000) as u32;
-        if c.arg(0) == 0 { seconds } else { c.store_word(c.arg(0), seconds).map(|()| seconds)? }
-    },
-    "clock" => {
-        let now = c.machine.host.clock()?;
-        ((now - *c.machine.services.library.clock_start.get_or_insert(now)) * 1000) as u32
-    },
-    "gettimeofday" => c.store_time(c.arg(0), 1000)?,
-    "clock_gettime" => c.store_time(c.arg(1), 1_000_000)?,
-    "sleep" => c.sleep(c.arg(0).saturating_mul(1000))?,
-    "usleep" => c.sleep(c.arg(0).div_ceil(1000))?,
+    // There is no command processor, so a command fails as it does where there is no shell.
+    "system" => if c.arg(0) == 0 { 0 } else { c.string(c.arg(0)).map(|_| 127 << 8)? },
+    "getpid" => 1,
 ];
 
-fn abort(why: String) -> Result<(), Stop> {
+pub(super) fn abort(why: String) -> Result<(), Stop> {
     Err(Fault::Aborted(why).into())
 }
 
@@ -76,16 +67,5 @@ impl Call<'_, '_> {
         let sum = numbers[RANDOM_DEGREE - 3].wrapping_add(numbers.pop_front().unwrap_or(0));
         numbers.push_back(sum);
         sum >> 1
-    }
-
-    /// Stores the time as seconds, and then the rest in units of which a millisecond has `scale`.
-    fn store_time(&mut self, address: u32, scale: u32) -> Result<u32, Stop> {
-        let now = self.machine.host.clock()?;
-        self.store_word(address, (now / 1000) as u32)?;
-        self.store_word(address.wrapping_add(4), (now % 1000) as u32 * scale).map(|()| 0)
-    }
-
-    fn sleep(&mut self, milliseconds: u32) -> Result<u32, Stop> {
-        self.machine.host.sleep(milliseconds).map(|()| 0)
     }
 }

@@ -8,7 +8,7 @@ use std::io::SeekFrom;
 
 use super::call::{Call, EOF, Errno, MOST_STREAMS, STREAM_SIZE, misuse, stream_offset};
 use crate::host::OpenMode;
-use crate::library_state::Stream;
+use crate::library_state::{Buffering, Stream};
 use crate::stop::Stop;
 
 pub(super) const AT_END: u32 = 0x10;
@@ -92,29 +92,49 @@ impl Call<'_, '_> {
     /// Opens a file as the stream `reused`, or else as a new one. Gives its `FILE *`, or null.
     pub fn open(&mut self, name: u32, mode: u32, reused: Option<Open>) -> Result<u32, Stop> {
         let name = self.string(name)?.to_vec();
-        let Some(mode) = parse_mode(self.string(mode)?) else { return self.fail(Errno::Invalid, 0) };
+        let Some(mode) = parse_mode(self.string(mode)?) else { return self.fail(Errno::INVALID, 0) };
         reused.map_or(Ok(0), |open| self.close(open))?;
-        let is_free =
-            |streams: &[Option<Stream>], number: u32| streams.get(number as usize).is_none_or(Option::is_none);
-        let free = (3..MOST_STREAMS).find(|&number| is_free(self.streams(), number));
-        let Some(number) = reused.map(|open| open.0).or(free) else { return self.fail(Errno::NoMemory, 0) };
-        // The host does not say why a file could not be opened, and this is by far the commonest cause.
-        let Ok(descriptor) = u32::try_from(self.machine.host.open(&name, mode)?) else {
-            return self.fail(Errno::NoSuchFile, 0);
-        };
-        if mode.append && !mode.read {
-            self.machine.host.seek(descriptor, SeekFrom::End(0))?;
+        match self.machine.host.open(&name, mode)? {
+            Ok(descriptor) => self.attach(descriptor, mode, reused),
+            Err(errno) => self.fail(errno, 0),
         }
+    }
+
+    pub fn open_temporary(&mut self) -> Result<u32, Stop> {
+        let mode = OpenMode { read: true, write: true, is_temporary: true, ..OpenMode::default() };
+        match self.machine.host.open(b"", mode)? {
+            Ok(descriptor) => self.attach(descriptor, mode, None),
+            Err(errno) => self.fail(errno, 0),
+        }
+    }
+
+    /// Makes a stream of a descriptor that is open already.
+    pub fn adopt(&mut self, descriptor: u32, mode: u32) -> Result<u32, Stop> {
+        let mode = parse_mode(self.string(mode)?).ok_or(Errno::INVALID);
+        match self.status_of(descriptor)?.and(mode) {
+            Ok(mode) => self.attach(descriptor, mode, None),
+            Err(errno) => self.fail(errno, 0),
+        }
+    }
+
+    /// Makes the stream `reused`, or else a new one, go through a descriptor. Gives its `FILE *`, or null.
+    fn attach(&mut self, descriptor: u32, mode: OpenMode, reused: Option<Open>) -> Result<u32, Stop> {
         let streams = self.streams();
+        let free = (3..MOST_STREAMS).find(|&number| streams.get(number as usize).is_none_or(Option::is_none));
+        let Some(number) = reused.map(|open| open.0).or(free) else { return self.fail(Errno::TOO_MANY_FILES, 0) };
         streams.resize(streams.len().max(number as usize + 1), None);
         streams[number as usize] =
             Some(Stream { descriptor, can_read: mode.read, can_write: mode.write, ..Stream::default() });
+        if mode.append && !mode.read {
+            // A pipe has no end to go to, and needs none.
+            _ = self.machine.host.seek(descriptor, SeekFrom::End(0))?;
+        }
         self.set_flags(Open(number), AT_END | FAILED, false).map(|()| self.pointer_to(number))
     }
 
     pub fn close(&mut self, open: Open) -> Result<i32, Stop> {
         let result = self.flush(open)?;
-        if let Some(Stream { descriptor: descriptor @ 3.., .. }) = self.streams()[open.0 as usize].take() {
+        if let Some(Stream { descriptor, .. }) = self.streams()[open.0 as usize].take() {
             self.machine.host.close(descriptor)?;
         }
         Ok(result)
@@ -130,8 +150,10 @@ impl Call<'_, '_> {
     /// Gives 0, or `EOF` if the bytes could not be written.
     pub fn flush(&mut self, open: Open) -> Result<i32, Stop> {
         let (descriptor, bytes) = (self.descriptor(open), std::mem::take(&mut self.stream(open).unwritten));
-        if !bytes.is_empty() && self.machine.host.write(descriptor, &bytes)? < 0 {
-            return self.fail_stream(open, Errno::InputOutput, EOF);
+        if !bytes.is_empty()
+            && let Err(errno) = self.machine.host.write(descriptor, &bytes)?
+        {
+            return self.fail_stream(open, errno, EOF);
         }
         Ok(0)
     }
@@ -146,7 +168,7 @@ impl Call<'_, '_> {
     #[inline]
     pub fn write(&mut self, open: Open, bytes: &[u8]) -> Result<bool, Stop> {
         if !self.stream(open).can_write {
-            return self.fail_stream(open, Errno::BadDescriptor, false);
+            return self.fail_stream(open, Errno::BAD_DESCRIPTOR, false);
         }
         match self.descriptor(open) {
             1 => self.machine.host.output.write(bytes).map(|()| true),
@@ -155,8 +177,14 @@ impl Call<'_, '_> {
                 if !self.stream(open).unread.is_empty() {
                     self.seek(open, SeekFrom::Current(0))?;
                 }
-                self.stream(open).unwritten.extend(bytes);
-                Ok(self.stream(open).unwritten.len() < BUFFER_SIZE || self.flush(open)? == 0)
+                let stream = self.stream(open);
+                stream.unwritten.extend(bytes);
+                let may_wait = match stream.buffering {
+                    Buffering::Full => true,
+                    Buffering::Lines => !bytes.contains(&b'\n'),
+                    Buffering::None => false,
+                };
+                Ok(may_wait && stream.unwritten.len() < BUFFER_SIZE || self.flush(open)? == 0)
             }
         }
     }
@@ -168,17 +196,18 @@ impl Call<'_, '_> {
             return Ok(Some(byte));
         }
         if !self.stream(open).can_read {
-            return self.fail_stream(open, Errno::BadDescriptor, None);
+            return self.fail_stream(open, Errno::BAD_DESCRIPTOR, None);
         }
         let byte = match self.descriptor(open) {
             _ if self.has_flag(open, AT_END)? => None,
             0 => self.machine.services.input.next_byte(&mut self.machine.host)?,
             descriptor => {
                 self.flush(open)?;
-                let Some(bytes) = self.machine.host.read(descriptor, BUFFER_SIZE)? else {
-                    return self.fail_stream(open, Errno::InputOutput, None);
-                };
-                self.stream(open).unread = bytes.into();
+                let size = if matches!(self.stream(open).buffering, Buffering::None) { 1 } else { BUFFER_SIZE };
+                match self.machine.host.read(descriptor, size)? {
+                    Ok(bytes) => self.stream(open).unread = bytes.into(),
+                    Err(errno) => return self.fail_stream(open, errno, None),
+                }
                 self.stream(open).unread.pop_front()
             }
         };
@@ -198,23 +227,20 @@ impl Call<'_, '_> {
     /// Gives the new position, or −1.
     pub fn seek(&mut self, open: Open, to: SeekFrom) -> Result<i64, Stop> {
         self.flush(open)?;
-        let (descriptor, ahead) = (self.descriptor(open), self.stream(open).unread.len() as i64);
-        let to = if let SeekFrom::Current(offset) = to { SeekFrom::Current(offset - ahead) } else { to };
-        let position = self.machine.host.seek(descriptor, to)?;
-        if position < 0 {
-            return self.fail(if descriptor < 3 { Errno::CannotSeek } else { Errno::Invalid }, -1);
-        }
-        self.stream(open).unread.clear();
-        Ok(position)
+        let descriptor = self.descriptor(open);
+        let ahead = self.stream(open).unread.len() as i64;
+        let to = if let SeekFrom::Current(offset) = to { SeekFrom::Current(offset.saturating_sub(ahead)) } else { to };
+        let position = self.seek_descriptor(descriptor, to)?.inspect(|_| self.stream(open).unread.clear());
+        self.or_minus_one(position.map(|position| position as i64))
     }
 
     /// The position, or −1. Unlike a seek, this keeps what was read ahead.
     pub fn tell(&mut self, open: Open) -> Result<i64, Stop> {
         self.flush(open)?;
-        let (descriptor, ahead) = (self.descriptor(open), self.stream(open).unread.len() as i64);
-        match self.machine.host.seek(descriptor, SeekFrom::Current(0))? {
-            ..0 => self.fail(Errno::CannotSeek, -1),
-            position => Ok(position - ahead),
-        }
+        let descriptor = self.descriptor(open);
+        let ahead =
+            if descriptor == 0 { self.machine.services.input.bytes.len() } else { self.stream(open).unread.len() };
+        let position = self.machine.host.seek(descriptor, SeekFrom::Current(0))?;
+        self.or_minus_one(position.map(|position| position as i64 - ahead as i64))
     }
 }

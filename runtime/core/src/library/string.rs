@@ -1,22 +1,19 @@
 //! `string.h` and `strings.h`.
-//!
-//! A name that ends in `_chk` is what `_FORTIFY_SOURCE` calls. It has the buffer's size as an extra
-//! argument, which is not used.
 
 use memchr::{memchr, memchr2, memmem, memrchr};
 
-use super::call::{Call, Function, MESSAGE_OFFSET};
+use super::call::{Call, Function};
 use crate::stop::Stop;
 
 const UNLIMITED: u32 = u32::MAX;
 
 #[rustfmt::skip]
 pub(super) static FUNCTIONS: &[Function] = functions![c;
-    "memcpy memmove __memcpy_chk __memmove_chk" => c.copy(c.arg(0), c.arg(1), c.arg(2))?,
-    "mempcpy __mempcpy_chk" => c.copy(c.arg(0), c.arg(1), c.arg(2))?.wrapping_add(c.arg(2)),
+    "memcpy memmove" => c.copy(c.arg(0), c.arg(1), c.arg(2))?,
+    "mempcpy" => c.copy(c.arg(0), c.arg(1), c.arg(2))?.wrapping_add(c.arg(2)),
     "bcopy" => c.copy(c.arg(1), c.arg(0), c.arg(2))?,
     "memccpy" => c.copy_through(c.arg(0), c.arg(1), c.arg(2) as u8, c.arg(3))?,
-    "memset __memset_chk" => c.fill(c.arg(0), c.arg(1) as u8, c.arg(2))?,
+    "memset" => c.fill(c.arg(0), c.arg(1) as u8, c.arg(2))?,
     "bzero explicit_bzero" => c.fill(c.arg(0), 0, c.arg(1))?,
     "memcmp bcmp" => difference(c.bytes(c.arg(0), c.arg(2))?, c.bytes(c.arg(1), c.arg(2))?),
     "memchr" => pointer(c.arg(0), c.search(c.arg(0), c.arg(2), |page| memchr(c.arg(1) as u8, page))?),
@@ -25,12 +22,12 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "memmem" => found(c.arg(0), memmem::find(c.bytes(c.arg(0), c.arg(1))?, c.bytes(c.arg(2), c.arg(3))?)),
     "strlen" => c.length(c.arg(0))?,
     "strnlen" => c.length_within(c.arg(0), c.arg(1))?,
-    "strcpy __strcpy_chk" => c.copy(c.arg(0), c.arg(1), c.length(c.arg(1))? + 1)?,
-    "stpcpy __stpcpy_chk" => c.append(c.arg(0), c.arg(1), UNLIMITED)?,
-    "strncpy __strncpy_chk" => c.copy_padded(c.arg(0), c.arg(1), c.arg(2)).map(|_| c.arg(0))?,
+    "strcpy" => c.copy(c.arg(0), c.arg(1), c.length(c.arg(1))? + 1)?,
+    "stpcpy" => c.append(c.arg(0), c.arg(1), UNLIMITED)?,
+    "strncpy" => c.copy_padded(c.arg(0), c.arg(1), c.arg(2)).map(|_| c.arg(0))?,
     "stpncpy" => c.copy_padded(c.arg(0), c.arg(1), c.arg(2))?,
-    "strcat __strcat_chk" => c.append(c.arg(0) + c.length(c.arg(0))?, c.arg(1), UNLIMITED).map(|_| c.arg(0))?,
-    "strncat __strncat_chk" => c.append(c.arg(0) + c.length(c.arg(0))?, c.arg(1), c.arg(2)).map(|_| c.arg(0))?,
+    "strcat" => c.append(c.arg(0) + c.length(c.arg(0))?, c.arg(1), UNLIMITED).map(|_| c.arg(0))?,
+    "strncat" => c.append(c.arg(0) + c.length(c.arg(0))?, c.arg(1), c.arg(2)).map(|_| c.arg(0))?,
     "strxfrm" => c.transform(c.arg(0), c.arg(1), c.arg(2))?,
     "strcmp strcoll" => c.compare(UNLIMITED)?,
     "strncmp" => c.compare(c.arg(2))?,
@@ -49,7 +46,6 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "strsep" => c.separate()?,
     "strdup __strdup" => c.duplicate(c.arg(0), UNLIMITED)?,
     "strndup" => c.duplicate(c.arg(0), c.arg(1))?,
-    "strerror" => c.describe_error(c.signed(0))?,
 ];
 
 fn pointer(start: u32, offset: Option<u32>) -> u32 {
@@ -70,35 +66,6 @@ fn difference(left: &[u8], right: &[u8]) -> i32 {
     unequal.map(|(left, right)| i32::from(*left) - i32::from(*right)).find(|difference| *difference != 0).unwrap_or(0)
 }
 
-/// What glibc says of a value of `errno`.
-pub(super) fn error_text(errno: i32) -> String {
-    let text = match errno {
-        0 => "Success",
-        1 => "Operation not permitted",
-        2 => "No such file or directory",
-        4 => "Interrupted system call",
-        5 => "Input/output error",
-        9 => "Bad file descriptor",
-        11 => "Resource temporarily unavailable",
-        12 => "Cannot allocate memory",
-        13 => "Permission denied",
-        14 => "Bad address",
-        17 => "File exists",
-        20 => "Not a directory",
-        21 => "Is a directory",
-        22 => "Invalid argument",
-        24 => "Too many open files",
-        28 => "No space left on device",
-        29 => "Illegal seek",
-        32 => "Broken pipe",
-        33 => "Numerical argument out of domain",
-        34 => "Numerical result out of range",
-        79 => "Value too large for defined data type",
-        _ => return format!("Unknown error {errno}"),
-    };
-    text.to_owned()
-}
-
 impl Call<'_, '_> {
     #[inline]
     pub fn fill(&mut self, dest: u32, byte: u8, size: u32) -> Result<u32, Stop> {
@@ -112,13 +79,13 @@ impl Call<'_, '_> {
     }
 
     /// Copies at most `most` bytes of a string, and then a NUL, whose address it gives.
-    fn append(&mut self, dest: u32, source: u32, most: u32) -> Result<u32, Stop> {
+    pub fn append(&mut self, dest: u32, source: u32, most: u32) -> Result<u32, Stop> {
         let length = self.length_within(source, most)?;
         let end = self.copy(dest, source, length)?.wrapping_add(length);
         self.fill(end, 0, 1)
     }
 
-    fn copy_padded(&mut self, dest: u32, source: u32, size: u32) -> Result<u32, Stop> {
+    pub fn copy_padded(&mut self, dest: u32, source: u32, size: u32) -> Result<u32, Stop> {
         let length = self.length_within(source, size)?;
         let end = self.copy(dest, source, length)?.wrapping_add(length);
         self.fill(end, 0, size - length)
@@ -242,10 +209,5 @@ impl Call<'_, '_> {
             self.store_word(self.arg(0), if has_delimiter { end + 1 } else { 0 })?;
         }
         Ok(start)
-    }
-
-    fn describe_error(&mut self, errno: i32) -> Result<u32, Stop> {
-        let buffer = self.variables() + MESSAGE_OFFSET;
-        self.store_string(buffer, error_text(errno).as_bytes()).map(|()| buffer)
     }
 }

@@ -2,12 +2,13 @@
 
 use super::{A0, A1, A2, V0};
 use crate::dialect::OpenFlags;
-use crate::host::OpenMode;
+use crate::host::{Attempt, Errno, OpenMode};
 use crate::machine::Machine;
+use crate::service_state::FailedOpen;
 use crate::stop::Stop;
 
 fn mars_mode(flags: u32) -> Option<OpenMode> {
-    let mode = OpenMode { once: true, permissions: 0o666, ..OpenMode::default() };
+    let mode = OpenMode { as_in_mars: true, permissions: 0o666, ..OpenMode::default() };
     match flags {
         0 => Some(OpenMode { read: true, ..mode }),
         1 => Some(OpenMode { write: true, create: true, truncate: true, ..mode }),
@@ -25,8 +26,8 @@ fn linux_mode(flags: u32, permissions: u32) -> Option<OpenMode> {
         must_be_new: flags & 0xc0 == 0xc0,
         truncate: flags & 0x200 != 0,
         append: flags & 0x400 != 0,
-        once: false,
         permissions,
+        ..OpenMode::default()
     })
 }
 
@@ -50,16 +51,20 @@ impl Machine<'_> {
             OpenFlags::Linux => linux_mode(flags, permissions),
             OpenFlags::MarsOrLinux => mars_mode(flags).or(linux_mode(flags, permissions)),
         };
-        let descriptor = mode.map_or(Ok(-1), |mode| self.host.open(name, mode))?;
-        self.give(descriptor)
+        let opened = mode.map_or(Ok(Err(Errno::INVALID)), |mode| self.host.open(name, mode))?;
+        self.services.failed_open = opened.err().map(|errno| FailedOpen { name: name.to_vec(), flags, errno });
+        self.give(opened.map_or(-1, |descriptor| descriptor as i32))
     }
 
-    /// What standard input has ready, up to `size` bytes, waiting only for the first.
-    fn read_ready_input(&mut self, size: usize) -> Result<Vec<u8>, Stop> {
+    /// Up to `size` bytes. Standard input gives what it has ready, and waits only for the first.
+    pub(crate) fn read_descriptor(&mut self, descriptor: u32, size: usize) -> Attempt<Vec<u8>> {
+        if descriptor != 0 {
+            return self.host.read(descriptor, size);
+        }
         let first = if size == 0 { None } else { self.next_byte()? };
         let pending = &mut self.services.input.bytes;
         let more = size.saturating_sub(1).min(pending.len());
-        Ok(first.into_iter().chain(pending.drain(..more)).collect())
+        Ok(Ok(first.into_iter().chain(pending.drain(..more)).collect()))
     }
 
     pub(super) fn read_file(&mut self) -> Result<(), Stop> {
@@ -74,9 +79,7 @@ impl Machine<'_> {
             Err(crate::stop::Fault::Unmapped { address, .. }) => address.wrapping_sub(buffer) as usize + 1,
             _ => size,
         };
-        let read =
-            if descriptor == 0 { Some(self.read_ready_input(size)?) } else { self.host.read(descriptor, size)? };
-        let Some(bytes) = read else { return self.give(-1) };
+        let Ok(bytes) = self.read_descriptor(descriptor, size)? else { return self.give(-1) };
         self.deliver(buffer, &bytes)?;
         self.give(bytes.len() as i32)
     }
@@ -84,17 +87,13 @@ impl Machine<'_> {
     pub(super) fn write_file(&mut self) -> Result<(), Stop> {
         let (descriptor, buffer, Some(size)) = self.transfer() else { return self.give(-1) };
         let bytes = self.memory.bytes(buffer, size)?;
-        let count = match descriptor {
-            1 => self.host.output.write(bytes).map(|()| size as i32),
-            2 => self.host.write_errors(bytes).map(|()| size as i32),
-            _ => self.host.write(descriptor, bytes),
-        }?;
-        self.give(count)
+        let written = self.host.write(descriptor, bytes)?;
+        self.give(written.map_or(-1, |()| size as i32))
     }
 
     pub(super) fn close_file(&mut self) -> Result<(), Stop> {
         let descriptor = self.memory.get(A0);
-        let was_open = descriptor < 3 || self.host.close(descriptor)?;
+        let was_open = self.host.close(descriptor)?;
         if self.rules.close_gives_result { self.give(if was_open { 0 } else { -1 }) } else { Ok(()) }
     }
 }

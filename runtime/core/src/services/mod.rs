@@ -136,10 +136,16 @@ impl Machine<'_> {
         (service.ok_or(Fault::UnknownService(number))?.run)(self)
     }
 
-    /// Stores a service's result in guest memory.
+    /// Stores a service's result in guest memory. What lies before a bad address is stored, as a handler can see.
     fn deliver(&mut self, address: u32, bytes: &[u8]) -> Result<(), Stop> {
         self.services.stored = (address, bytes.len());
-        self.write(address, bytes)
+        let result = self.write(address, bytes);
+        if let Err(Stop::Fault(Fault::Unmapped { address: bad, .. })) = result {
+            let stored = bytes.get(..bad.wrapping_sub(address) as usize).unwrap_or_default();
+            self.services.stored.1 = stored.len();
+            self.write(address, stored)?;
+        }
+        result
     }
 
     /// Fails now, before any input is taken, if a buffer does not start in writable memory.

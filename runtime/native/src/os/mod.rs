@@ -21,9 +21,10 @@ pub use interrupt::{
 };
 pub(crate) use memory::Mapping;
 pub(crate) use system::{
-    KeyMode, is_interrupted, is_unsafe_to_resolve, open_file, read_input, terminal_size, write_stream,
+    KeyMode, is_interrupted, is_unsafe_to_resolve, open_file, permission_bits, read_input, set_permission_bits,
+    standard_input, terminal_size, write_stream,
 };
-pub use system::{arguments_of_main, create_executable, names_a_descriptor, prepare_process};
+pub use system::{arguments_of_main, create_executable, errno_of, may_write, names_a_descriptor, prepare_process};
 pub(crate) use thread_state::Unwound;
 
 /// How often a waiting thread looks whether it has been interrupted.

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::time::{Duration, Instant};
 
-use mipsc_core::host::{Host, Key, Moment, OpenFile, OpenMode, Sight, Stream};
+use mipsc_core::host::{Attempt, Errno, Host, Key, Moment, OpenFile, OpenMode, Sight, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::picture::Picture;
 use mipsc_core::program::{FileAccess, Program};
@@ -71,6 +71,10 @@ impl Host for Viewer {
         }
     }
 
+    fn input_file(&self) -> Option<Box<dyn OpenFile>> {
+        self.page().map_or_else(|| self.system.input_file(), |_| None)
+    }
+
     fn poll_key(&self) -> Key {
         self.page().map_or_else(|| self.system.poll_key(), Page::poll_key)
     }
@@ -102,11 +106,11 @@ impl Host for Viewer {
         }
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Result<Option<Box<dyn OpenFile>>, Stop> {
+    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
         self.system.open(access, name, mode)
     }
 
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> bool {
+    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
         self.system.rename(access, old, new)
     }
 

@@ -1,19 +1,48 @@
 //! Files and the standard streams, unbuffered, with waits that a signal can end.
 
 use std::ffi::{CString, c_int, c_short, c_uint};
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use mipsc_core::host::{OpenMode, Stream};
+use mipsc_core::host::{Errno, OpenMode, Stream};
 
 use crate::os::Links;
 
 pub fn is_interrupted(error: &io::Error) -> bool {
     error.kind() == ErrorKind::Interrupted
+}
+
+/// The standard library does not tell these causes apart from others.
+pub fn errno_of(error: io::Error) -> Errno {
+    match error.raw_os_error() {
+        Some(libc::EPERM) => Errno::NOT_PERMITTED,
+        Some(libc::EMFILE | libc::ENFILE) => Errno::TOO_MANY_FILES,
+        Some(libc::ELOOP) => Errno::LINK_LOOP,
+        _ => error.kind().into(),
+    }
+}
+
+pub fn standard_input() -> io::Result<File> {
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
+}
+
+pub fn permission_bits(permissions: &Permissions) -> u32 {
+    permissions.mode() & 0o777
+}
+
+pub fn set_permission_bits(file: &File, bits: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(bits & 0o777))
+}
+
+/// Fails if this user may not change a file, or the entries of a folder.
+pub fn may_write(path: &Path) -> io::Result<()> {
+    let name = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the name ends in a NUL, and outlives the call.
+    if unsafe { libc::access(name.as_ptr(), libc::W_OK) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// The standard library's `open` would wait for a pipe's other end in spite of signals, and refuses

@@ -9,7 +9,8 @@ mod terminal;
 use std::ffi::{CStr, c_char, c_int};
 
 pub use files::{
-    create_executable, is_interrupted, is_unsafe_to_resolve, names_a_descriptor, open_file, read_input, write_stream,
+    create_executable, errno_of, is_interrupted, is_unsafe_to_resolve, may_write, names_a_descriptor, open_file,
+    permission_bits, read_input, set_permission_bits, standard_input, write_stream,
 };
 pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub(super) use signals::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};

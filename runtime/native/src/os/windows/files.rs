@@ -1,11 +1,12 @@
 //! Files, and the names that Windows gives a meaning of its own.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::AsHandle;
 use std::path::{Component, Path};
 
-use mipsc_core::host::OpenMode;
+use mipsc_core::host::{Errno, OpenMode};
 use windows_sys::Win32::Foundation::{ERROR_OPERATION_ABORTED, GENERIC_READ};
 use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_OPEN_REPARSE_POINT;
 
@@ -14,6 +15,35 @@ use crate::os::Links;
 /// A nudge cancels the call that a thread is blocked in.
 pub fn is_interrupted(error: &io::Error) -> bool {
     error.kind() == ErrorKind::Interrupted || error.raw_os_error() == Some(ERROR_OPERATION_ABORTED as i32)
+}
+
+pub fn errno_of(error: io::Error) -> Errno {
+    error.kind().into()
+}
+
+pub fn standard_input() -> io::Result<File> {
+    io::stdin().as_handle().try_clone_to_owned().map(File::from)
+}
+
+/// Of Unix's permissions, Windows has only that to write.
+pub fn permission_bits(permissions: &Permissions) -> u32 {
+    if permissions.readonly() { 0o444 } else { 0o666 }
+}
+
+pub fn set_permission_bits(file: &File, bits: u32) -> io::Result<()> {
+    let mut permissions = file.metadata()?.permissions();
+    permissions.set_readonly(bits & 0o200 == 0);
+    file.set_permissions(permissions)
+}
+
+/// Fails if a file is marked as read-only. On a folder, that mark forbids nothing.
+pub fn may_write(path: &Path) -> io::Result<()> {
+    let metadata = path.metadata()?;
+    if metadata.is_file() && metadata.permissions().readonly() {
+        Err(ErrorKind::PermissionDenied.into())
+    } else {
+        Ok(())
+    }
 }
 
 pub fn open_file(path: &Path, mode: OpenMode, links: Links) -> io::Result<File> {

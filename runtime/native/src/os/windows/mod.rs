@@ -10,7 +10,10 @@ use std::ffi::{c_char, c_int};
 
 pub use console::{read_input, write_stream};
 pub(super) use exceptions::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
-pub use files::{create_executable, is_interrupted, is_unsafe_to_resolve, names_a_descriptor, open_file};
+pub use files::{
+    create_executable, errno_of, is_interrupted, is_unsafe_to_resolve, may_write, names_a_descriptor, open_file,
+    permission_bits, set_permission_bits, standard_input,
+};
 pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub use terminal::{KeyMode, terminal_size};
 
