@@ -11,14 +11,16 @@ function command() {
 }
 
 /**
- * With no launch.json, F5 gives an empty configuration, which then means the file in the editor.
- * @param {vscode.WorkspaceFolder | undefined} _folder
+ * With no launch.json, F5 gives an empty configuration, which then means the file in the editor. VS Code starts the
+ * adapter in no particular folder, so a configuration that names none gets its workspace's, or else the file's.
+ * @param {vscode.WorkspaceFolder | undefined} folder
  * @param {vscode.DebugConfiguration} configuration
  * @returns {vscode.DebugConfiguration}
  */
-function resolveDebugConfiguration(_folder, configuration) {
+function resolveDebugConfiguration(folder, configuration) {
   if (configuration.request) {
-    return configuration;
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: VS Code fills this in itself.
+    return { cwd: folder?.uri.fsPath ?? "${fileDirname}", ...configuration };
   }
   // biome-ignore lint/suspicious/noTemplateCurlyInString: VS Code fills these in itself.
   const file = { program: "${file}", cwd: "${fileDirname}", internalConsoleOptions: "openOnSessionStart" };
@@ -42,7 +44,9 @@ function createDebugAdapterDescriptor() {
  */
 function activate(context) {
   const server = { command: command(), args: ["lsp"] };
-  const client = new LanguageClient("mipsc", server, { documentSelector: [{ language: "mips" }] });
+  // Other documents, such as the old side of a diff, would be taken for second copies of their files.
+  const documentSelector = ["file", "untitled"].map((scheme) => ({ scheme, language: "mips" }));
+  const client = new LanguageClient("mipsc", server, { documentSelector });
   context.subscriptions.push(
     client,
     vscode.debug.registerDebugConfigurationProvider("mipsc", { resolveDebugConfiguration }),

@@ -41,11 +41,30 @@ pub struct Occurrence {
     pub in_macro: Option<u32>,
 }
 
+/// The lines of a text, which may end in LF, CRLF or CR.
+pub fn lines_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
+/// The tokens of a line. A character that does not belong is passed over, where the assembler gives up on the line.
+fn tokens_of(line: &str) -> Vec<Token> {
+    let mut lexer = Lexer::new(0, 0);
+    let mut tokens = Vec::new();
+    while let Some(more) = lexer.line(line, MOST_TOKENS.saturating_sub(tokens.len()), &mut Problems::default()) {
+        tokens.extend(more);
+        let [.., Token { kind: Kind::Error, span, .. }, _] = tokens[..] else { break };
+        let Some(stray) = line[span.start as usize..].chars().next().filter(|first| !first.is_ascii()) else { break };
+        tokens.truncate(tokens.len() - 1);
+        lexer.go_to(span.start + stray.len_utf8() as u32);
+    }
+    tokens
+}
+
 /// The words of a file, in order. Each line is read by itself, so that a mistake on one does not spoil the next.
 pub fn occurrences(text: &str) -> Vec<Occurrence> {
     let (mut found, mut in_macro) = (Vec::new(), None);
-    for (source, line) in text.lines().zip(0..) {
-        let tokens = Lexer::new(0, 0).line(source, MOST_TOKENS, &mut Problems::default()).unwrap_or_default();
+    for (source, line) in lines_of(text).zip(0..) {
+        let tokens = tokens_of(source);
         let (mut operation, mut operands, mut column) = (None, 0, (0, 0));
         for pair in tokens.windows(2) {
             let [token, next]: [Token; 2] = [pair[0], pair[1]];
@@ -56,6 +75,12 @@ pub fn occurrences(text: &str) -> Vec<Occurrence> {
                     continue;
                 }
                 (Kind::Word, None) if next.is(b':') => Part::Label,
+                // Nothing repeats a string, so this is the start of another statement.
+                (Kind::Word, Some(".ascii" | ".asciiz")) if next.is(b':') => {
+                    operation = None;
+                    operands = 0;
+                    Part::Label
+                }
                 (Kind::Word, None) if next.is(b'=') => Part::Constant,
                 (Kind::Word, None) => Part::Operation,
                 (Kind::Word, Some(".eqv" | ".equ")) if operands == 0 => Part::Constant,

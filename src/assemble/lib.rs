@@ -44,7 +44,7 @@ use mipsc_core::program::Program;
 
 pub use diagnostic::{Diagnostic, render, replace_tip, undefined_name};
 pub use display::display_base;
-pub use editing::{Occurrence, Part, forms_of, occurrences, operations};
+pub use editing::{Occurrence, Part, forms_of, lines_of, occurrences, operations};
 pub use options::{DIALECT_NAMES, Dialect, DisplayChoice, MemoryLayout, Options, dialect_named};
 pub use outline::Outline;
 pub use read::{Includer, tidy};

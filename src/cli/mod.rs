@@ -8,6 +8,7 @@ mod dap;
 mod debug;
 mod dropin;
 mod format;
+mod framing;
 mod lsp;
 mod profile;
 mod run;

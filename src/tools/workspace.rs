@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use mipsc_assemble::{Assembly, Diagnostic, Occurrence, Part, Source, forms_of, occurrences};
+use mipsc_assemble::{Assembly, Diagnostic, Occurrence, Part, Source, forms_of, lines_of, occurrences};
 use mipsc_core::{isa, services};
 
 use super::project::{Project, is_same_file};
@@ -33,6 +33,11 @@ impl Workspace {
         }
     }
 
+    /// The text of a file, which is empty if it cannot be read.
+    fn text(&self, path: &Path) -> String {
+        self.read(path).map(|source| encoding_rs::UTF_8.decode(&source.bytes).0.into_owned()).unwrap_or_default()
+    }
+
     pub fn assemble(&self, file: &Path) -> Result<Result<Assembly, Vec<Diagnostic>>, Error> {
         let project = Project::of(file)?;
         let sources = project.files.iter().map(|path| self.read(path)).collect::<Result<Vec<Source>, Error>>()?;
@@ -47,8 +52,7 @@ impl Workspace {
             ([others, vec![file.to_owned()]].concat(), Vec::<(PathBuf, Vec<Occurrence>)>::new());
         while let Some(path) = waiting.pop().filter(|_| files.len() < MOST_FILES) {
             if files.iter().all(|(known, _)| !is_same_file(known, &path)) {
-                let text = self.read(&path).map(|source| encoding_rs::UTF_8.decode(&source.bytes).0.into_owned());
-                let words = occurrences(&text.unwrap_or_default());
+                let words = occurrences(&self.text(&path));
                 let included = words.iter().filter(|word| word.part == Part::Included);
                 waiting.extend(
                     included.map(|word| load::folder_of(&path).join(&word.text).components().collect::<PathBuf>()),
@@ -64,8 +68,7 @@ impl Workspace {
         let word = index.word(mention);
         if let Some(definition) = index.definition(mention) {
             let (path, line) = (&index.0[definition.0].0, index.word(definition).line);
-            let source =
-                String::from_utf8_lossy(&self.read(path).ok()?.bytes).lines().nth(line as usize)?.trim().to_owned();
+            let source = lines_of(&self.text(path)).nth(line as usize)?.trim().to_owned();
             return Some(format!("```mips\n{source}\n```"));
         }
         let service =

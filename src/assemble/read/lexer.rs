@@ -98,6 +98,10 @@ impl Lexer {
         Lexer { span: Span { file, start: 0, end: 0, expansion } }
     }
 
+    pub fn go_to(&mut self, offset: u32) {
+        self.span.start = offset;
+    }
+
     /// The next line's tokens and its `LineEnd`, or `None` after the last line. A line with more than
     /// `most` tokens is cut short.
     pub fn line(&mut self, text: &str, most: usize, problems: &mut Problems) -> Option<Vec<Token>> {

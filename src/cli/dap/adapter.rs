@@ -83,13 +83,20 @@ impl<'a> Adapter<'a> {
             return self.end(Some(stop.status()));
         }
         self.link.can_resume.set(motion == Motion::Continue);
+        let depth = self.session.calls().depth();
         match self.session.go(motion) {
             Ok(Pause::Arrived) => self.stopped("step", None),
             Ok(Pause::AtStart) => self.stopped("entry", None),
             Ok(Pause::Breakpoint(id)) => self.stopped("breakpoint", Some(id)),
             Ok(Pause::Watchpoint { id, .. }) => self.stopped("data breakpoint", Some(id)),
-            // A request is waiting, and decides whether the motion goes on.
-            Ok(Pause::Stopped(Stop::Interrupted)) => {}
+            // A request is waiting, and decides whether the motion goes on. It must still end in the same routine.
+            Ok(Pause::Stopped(Stop::Interrupted)) => {
+                self.motion = Some(match motion {
+                    Motion::Next(_) if self.session.calls().depth() > depth => Motion::ReturnTo(depth),
+                    Motion::Finish if depth > 0 => Motion::ReturnTo(depth - 1),
+                    _ => motion,
+                });
+            }
             Ok(Pause::Stopped(Stop::Exit(status))) => self.end(Some(status)),
             Ok(Pause::Stopped(stop)) | Err(stop) => {
                 let report = self.session.explain(&stop).unwrap_or_default();

@@ -4,33 +4,28 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::io::{self, BufRead, Read};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{Receiver, TryRecvError};
 
+use encoding_rs::{Decoder, UTF_8};
 use mipsc_core::host::Stream;
 use mipsc_core::stop::Stop;
 use serde_json::{Value, json};
 
+use crate::cli::framing;
 use crate::output;
 use crate::tools::debug::Console;
 
-const LONGEST_MESSAGE: u64 = 16 << 20;
-
 pub struct Link {
-    incoming: Receiver<Value>,
+    incoming: Receiver<serde_json::Result<Value>>,
     /// Requests that came while the program ran, and have yet to be answered.
     waiting: RefCell<VecDeque<Value>>,
     sequence: Cell<u64>,
     /// Whether the program can be paused for any request, and then sent on its way again.
     pub can_resume: Cell<bool>,
-}
-
-fn read_message(input: &mut impl BufRead) -> Option<Value> {
-    let headers = input.take(1 << 12).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
-    let length = headers
-        .filter_map(|line| line.to_ascii_lowercase().strip_prefix("content-length:")?.trim().parse::<u64>().ok())
-        .last()?;
-    serde_json::from_reader(input.take(length.min(LONGEST_MESSAGE))).ok()
+    /// Whether the user has been told that the program waits for its next line.
+    has_prompted: Cell<bool>,
+    /// For standard output and standard error. Each holds back a character that a write has only begun.
+    decoders: RefCell<[Decoder; 2]>,
 }
 
 pub fn command_of(request: &Value) -> &str {
@@ -39,30 +34,33 @@ pub fn command_of(request: &Value) -> &str {
 
 impl Link {
     pub fn open() -> Link {
-        let (sender, incoming) = mpsc::channel();
-        std::thread::spawn(move || {
-            let mut input = io::stdin().lock();
-            // An editor that has gone away has disconnected.
-            let mut messages =
-                std::iter::from_fn(|| read_message(&mut input)).chain([json!({"seq": 0, "command": "disconnect"})]);
-            messages.try_for_each(|message| sender.send(message))
-        });
-        Link { incoming, waiting: RefCell::default(), sequence: Cell::new(0), can_resume: Cell::new(false) }
+        Link {
+            incoming: framing::incoming(),
+            waiting: RefCell::default(),
+            sequence: Cell::new(0),
+            can_resume: Cell::new(false),
+            has_prompted: Cell::new(false),
+            decoders: RefCell::new([(); 2].map(|()| UTF_8.new_decoder_without_bom_handling())),
+        }
     }
 
     fn send(&self, mut message: Value) {
         self.sequence.update(|sequence| sequence + 1);
         message["seq"] = self.sequence.get().into();
-        let text = message.to_string();
         // If the editor cannot be written to, its requests end too, and that ends the server.
-        let _ = output::print(format!("Content-Length: {}\r\n\r\n{text}", text.len()));
+        let _ = output::print(framing::framed(&message));
     }
 
     pub fn respond(&self, request: &Value, result: Result<Value, String>) {
         let mut response = json!({"type": "response", "request_seq": request["seq"], "command": request["command"], "success": result.is_ok()});
         match result {
             Ok(body) => response["body"] = body,
-            Err(message) => response["message"] = message.into(),
+            Err(message) => {
+                // In `format`, braces would name variables.
+                response["body"] =
+                    json!({"error": {"id": 1, "format": "{_message}", "variables": {"_message": message}}});
+                response["message"] = message.into();
+            }
         }
         self.send(response);
     }
@@ -76,7 +74,13 @@ impl Link {
     }
 
     /// Answers a request that needs no paused program, and otherwise keeps it for later.
-    fn take(&self, request: Value) {
+    fn take(&self, message: Option<serde_json::Result<Value>>) {
+        let request = match message {
+            Some(Ok(request)) => request,
+            Some(Err(error)) => return self.say("stderr", &format!("a request is not JSON: {error}\n")),
+            // An editor that has gone away has disconnected.
+            None => json!({"seq": 0, "command": "disconnect"}),
+        };
         match command_of(&request) {
             "threads" => self.respond(&request, Ok(json!({"threads": [{"id": 1, "name": "main"}]}))),
             _ => self.waiting.borrow_mut().push_back(request),
@@ -90,7 +94,7 @@ impl Link {
 
     pub fn next(&self) -> Option<Value> {
         while self.waiting.borrow().is_empty() {
-            self.take(self.incoming.recv().ok()?);
+            self.take(self.incoming.recv().ok());
         }
         self.next_waiting()
     }
@@ -100,27 +104,40 @@ impl Console for Link {
     /// A line that is typed in the editor's debug console while the program waits is its input.
     fn read_line(&self) -> Option<Vec<u8>> {
         let is_input = |request: &Value| command_of(request) == "evaluate" && request["arguments"]["context"] == "repl";
-        self.say("console", "(type the input in the debug console)\n");
+        if !self.has_prompted.replace(true) {
+            self.say("console", "(type the input in the debug console)\n");
+        }
         loop {
             let position = self.waiting.borrow().iter().position(is_input);
             if let Some(request) = position.and_then(|position| self.waiting.borrow_mut().remove(position)) {
+                self.has_prompted.set(false);
                 self.respond(&request, Ok(json!({"result": "", "variablesReference": 0})));
                 return Some(format!("{}\n", request["arguments"]["expression"].as_str()?).into_bytes());
             }
-            if self.must_pause() {
+            // Any other request is answered first, and the program then asks again.
+            if !self.waiting.borrow().is_empty() {
                 return None;
             }
-            self.take(self.incoming.recv().ok()?);
+            self.take(self.incoming.recv().ok());
         }
     }
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
-        self.say(if stream == Stream::Output { "stdout" } else { "stderr" }, &String::from_utf8_lossy(bytes));
+        let decoder = &mut self.decoders.borrow_mut()[stream as usize];
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        _ = decoder.decode_to_string(bytes, &mut text, false);
+        if !text.is_empty() {
+            self.say(if stream == Stream::Output { "stdout" } else { "stderr" }, &text);
+        }
         Ok(())
     }
 
     fn take_interruption(&self) -> bool {
-        self.incoming.try_iter().for_each(|request| self.take(request));
+        self.incoming.try_iter().for_each(|message| self.take(Some(message)));
+        match self.incoming.try_recv() {
+            Err(TryRecvError::Empty) => {}
+            message => self.take(message.ok()),
+        }
         self.must_pause()
     }
 }

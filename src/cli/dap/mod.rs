@@ -31,8 +31,8 @@ fn assemble(arguments: &Value) -> Result<Assembly, Error> {
     }
     let files = strings(&arguments["files"]).map(absolute).collect::<Result<Vec<PathBuf>, Error>>()?;
     let program = arguments["program"].as_str().map(absolute).transpose()?.or_else(|| files.first().cloned());
-    let mut project =
-        Project::of(&program.ok_or_else(|| Error::Usage("the launch configuration names no `program`".to_owned()))?)?;
+    let program = program.ok_or_else(|| Error::Usage("the launch configuration names no `program`".to_owned()))?;
+    let mut project = Project::of(&program)?;
     if let Some(name) = arguments["dialect"].as_str() {
         project.options.dialect =
             dialect_named(name).ok_or_else(|| Error::Usage(format!("there is no dialect `{name}`")))?;

@@ -32,6 +32,8 @@ pub enum Motion {
     /// To the next `syscall`.
     Syscall,
     Finish,
+    /// Until no more than so many calls are in progress.
+    ReturnTo(u64),
     Back(u64),
     BackBasic(u64),
     ReverseContinue,
@@ -359,6 +361,7 @@ impl<'p> Session<'p> {
             Motion::Next(count) => {
                 (0..count).map(|_| self.next()).find(|pause| *pause != Ok(Pause::Arrived)).unwrap_or(Ok(Pause::Arrived))
             }
+            Motion::ReturnTo(depth) => self.return_to(depth),
             Motion::Finish => match self.calls().depth().checked_sub(1) {
                 Some(depth) => self.return_to(depth),
                 None => self.make(Motion::Continue),
