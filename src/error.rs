@@ -41,6 +41,16 @@ impl Error {
             Error::System(_) | Error::Internal(_) => status::SYSTEM,
         }
     }
+
+    /// Whether this computer or mipsc failed, so that the program is not to blame.
+    pub(crate) fn is_the_computers(&self) -> bool {
+        match self {
+            Error::Usage(_) | Error::Rejected(_) => false,
+            // A damaged entry of a zip has no error number.
+            Error::Unreadable(_, error) => error.raw_os_error().is_some(),
+            Error::Unwritable(..) | Error::NoLinker(_) | Error::System(_) | Error::Internal(_) => true,
+        }
+    }
 }
 
 /// A path as a message shows it.

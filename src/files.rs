@@ -29,6 +29,11 @@ impl Scratch {
         self.folder.path()
     }
 
+    /// The same path, with no links in it.
+    pub fn real_path(&self) -> Result<PathBuf, Error> {
+        self.path().canonicalize().map_err(|error| self.unwritable(error))
+    }
+
     pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf, Error> {
         let path = self.path().join(name);
         fs::write(&path, bytes).map(|()| path).map_err(|error| self.unwritable(error))

@@ -26,7 +26,7 @@ pub fn source(path: &Path) -> Result<Source, Error> {
     Ok(Source { path: path.to_owned(), bytes: bytes.map_err(|error| Error::Unreadable(path.to_owned(), error))? })
 }
 
-fn include(access: &FileAccess, path: &Path) -> io::Result<Vec<u8>> {
+pub fn include(access: &FileAccess, path: &Path) -> io::Result<Vec<u8>> {
     read_source(confine::open_regular(access, path)?)
 }
 

@@ -61,11 +61,17 @@ fn write_in_place(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Writes all of a file or none of it. A link is written through, and stays a link.
+/// Writes all of a file or none of it. A link is written through, and stays a link. A file that is
+/// there already keeps its permissions, which must allow this.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let Some(file) = replaceable_file(path) else { return write_in_place(path, bytes) };
     // A rename is all or nothing, but only within one file system.
     let folder = TemporaryFolder::inside(folder_of(&file))?;
     let draft = folder.path().join("output");
-    fs::write(&draft, bytes).and_then(|()| fs::rename(draft, file))
+    fs::write(&draft, bytes)?;
+    if let Ok(existing) = file.metadata() {
+        os::may_write(&file)?;
+        fs::set_permissions(&draft, existing.permissions())?;
+    }
+    fs::rename(draft, file)
 }

@@ -9,10 +9,16 @@ use std::io::{self, IsTerminal, Read};
 use std::num::NonZero;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
+use mipsc_core::explain::reason;
 use mipsc_core::program::printable;
+use mipsc_native::os;
 use mipsc_native::process::tell;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
@@ -26,6 +32,8 @@ use summary::Summary;
 const INPUT_LIMIT: u64 = 256 << 20;
 /// The spread of fewer values is too uncertain for `--precision` to stop on.
 const FEWEST_VALUES: usize = 30;
+/// How often a sweep looks whether it has been interrupted.
+const LOOKING_INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
@@ -108,6 +116,10 @@ fn shared_input() -> Result<Vec<u8>, Error> {
     Ok(input)
 }
 
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Arguments {
     fn first_seeds(&self) -> RangeInclusive<i64> {
         self.seeds.clone().unwrap_or(1..=1)
@@ -124,19 +136,25 @@ impl Arguments {
         ProgressBar::new(runs).with_style(ProgressStyle::with_template(template).expect("the template is valid"))
     }
 
-    /// Runs the seeds on one input, which is the `number`th.
+    /// Runs the seeds on one input, which is the `number`th, and adds its summary to the others.
     fn sweep_input<'a>(
         &'a self,
         (sweep, progress): (&Sweep, &ProgressBar),
         number: usize,
         statistics: &'a [Statistic],
         written: &mut Written,
-    ) -> Result<Summary<'a>, Error> {
+        summaries: &Mutex<Vec<Summary<'a>>>,
+    ) -> Result<(), Error> {
         let (given, seeds) = (self.input.get(number).map(String::as_str), self.first_seeds());
         let input = given.map_or_else(shared_input, |text| Ok(format!("{text}\n").into()))?;
         let furthest = self.precision.map(|_| seeds.start().saturating_add_unsigned(self.max_runs.get() - 1));
-        let mut summary = Summary::new(given, statistics);
+        locked(summaries).push(Summary::new(given, statistics));
         sweep.run(&input, *seeds.start()..=furthest.unwrap_or(i64::MIN).max(*seeds.end()), |seed, mut record| {
+            // A run that Ctrl-C cut short says nothing about the program.
+            if os::is_terminating() {
+                return Ok(true);
+            }
+            let summary = &mut locked(summaries)[number];
             let changes = std::mem::take(&mut record.changes);
             match &self.keep_files {
                 Some(folder) if self.input.len() > 1 => {
@@ -159,8 +177,61 @@ impl Arguments {
             Ok(seed >= *seeds.end()
                 && summary.runs >= FEWEST_VALUES as u64
                 && summary.is_within(precision, FEWEST_VALUES))
+        })
+    }
+
+    /// Prints the summaries, and the reasons to doubt them.
+    fn report(&self, summaries: &[Summary]) -> Result<(), Error> {
+        if self.format == Format::Text {
+            let texts: Vec<String> = summaries.iter().map(|summary| summary.text(summaries.len() == 1)).collect();
+            output::print(texts.join("\n"))?;
+        }
+        for summary in summaries {
+            let input = summary.input.filter(|_| summaries.len() > 1);
+            let input = input.map(|input| format!("for input {input:?}, ")).unwrap_or_default();
+            let precision = self.precision.filter(|_| !os::is_terminating());
+            summary.doubts(precision).iter().for_each(|doubt| tell(&format!("warning: {input}{doubt}\n")));
+        }
+        Ok(())
+    }
+
+    /// Sweeps every input. A run in native code may never notice Ctrl-C, so the runs are left to another thread,
+    /// while this one stays free to report on those that have finished, and then to end the process.
+    fn sweep_and_report<'a>(
+        &'a self,
+        sweep: &Sweep,
+        statistics: &'a [Statistic],
+    ) -> Result<(Vec<Summary<'a>>, Written), Error> {
+        let progress = self.progress_bar();
+        let summaries = Mutex::new(Vec::new());
+        let sweep_all = || {
+            let mut written = Written::default();
+            for number in (0..self.input.len().max(1)).take_while(|_| !os::is_terminating()) {
+                self.sweep_input((sweep, &progress), number, statistics, &mut written, &summaries)?;
+            }
+            Ok(written)
+        };
+        let written = thread::scope(|scope| {
+            let _deferral = os::Deferral::start();
+            let (sender, finished) = mpsc::channel::<Result<Written, Error>>();
+            let started = thread::Builder::new().spawn_scoped(scope, move || _ = sender.send(sweep_all()));
+            started.map_err(|error| Error::System(format!("cannot start a thread: {}", reason(&error))))?;
+            let written = loop {
+                match finished.recv_timeout(LOOKING_INTERVAL) {
+                    _ if os::is_terminating() => break Written::default(),
+                    Ok(written) => break written?,
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => return Err(Error::Internal("the sweep failed".to_owned())),
+                }
+            };
+            progress.finish_and_clear();
+            self.report(&locked(&summaries))?;
+            if os::is_terminating() {
+                tell("note: the sweep was interrupted, so this covers only the runs that had finished\n");
+            }
+            Ok(written)
         })?;
-        Ok(summary)
+        Ok((std::mem::take(&mut locked(&summaries)), written))
     }
 
     pub fn run(self) -> Result<u8, Error> {
@@ -173,28 +244,12 @@ impl Arguments {
         let assembly = self.program.assemble()?;
         self.plot.iter().try_for_each(|path| files::protect_sources(path, &assembly.program.files))?;
         let launch = launch(&self.launch.arguments, &assembly)?;
-        let (sweep, progress) = (Sweep::new(assembly, launch, workers::count(self.jobs))?, self.progress_bar());
+        let sweep = Sweep::new(assembly, launch, workers::count(self.jobs))?;
         let statistics = if self.stat.is_empty() { vec![Statistic::default()] } else { self.stat.clone() };
         if self.format == Format::Csv {
             output::print(rows::csv_heading(!self.input.is_empty(), &self.stat))?;
         }
-        let (mut summaries, mut written) = (Vec::new(), Written::default());
-        for number in 0..self.input.len().max(1) {
-            summaries.push(self.sweep_input((&sweep, &progress), number, &statistics, &mut written)?);
-        }
-        progress.finish_and_clear();
-        if self.format == Format::Text {
-            let texts: Vec<String> = summaries.iter().map(|summary| summary.text(summaries.len() == 1)).collect();
-            output::print(texts.join("\n"))?;
-        }
-        for summary in &summaries {
-            let input = summary
-                .input
-                .filter(|_| summaries.len() > 1)
-                .map(|input| format!("for input {input:?}, "))
-                .unwrap_or_default();
-            summary.doubts(self.precision).iter().for_each(|doubt| tell(&format!("warning: {input}{doubt}\n")));
-        }
+        let (summaries, written) = self.sweep_and_report(&sweep, &statistics)?;
         if let Some(path) = &written.overwritten {
             tell(&format!(
                 "note: each run had its own {}, and the last is kept; `--keep-files DIR` keeps all\n",

@@ -9,7 +9,7 @@ use super::text::{self, rounded};
 use crate::error::Error;
 use crate::files;
 use crate::output::csv_row;
-use crate::tools::grade::{Outcome, Report, Submission};
+use crate::tools::grade::{Outcome, Report, Submission, Unmarked};
 
 /// Gradescope states no limit on a test's output, but is said to cut long ones.
 const LONGEST_OUTPUT: usize = 10_000;
@@ -17,10 +17,10 @@ const LONGEST_FILE_NAME: usize = 200;
 const FIRST_COLUMNS: [&str; 2] = ["name", "points"];
 const LAST_COLUMNS: [&str; 4] = ["possible_points", "id", "late", "note"];
 
-pub fn csv(report: &Report) -> Vec<u8> {
+pub fn csv(report: &Report, case_names: Vec<&str>) -> Vec<u8> {
     let is_taken = |name: &str| FIRST_COLUMNS.contains(&name) || LAST_COLUMNS.contains(&name);
-    let heading = |case: &Outcome| if is_taken(&case.name) { format!("case {}", case.name) } else { case.name.clone() };
-    let cases = report.submissions.iter().take(1).flat_map(|first| &first.cases).map(heading);
+    let heading = |name: &&str| if is_taken(name) { format!("case {name}") } else { (*name).to_owned() };
+    let cases = case_names.iter().map(heading);
     let mut rows =
         csv_row(FIRST_COLUMNS.map(String::from).into_iter().chain(cases).chain(LAST_COLUMNS.map(String::from)));
     for submission @ Submission { student, .. } in &report.submissions {
@@ -33,6 +33,12 @@ pub fn csv(report: &Report) -> Vec<u8> {
             text::remark(submission),
         ];
         rows.extend(csv_row(first.into_iter().chain(cases).chain(last)));
+    }
+    // A gradebook passes over a blank, where it would record a 0.
+    for Unmarked { student, reason } in &report.unmarked {
+        let blanks = vec![String::new(); case_names.len() + 2];
+        let last = [student.id.clone().unwrap_or_default(), student.late.to_string(), format!("not marked: {reason}")];
+        rows.extend(csv_row([student.name.clone()].into_iter().chain(blanks).chain(last)));
     }
     rows
 }

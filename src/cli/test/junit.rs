@@ -42,5 +42,14 @@ pub fn xml(report: &Report) -> String {
         }
         xml += "  </testsuite>\n";
     }
+    for unmarked in &report.unmarked {
+        let name = escaped(&unmarked.student.name);
+        let _ = writeln!(
+            xml,
+            "  <testsuite name=\"{name}\" tests=\"1\" failures=\"0\" errors=\"1\">\n    \
+             <testcase classname=\"{name}\" name=\"marking\"><error message=\"{}\"/></testcase>\n  </testsuite>",
+            escaped(&unmarked.reason)
+        );
+    }
     xml + "</testsuites>\n"
 }

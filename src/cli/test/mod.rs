@@ -8,12 +8,14 @@ use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use mipsc_core::program::printable;
 use mipsc_core::status;
+use mipsc_native::process::tell;
 
 use super::arguments::default_dialect;
 use crate::error::Error;
 use crate::output;
-use crate::tools::grade::{self, Layout};
+use crate::tools::grade::{self, Layout, Unmarked};
 use crate::tools::workers;
 
 /// More submissions than this get a table.
@@ -65,6 +67,9 @@ impl Arguments {
         }
         let is_class = intake.has_class || intake.hand_ins.len() > MOST_IN_FULL;
         let report = grade::grade(&suite, intake, workers::count(self.jobs))?;
+        if let Some(unmarked) = report.unmarked.first().filter(|_| is_gradescope) {
+            return Err(Error::System(unmarked.reason.clone()));
+        }
         if let Some(folder) = &self.feedback {
             export::write_feedback(&report, folder)?;
         }
@@ -73,12 +78,21 @@ impl Arguments {
             Format::Text | Format::Full => output::print(text::in_full(&report)),
             Format::Json => output::print_json(&report),
             Format::Junit => output::print(junit::xml(&report)),
-            Format::Csv => output::print(export::csv(&report)),
+            Format::Csv => {
+                output::print(export::csv(&report, suite.cases.iter().map(|case| case.name.as_str()).collect()))
+            }
             Format::Gradescope => output::print_json(&export::gradescope(&report.submissions[0])),
         }?;
         if !matches!(self.format, Format::Text | Format::Full) {
-            mipsc_native::process::tell(&text::unmatched(&report));
+            tell(&text::unmatched(&report));
         }
-        Ok(if report.all_passed() { 0 } else { status::DIFFERENCE })
+        for Unmarked { student, reason } in &report.unmarked {
+            tell(&format!("error: {} has no mark, through no fault of its own: {reason}\n", printable(&student.name)));
+        }
+        Ok(match () {
+            () if !report.unmarked.is_empty() => status::SYSTEM,
+            () if report.all_passed() => 0,
+            () => status::DIFFERENCE,
+        })
     }
 }

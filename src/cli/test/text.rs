@@ -50,7 +50,11 @@ pub fn unmatched(report: &Report) -> String {
 
 fn ending(report: &Report) -> String {
     let passed = report.submissions.iter().filter(|submission| submission.failed == 0).count();
-    format!("{}{passed} of {} submissions passed\n", unmatched(report), report.submissions.len())
+    let unmarked = match report.unmarked.len() {
+        0 => String::new(),
+        count => format!("; {count} more could not be marked"),
+    };
+    format!("{}{passed} of {} submissions passed{unmarked}\n", unmatched(report), report.submissions.len())
 }
 
 pub fn in_full(report: &Report) -> String {

@@ -1,6 +1,7 @@
 //! One case against one submission.
 
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Instant;
 
 use mipsc_assemble::Assembly;
@@ -18,7 +19,7 @@ use super::{matching, picture};
 use crate::error::Error;
 use crate::tools::execute::{Needs, run_tiered};
 use crate::tools::lint;
-use crate::tools::sandbox::Sandbox;
+use crate::tools::sandbox::{PrivateFiles, Sandbox};
 
 #[derive(Default)]
 pub struct Verdict {
@@ -62,21 +63,30 @@ fn ending_failures(outcome: &Outcome, call: Option<&Call>, status: u8) -> Vec<St
     }
 }
 
-fn run_in(folder: &Path, case: &Case, input: &[u8], assembly: &Assembly) -> Result<Verdict, String> {
+fn attempt(suite: &Suite, case: &Case, input: &[u8], assembly: &Assembly, folder: &Path) -> Result<Verdict, Error> {
     let program = &assembly.program;
+    let call = match case.call.as_ref().map(|routine| case.given.for_call(program, routine)).transpose() {
+        Ok(call) => call,
+        Err(why) => return Ok(Verdict::failed(why)),
+    };
     let launch = Launch {
         arguments: case.arguments.iter().map(|argument| argument.clone().into()).collect(),
         seed: Some(case.seed),
-        call: case.call.as_ref().map(|routine| case.given.for_call(program, routine)).transpose()?,
+        call,
         random: case.random.clone(),
     };
     let settings = Settings { files: FileAccess::Within(folder.to_owned()), ..program.settings.clone() };
-    let host = Sandbox::with_clock(case.clock).captured(&settings, input);
+    let files = PrivateFiles::holding(suite.files.iter().map(|(name, bytes)| (folder.join(name), bytes.clone())));
+    let host = Sandbox::with_clock(case.clock).with_files(Rc::new(files)).captured(&settings, input);
     let result = run::within_timeout(program, || match (&launch.call, &launch.random) {
         (None, None) => run_tiered(assembly, &launch, host, Needs { reads_state: true, ..Needs::default() }, |_| {}),
         _ => run::run(program, &launch, host, Engine::Interpreter),
     });
-    let mut outcome = run::explained_after_timeout(result.map_err(|stop| Error::from(stop).to_string())?, &launch);
+    let mut outcome = match result {
+        Err(stop @ Stop::Fault(_)) => return Ok(Verdict::failed(Error::from(stop).to_string())),
+        Err(stop) | Ok(Outcome { stop: stop @ (Stop::System(_) | Stop::Diverged), .. }) => return Err(stop.into()),
+        Ok(outcome) => run::explained_after_timeout(outcome, &launch),
+    };
     let (output, machine) = (outcome.machine.host.output.sink.take_kept(), &outcome.machine);
     let exit = if let Stop::Exit(status) = outcome.stop { Some(status) } else { None };
 
@@ -100,23 +110,13 @@ fn run_in(folder: &Path, case: &Case, input: &[u8], assembly: &Assembly) -> Resu
     Ok(Verdict { failures, warnings, micros: 0, output, exit })
 }
 
-/// Runs a case in a new folder inside `scratch`.
-pub fn run(suite: &Suite, case: &Case, assembly: &Assembly, scratch: &Path) -> Verdict {
+/// Runs a case, whose files seem to be in the empty `folder`. An error is this computer's or mipsc's, and says nothing
+/// about the submission.
+pub fn run(suite: &Suite, case: &Case, assembly: &Assembly, folder: &Path) -> Result<Verdict, Error> {
     let started = Instant::now();
-    let prepare = || {
-        let folder = tempfile::tempdir_in(scratch)?;
-        suite
-            .files
-            .iter()
-            .try_for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes))
-            .map(|()| folder)
-    };
-    let attempt = |input: &[u8]| {
-        let folder = prepare().map_err(|error| Error::Unwritable(scratch.to_owned(), error).to_string());
-        folder.and_then(|folder| run_in(folder.path(), case, input, assembly)).unwrap_or_else(Verdict::failed)
-    };
-    let first = attempt(&case.input.plain);
-    let as_saved = case.input.as_saved.as_ref().filter(|_| !first.failures.is_empty()).map(|saved| attempt(saved));
-    let verdict = as_saved.filter(|verdict| verdict.failures.is_empty()).unwrap_or(first);
-    Verdict { micros: started.elapsed().as_micros() as u64, ..verdict }
+    let first = attempt(suite, case, &case.input.plain, assembly, folder)?;
+    let as_saved = case.input.as_saved.as_ref().filter(|_| !first.failures.is_empty());
+    let second = as_saved.map(|input| attempt(suite, case, input, assembly, folder)).transpose()?;
+    let verdict = second.filter(|verdict| verdict.failures.is_empty()).unwrap_or(first);
+    Ok(Verdict { micros: started.elapsed().as_micros() as u64, ..verdict })
 }

@@ -4,16 +4,9 @@ use std::path::{Path, PathBuf};
 
 use mipsc_assemble::Dialect;
 
-use super::suite::{Case, Suite, Text, limited};
+use super::suite::{Case, INPUT_EXTENSIONS, OUTPUT_EXTENSIONS, Suite, Text, has_extension, limited};
 use crate::error::{Error, shown};
 use crate::load;
-
-const INPUT_EXTENSIONS: [&str; 3] = ["in", "stdin", "input"];
-const OUTPUT_EXTENSIONS: [&str; 4] = ["out", "stdout", "output", "expected"];
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
-}
 
 pub fn read_suite(folder: &Path, dialect: Dialect) -> Result<Suite, Error> {
     let (files, mut cases) = (load::files_in(folder)?, Vec::new());

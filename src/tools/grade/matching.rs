@@ -3,11 +3,15 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use bigdecimal::BigDecimal;
 use regex_lite::Regex;
 use similar::TextDiff;
 
 const LONGEST_DIFFERENCE: usize = 40;
 const LONGEST_LINE: usize = 200;
+const LONGEST_NUMBER: usize = 20_000;
+/// SPIM prints this many.
+const MOST_DIGITS_OF_A_DOUBLE: u64 = 18;
 
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"-?(?:\d+(?:\.\d+)?|\B\.\d+)(?:[eE][-+]?\d+)?").expect("the pattern is valid"));
@@ -57,13 +61,35 @@ fn shown(bytes: &[u8]) -> String {
     pieces.collect()
 }
 
+/// The exact value of a number that has no exponent, unless it is too long to be worth converting.
+fn exact(number: &str) -> Option<BigDecimal> {
+    (!number.contains(['e', 'E']) && number.len() <= LONGEST_NUMBER).then(|| number.parse().ok())?
+}
+
+/// Most numbers are compared as doubles, because simulators print one double with different numbers of digits. Whole
+/// numbers, and those with more digits than any simulator prints, would lose their last digits that way.
+fn is_near_as_written(expected: &str, found: &str, tolerance: f64) -> bool {
+    if expected == found {
+        return true;
+    }
+    let is_long = |number: &BigDecimal| number.normalized().digits() > MOST_DIGITS_OF_A_DOUBLE;
+    match (exact(expected), exact(found), exact(&tolerance.to_string())) {
+        (Some(expected), Some(found), Some(tolerance))
+            if expected.is_integer() && found.is_integer() || is_long(&expected) || is_long(&found) =>
+        {
+            (expected - found).abs() <= tolerance
+        }
+        _ => {
+            let value = |number: &str| number.parse().ok().filter(|value: &f64| value.is_finite());
+            value(expected).zip(value(found)).is_some_and(|(expected, found)| is_near(expected, found, tolerance))
+        }
+    }
+}
+
 fn numbers_agree(expected: &str, found: &str, tolerance: f64) -> bool {
-    let value = |number: regex_lite::Match| number.as_str().parse().unwrap_or(f64::NAN);
+    let mut pairs = NUMBER.find_iter(expected).zip(NUMBER.find_iter(found));
     NUMBER.split(expected).eq(NUMBER.split(found))
-        && NUMBER
-            .find_iter(expected)
-            .zip(NUMBER.find_iter(found))
-            .all(|(ours, theirs)| is_near(value(ours), value(theirs), tolerance))
+        && pairs.all(|(expected, found)| is_near_as_written(expected.as_str(), found.as_str(), tolerance))
 }
 
 fn abridged(text: &str) -> String {
@@ -105,4 +131,28 @@ pub fn difference(expected: &[u8], found: &[u8], matching: &Matching, tolerance:
     };
     let lines = abridged(&lines.unified_diff().context_radius(2).to_string());
     Some(format!("the output differs{how} (- expected, + printed):\n{lines}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_digit_of_a_long_number_is_lost() {
+        let huge = "9".repeat(400);
+        for (expected, found, tolerance, agree) in [
+            ("2432902008176640000", "2432902008176640123", 0.0, false),
+            ("2432902008176640000", "2432902008176640123.0", 0.5, false),
+            ("2432902008176640000", "2432902008176639999", 1.0, true),
+            ("2432902008176640000", "2.43290200817664E18", 0.0, true),
+            ("3.14159265358979323846264", "3.14159265358979323846999", 0.0, false),
+            ("0.1", "0.100000000000000006", 0.0, true),
+            ("-.5", "-0.50", 0.0, true),
+            ("007", "7", 0.0, true),
+            (&huge, &huge[1..], 0.0, false),
+            ("1e999", "2e999", 0.0, false),
+        ] {
+            assert_eq!(numbers_agree(expected, found, tolerance), agree, "{expected} and {found}");
+        }
+    }
 }

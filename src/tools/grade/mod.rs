@@ -11,6 +11,7 @@ mod toml_keys;
 mod toml_suite;
 mod values;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,9 +21,10 @@ use mipsc_native::os;
 use super::workers;
 use crate::error::{Error, shown};
 use crate::files::Scratch;
+use crate::load;
 use case::Verdict;
 pub use intake::{Intake, Layout, take_in};
-pub use report::{Outcome, Report, Submission};
+pub use report::{Outcome, Report, Submission, Unmarked};
 pub use suite::read_text;
 use suite::{Suite, Text};
 
@@ -33,6 +35,7 @@ pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
     if suite.cases.is_empty() {
         return Err(Error::Usage(format!("{} has no cases", shown(path))));
     }
+    suite.private.extend(path.canonicalize());
     let own_name = path.with_extension("s").to_string_lossy().into_owned();
     suite.likely_names = [&suite.submit[..], &[own_name, "main.s".to_owned()]].concat();
     if let Some(reference) = suite.reference.clone() {
@@ -43,15 +46,17 @@ pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
 
 /// Gives the reference's output to each case that has none, and its status too unless the case gives one.
 fn learn_from(reference: &Path, suite: &mut Suite) -> Result<(), Error> {
-    let (assembly, scratch) = (intake::assemble_file(suite, reference)?, Scratch::new()?);
+    let assembly = load::assemble_files(&suite.sources_around(reference), &suite.options_beside(reference))?;
+    let scratch = Scratch::new()?;
+    let folder = scratch.real_path()?;
     for number in 0..suite.cases.len() {
         if suite.cases[number].output.is_some() {
             continue;
         }
-        let mut verdict = case::run(suite, &suite.cases[number], &assembly, scratch.path());
+        let mut verdict = case::run(suite, &suite.cases[number], &assembly, &folder)?;
         if let (None, Some(status @ 1..)) = (suite.cases[number].status, verdict.exit) {
             suite.cases[number].status = Some(status);
-            verdict = case::run(suite, &suite.cases[number], &assembly, scratch.path());
+            verdict = case::run(suite, &suite.cases[number], &assembly, &folder)?;
         }
         let case = &mut suite.cases[number];
         if !verdict.failures.is_empty() {
@@ -71,26 +76,38 @@ fn learn_from(reference: &Path, suite: &mut Suite) -> Result<(), Error> {
 pub fn grade(suite: &Suite, intake: Intake, jobs: usize) -> Result<Report, Error> {
     // After Ctrl-C the running cases end and no more begin. The process ends when this folder has been removed.
     let scratch = Scratch::new()?;
-    let folder = scratch.path();
+    let folder = &scratch.real_path()?;
     let tasks = intake.hand_ins.into_iter().flat_map(|hand_in| {
         let mut submission = Submission { student: hand_in.student.clone(), ..Submission::default() };
-        let assembled = hand_in.assemble(suite, &mut submission.notes).map_err(|error| submission.error = Some(error));
-        let (assembly, mut submission) = (assembled.ok().map(Arc::new), Some(submission));
+        let assembled = hand_in.assemble(suite, &intake.programs, &mut submission.notes);
+        let assembled = assembled.map(Arc::new).map_err(|error| {
+            submission.error = Some(error.to_string());
+            error.is_the_computers().then(|| error.to_string())
+        });
+        let mut submission = Some(submission);
         suite.cases.iter().map(move |case| {
-            let assembly = assembly.clone();
-            let work = move || match assembly {
-                Some(assembly) => Verdict { output: Vec::new(), ..case::run(suite, case, &assembly, folder) },
-                None => Verdict::failed("the submission does not assemble"),
+            let assembled = assembled.clone();
+            let work = move || match assembled {
+                Ok(assembly) => case::run(suite, case, &assembly, folder)
+                    .map(|verdict| Verdict { output: Vec::new(), ..verdict })
+                    .map_err(|error| error.to_string()),
+                Err(Some(trouble)) => Err(trouble),
+                Err(None) => Ok(Verdict::failed("the submission does not assemble")),
             };
             // A submission joins the report with its first case.
             Ok(((submission.take(), case), work))
         })
     });
     let mut report = Report::new(intake.unmatched);
+    let mut troubles = BTreeMap::new();
     workers::run_in_order(jobs, tasks.take_while(|_| !os::is_terminating()), |(submission, case), verdict| {
         report.submissions.extend(submission);
-        report.add(case, verdict.unwrap_or_else(|| Verdict::failed("mipsc itself failed")));
+        match verdict.unwrap_or_else(|| Err("mipsc itself failed".to_owned())) {
+            Ok(verdict) => report.add(case, verdict),
+            Err(trouble) => _ = troubles.insert(report.submissions.len() - 1, trouble),
+        }
         Ok(())
     })?;
+    troubles.into_iter().rev().for_each(|(position, trouble)| report.withdraw(position, &trouble));
     Ok(report)
 }

@@ -13,6 +13,16 @@ pub struct Report {
     pub submissions: Vec<Submission>,
     /// The files of a download that belong to no student.
     pub unmatched: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmarked: Vec<Unmarked>,
+}
+
+/// A submission that has no mark, because this computer or mipsc failed.
+#[derive(Serialize)]
+pub struct Unmarked {
+    #[serde(flatten)]
+    pub student: Student,
+    pub reason: String,
 }
 
 #[derive(Serialize, Default)]
@@ -44,7 +54,7 @@ pub struct Outcome {
 
 impl Report {
     pub(super) fn new(unmatched: Vec<String>) -> Report {
-        Report { version: VERSION, submissions: Vec::new(), unmatched }
+        Report { version: VERSION, submissions: Vec::new(), unmatched, unmarked: Vec::new() }
     }
 
     /// Adds a result to the last submission.
@@ -65,6 +75,12 @@ impl Report {
             failures: verdict.failures,
             warnings: verdict.warnings,
         });
+    }
+
+    /// Takes away the marks of the submission at `position`, and lists it first among those that have none.
+    pub(super) fn withdraw(&mut self, position: usize, trouble: &str) {
+        let student = self.submissions.remove(position).student;
+        self.unmarked.insert(0, Unmarked { student, reason: trouble.trim_start_matches("error: ").to_owned() });
     }
 
     pub fn all_passed(&self) -> bool {

@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mipsc_core::picture::Picture;
+use mipsc_core::program::FileAccess;
 
 use super::matching::Matching;
 use super::values::Values;
 use crate::error::{Error, shown};
+use crate::load;
 use mipsc_assemble::{Dialect, Options};
 
+pub const INPUT_EXTENSIONS: [&str; 3] = ["in", "stdin", "input"];
+pub const OUTPUT_EXTENSIONS: [&str; 4] = ["out", "stdout", "output", "expected"];
 const LARGEST_FILE: u64 = 64 << 20;
 const DEFAULT_STEPS: u64 = 500_000_000;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -61,7 +65,35 @@ pub struct Suite {
     /// The names that suggest that a file is the one meant, the likeliest first.
     pub likely_names: Vec<String>,
     pub reference: Option<PathBuf>,
+    /// The real paths of what no submission may include: the suite, its reference, and the files of its cases.
+    pub private: Vec<PathBuf>,
     pub cases: Vec<Case>,
+}
+
+impl Suite {
+    /// One file of a program, with the suite's own before and after it.
+    pub fn sources_around(&self, path: &Path) -> Vec<PathBuf> {
+        [&self.before[..], &[path.to_owned()], &self.after].concat()
+    }
+
+    /// The options with which that file may include those of its own folder.
+    pub fn options_beside(&self, path: &Path) -> Options {
+        let mut options = self.options.clone();
+        options.settings.files = FileAccess::Within(load::folder_of(path).to_owned());
+        options
+    }
+
+    /// Whether a file is this suite's secret, or looks like another's that may lie beside it.
+    pub fn keeps_private(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        let is_of_a_suite =
+            [&INPUT_EXTENSIONS[..], &OUTPUT_EXTENSIONS, &["toml"]].iter().any(|known| has_extension(&real, known));
+        is_of_a_suite || self.private.contains(&real)
+    }
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Reads one of a suite's files, unless it is too large.

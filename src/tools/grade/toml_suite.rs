@@ -1,5 +1,6 @@
 //! Checks a TOML suite, with the line of each mistake, and makes a [`Suite`] of it.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,8 @@ const VERSION: i64 = 1;
 struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
+    /// The real paths of the files so far that students are not meant to see.
+    private: RefCell<Vec<PathBuf>>,
 }
 
 impl Reader<'_> {
@@ -46,6 +49,11 @@ impl Reader<'_> {
         }
     }
 
+    /// The same, for a file that no submission may include.
+    fn private_file(&self, key: &str, name: &Spanned<PathBuf>) -> Result<PathBuf, Error> {
+        self.file(key, name).inspect(|path| self.private.borrow_mut().extend(path.canonicalize()))
+    }
+
     fn text_or_file(
         &self,
         key: &str,
@@ -56,7 +64,7 @@ impl Reader<'_> {
             (Some(_), Some(file)) => {
                 Err(self.error(file.span(), format!("`{key}` and `{key}_file` cannot both be given")))
             }
-            (_, Some(file)) => Text::read(&self.file(&format!("{key}_file"), &file)?).map(Some),
+            (_, Some(file)) => Text::read(&self.private_file(&format!("{key}_file"), &file)?).map(Some),
             (text, None) => Ok(text.map(|text| Text { plain: text.into_bytes(), as_saved: None })),
         }
     }
@@ -151,7 +159,7 @@ impl Reader<'_> {
         }
         let input = written.input.or(written.keys.map(Spanned::into_inner));
         let picture = |name: Spanned<PathBuf>| {
-            picture::decode(&read(&self.file("picture", &name)?)?)
+            picture::decode(&read(&self.private_file("picture", &name)?)?)
                 .map_err(|why| self.error(name.span(), format!("`picture` must be a PNG file of the display: {why}")))
         };
         let output = self.text_or_file("output", written.output, written.output_file)?;
@@ -232,7 +240,8 @@ impl Reader<'_> {
             files,
             submit: written.submit,
             likely_names: Vec::new(),
-            reference: paths("reference", written.reference.as_slice())?.pop(),
+            reference: written.reference.map(|name| self.private_file("reference", &name)).transpose()?,
+            private: self.private.take(),
             cases,
         })
     }
@@ -240,5 +249,5 @@ impl Reader<'_> {
 
 pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
     let text = read_text(path)?;
-    Reader { path, text: &text }.suite(dialect)
+    Reader { path, text: &text, private: RefCell::default() }.suite(dialect)
 }

@@ -48,7 +48,7 @@ impl Sweep {
 
     fn run_once(&self, input: &[u8], seed: i64) -> Record {
         let (program, files) = (&self.assembly.program, Rc::new(PrivateFiles::default()));
-        let host = Sandbox::with_files(Rc::clone(&files)).captured(&program.settings, input);
+        let host = Sandbox::default().with_files(Rc::clone(&files)).captured(&program.settings, input);
         let launch = Launch { seed: Some(seed as u64), ..self.launch.clone() };
         match run::within_timeout(program, || {
             run::run_unexplained(program, &launch, host, Engine::Native(&self.native))

@@ -1,6 +1,12 @@
 //! A number that is read from each run's output, and its mean over the runs.
 
+use std::sync::LazyLock;
+
 use regex_lite::Regex;
+
+/// The digits in a code that sets a colour or moves the cursor are not printed.
+static TERMINAL_CODE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\x1b\[[0-?]*[@-~]").expect("the pattern is valid"));
 
 /// Student's t for a two-sided 95 % interval, by degrees of freedom from 1.
 const T_95: [f64; 10] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
@@ -19,8 +25,25 @@ pub struct Reading {
     pub unit: f64,
 }
 
-/// The last decimal number in `text`, with its sign, fraction and exponent.
+/// The last number in `text`. There is none if that is not finite, whatever came before it.
 fn last_number(text: &str) -> Option<Reading> {
+    let is_not_finite = |word: &str| ["nan", "inf", "infinity"].iter().any(|name| word.eq_ignore_ascii_case(name));
+    let mut words = text.rsplit(|character: char| !character.is_alphanumeric());
+    let word = words.find(|word| is_not_finite(word) || word.contains(|character: char| character.is_ascii_digit()))?;
+    let (digits, radix) = match word.to_ascii_lowercase().rsplit_once("0x") {
+        _ if is_not_finite(word) => return None,
+        // Service 34 prints eight digits and nothing between one number and the next. `10x12` is a size.
+        Some((before, digits)) if digits.len() == 8 || before.is_empty() => (digits.to_owned(), 16),
+        // This is what service 35 prints.
+        _ if word.len() == 32 => (word.to_owned(), 2),
+        _ => return last_decimal(text),
+    };
+    let whole = u64::from_str_radix(&digits, radix).ok();
+    whole.map(|value| Reading { value: value as f64, unit: 1.0 }).or_else(|| last_decimal(text))
+}
+
+/// The last decimal number in `text`, with its sign, fraction and exponent.
+fn last_decimal(text: &str) -> Option<Reading> {
     let end = text.rfind(|character: char| character.is_ascii_digit())? + 1;
     let run =
         text[..end].bytes().rev().take(400).take_while(|byte| byte.is_ascii_digit() || b".eE+-".contains(byte)).count();
@@ -40,6 +63,7 @@ fn last_number(text: &str) -> Option<Reading> {
 impl Statistic {
     /// Reads the pattern's last match: its first group, if it has one.
     pub fn read(&self, output: &str) -> Option<Reading> {
+        let output = &*if output.contains('\x1b') { TERMINAL_CODE.replace_all(output, "") } else { output.into() };
         let Some(pattern) = &self.pattern else { return last_number(output) };
         let found = pattern.captures_iter(output).last()?;
         last_number(found.iter().skip(1).flatten().next().or(found.get(0))?.as_str())
@@ -91,11 +115,19 @@ mod tests {
             ("score 3-2", 2.0, 1.0),
             ("wait...5", 5.0, 1.0),
             ("size12", 12.0, 1.0),
+            ("0x000000010x000000a5\n", 165.0, 1.0),
+            ("mask 0xE5.", 229.0, 1.0),
+            ("10x12", 12.0, 1.0),
+            ("00000000000000000000000000000101", 5.0, 1.0),
+            ("NaN, then 3 info", 3.0, 1.0),
+            ("\x1b[1m42\x1b[0m", 42.0, 1.0),
         ] {
-            let reading = last_number(text).unwrap();
+            let reading = Statistic::default().read(text).unwrap();
             assert!(reading.value == value && (reading.unit / unit - 1.0).abs() < 1e-9, "{text}: {reading:?}");
         }
-        assert_eq!(last_number("none"), None);
+        for text in ["none", "Mean of 1000 games: NaN", "1 / 0 = -Infinity\n", "2: inf units"] {
+            assert_eq!(last_number(text), None, "{text}");
+        }
     }
 
     #[test]

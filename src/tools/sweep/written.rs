@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::io::Write;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::Error;
@@ -24,6 +24,18 @@ fn size_of(change: &Change) -> usize {
         Change::Replaced(bytes) | Change::Appended(bytes) => bytes.len(),
         Change::Removed => 0,
     }
+}
+
+/// Changes a file's contents and nothing else, as the program would have: it keeps its links, its owner and its
+/// permissions. It grows first, so that a full disk leaves it as it was.
+fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = std::fs::File::options().write(true).open(path)?;
+    let old_size = file.seek(io::SeekFrom::End(0))?;
+    let (start, rest) = bytes.split_at(bytes.len().min(old_size as usize));
+    file.write_all(rest).inspect_err(|_| _ = file.set_len(old_size))?;
+    file.rewind()?;
+    file.write_all(start)?;
+    file.set_len(bytes.len() as u64)
 }
 
 impl Written {
@@ -58,6 +70,7 @@ impl Written {
         for (path, change) in self.changes {
             let unwritable = |error| Error::Unwritable(path.clone(), error);
             match change {
+                Change::Replaced(bytes) if path.exists() => overwrite(&path, &bytes).map_err(unwritable)?,
                 Change::Replaced(bytes) => files::replace(&path, &bytes)?,
                 Change::Appended(bytes) => {
                     let file = std::fs::File::options().append(true).create(true).open(&path);

@@ -85,6 +85,8 @@ impl<'a> Chooser<'a> {
         let is_wanted =
             |entry: &Entry| self.suite.submit.iter().any(|name| names::distance(&entry.path, name).is_some());
         let kind = |entry: &Entry| match () {
+            // The reference is marked only where it is all that there is.
+            () if entry.is_private(self.suite) => names::is_source(&entry.path).then_some(1),
             () if !names::is_source(&entry.path) && !is_wanted(entry) => {
                 names::plain(&entry.path).ends_with(".txt").then_some(2)
             }
@@ -137,7 +139,7 @@ impl<'a> Chooser<'a> {
         for name in &self.suite.submit {
             let nearness = |file: &Candidate| {
                 let path = &file.entry.path;
-                Some((names::distance(path, name)?, !path.ends_with(name), file.entry.depth()))
+                Some((names::likeness(path, name)?, !path.ends_with(name), file.entry.depth()))
             };
             match &least(&all, nearness)[..] {
                 [] => {
@@ -202,7 +204,7 @@ impl<'a> Chooser<'a> {
             return self.complete(core, roots);
         }
         let named = least(&rivals, |file| {
-            self.suite.likely_names.iter().position(|name| names::distance(&file.entry.path, name).is_some())
+            self.suite.likely_names.iter().position(|name| names::likeness(&file.entry.path, name).is_some())
         });
         let rivals = if named.is_empty() { rivals } else { named };
         if rivals.len() > MOST_RIVALS {

@@ -7,6 +7,8 @@ use super::listing::Entry;
 use super::names::{self, text};
 use crate::tools::grade::suite::Suite;
 
+pub const PRIVATE: &str = "it belongs to the suite, and no submission may read it";
+
 pub struct Includes<'a> {
     pub suite: &'a Suite,
     pub entries: &'a [Entry],
@@ -47,7 +49,11 @@ impl<'a> Includes<'a> {
         match (self.suites_own(&name), provided) {
             (Some(own), _) => std::fs::read(own),
             (_, Some((_, bytes))) => Ok(bytes.clone()),
-            _ => self.included(path).ok_or_else(|| io::Error::other("the submission has no such file"))?.read_source(),
+            _ => match self.included(path) {
+                Some(entry) if entry.is_private(self.suite) => Err(io::Error::other(PRIVATE)),
+                Some(entry) => entry.read_source(),
+                None => Err(io::Error::other("the submission has no such file")),
+            },
         }
     }
 }

@@ -2,18 +2,21 @@
 //!
 //! [`listing`] gives the files of a folder or a zip, [`class`] divides a download among its students, and
 //! [`choice`] decides which of a student's files make the program, with [`includes`] to find those that it names.
-//! [`names`] knows how file names get mangled.
+//! [`sites`] knows how course sites name their files, [`names`] how those names get mangled, and [`spelling`] how
+//! they are encoded.
 
 mod choice;
 mod class;
 mod includes;
 mod listing;
 mod names;
+mod sites;
+mod spelling;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
-use mipsc_assemble::Assembly;
-use mipsc_core::program::FileAccess;
+use mipsc_assemble::{Assembly, Outline, Source};
 
 use super::suite::Suite;
 use crate::error::{Error, shown};
@@ -40,17 +43,17 @@ pub struct Student {
     pub late: bool,
 }
 
-enum Source {
+enum Work {
     /// A source file that was named on the command line.
     File(PathBuf),
     Files(Vec<Entry>),
-    /// A zip that was refused.
-    Refused(String),
+    /// A zip that was refused, or a folder or a zip that could not be read.
+    Refused(Error),
 }
 
 pub struct HandIn {
     pub student: Student,
-    source: Source,
+    work: Work,
 }
 
 #[derive(Default)]
@@ -60,6 +63,8 @@ pub struct Intake {
     pub has_class: bool,
     /// The files of a download that belong to no student.
     pub unmatched: Vec<String>,
+    /// The real paths of the source files that were named one by one.
+    pub programs: Vec<PathBuf>,
 }
 
 /// Finds the submissions in the paths.
@@ -72,19 +77,20 @@ pub fn take_in(paths: &[PathBuf], layout: Layout) -> Result<Intake, Error> {
             () if is_folder => listing::of_folder(path),
             () if names::is_zip(&student.name) => listing::of_zip(path),
             () => {
-                intake.hand_ins.push(HandIn { student, source: Source::File(path.clone()) });
+                intake.programs.extend(path.canonicalize());
+                intake.hand_ins.push(HandIn { student, work: Work::File(path.clone()) });
                 continue;
             }
         };
         match listed.map(|entries| class::divide(entries, layout, paths.len() == 1)) {
             Ok(Ok(class)) => {
-                let hand_in = |(student, entries)| HandIn { student, source: Source::Files(entries) };
+                let hand_in = |(student, entries)| HandIn { student, work: Work::Files(entries) };
                 intake.hand_ins.extend(class.students.into_iter().map(hand_in));
                 intake.unmatched.extend(class.unmatched);
                 intake.has_class = true;
             }
-            Ok(Err(entries)) => intake.hand_ins.push(HandIn { student, source: Source::Files(entries) }),
-            Err(why) => intake.hand_ins.push(HandIn { student, source: Source::Refused(why) }),
+            Ok(Err(entries)) => intake.hand_ins.push(HandIn { student, work: Work::Files(entries) }),
+            Err(why) => intake.hand_ins.push(HandIn { student, work: Work::Refused(why) }),
         }
     }
     if intake.hand_ins.is_empty() {
@@ -93,24 +99,31 @@ pub fn take_in(paths: &[PathBuf], layout: Layout) -> Result<Intake, Error> {
     Ok(intake)
 }
 
-/// Assembles one file with the suite's. It may include the files of its own folder.
-pub fn assemble_file(suite: &Suite, path: &Path) -> Result<Assembly, Error> {
-    let mut options = suite.options.clone();
-    options.settings.files = FileAccess::Within(load::folder_of(path).to_owned());
-    let paths: Vec<PathBuf> = [&suite.before[..], &[path.to_owned()], &suite.after].concat();
-    load::assemble_files(&paths, &options)
+/// Assembles one file with the suite's. It may include the files of its own folder, but not the suite's secrets or
+/// another of the `programs`.
+fn assemble_file(suite: &Suite, path: &Path, programs: &[PathBuf]) -> Result<Assembly, Error> {
+    let options = suite.options_beside(path);
+    let sources = suite.sources_around(path).iter().map(|path| load::source(path)).collect::<Result<_, _>>()?;
+    load::assemble_including(sources, &options, &mut |included| {
+        if suite.keeps_private(included) {
+            return Err(io::Error::other(includes::PRIVATE));
+        }
+        let source = Source { path: included.to_owned(), bytes: load::include(&options.settings.files, included)? };
+        // A pattern such as `*.s` names a library too, which is still there to be included.
+        if included.canonicalize().is_ok_and(|real| programs.contains(&real)) && Outline::new(&source).defines("main") {
+            return Err(io::Error::other("it is a submission of its own"));
+        }
+        Ok(source.bytes)
+    })
 }
 
 impl HandIn {
-    /// The program, or the message that says why there is none. Each choice that was made goes into `notes`.
-    pub fn assemble(self, suite: &Suite, notes: &mut Vec<String>) -> Result<Assembly, String> {
-        match self.source {
-            Source::File(path) => assemble_file(suite, &path),
-            Source::Files(entries) => listing::unpacked(entries)
-                .map_err(Error::Usage)
-                .and_then(|files| choice::assemble(suite, &files, notes)),
-            Source::Refused(why) => Err(Error::Usage(why)),
+    /// The program. Each choice that was made goes into `notes`.
+    pub fn assemble(self, suite: &Suite, programs: &[PathBuf], notes: &mut Vec<String>) -> Result<Assembly, Error> {
+        match self.work {
+            Work::File(path) => assemble_file(suite, &path, programs),
+            Work::Files(entries) => choice::assemble(suite, &listing::unpacked(entries)?, notes),
+            Work::Refused(error) => Err(error),
         }
-        .map_err(|error| error.to_string())
     }
 }

@@ -88,6 +88,21 @@ pub fn distance(path: &str, wanted: &str) -> Option<(u8, u32)> {
     Some((rank, u32::MAX - attempt))
 }
 
+/// The same, where a student may also have put an id or a name before or after the wanted one.
+pub fn likeness(path: &str, wanted: &str) -> Option<(u8, u32)> {
+    const SEPARATORS: [char; 4] = ['_', '-', ' ', '.'];
+    let with_more = || {
+        let (own, attempt) = original(path);
+        let stem = |name: &str| Some(Path::new(name).file_stem()?.to_str()?.to_owned());
+        let (own, wanted) = (stem(&own)?, stem(&plain(wanted))?);
+        let before = own.strip_suffix(&wanted).filter(|before| before.ends_with(SEPARATORS));
+        let added = before.or(own.strip_prefix(&wanted).filter(|after| after.starts_with(SEPARATORS)))?;
+        let is_other_work = is_stale(&format!("{}/", added.trim_matches(SEPARATORS)));
+        (is_source(path) && !is_other_work).then_some((4, u32::MAX - attempt))
+    };
+    distance(path, wanted).or_else(with_more)
+}
+
 fn has_stale_word(name: &str) -> bool {
     name.split(|character: char| !character.is_alphabetic()).any(|word| STALE_WORDS.contains(&word))
 }
@@ -126,6 +141,13 @@ mod tests {
             assert_eq!(distance(path, wanted), None, "{path}");
         }
         assert!(distance("util-2.s", "util.s") < distance("util-1.s", "util.s"));
+    }
+
+    #[test]
+    fn a_name_may_have_an_id_beside_it() {
+        let is_like = |path: &str| likeness(path, "sum.s").is_some();
+        assert!(["z1234567_sum.s", "Sum - Jones.asm", "a1-sum-2.s"].into_iter().all(is_like));
+        assert!(!["checksum.s", "sum2.s", "old_sum.s", "sum_test.s", "z1_sum.pdf"].into_iter().any(is_like));
     }
 
     #[test]
