@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use mipsc_assemble::{
     Assembly, Diagnostic, Includer, MemoryLayout, Options, Outline, Source, limits, replace_tip, undefined_name,
@@ -22,7 +23,13 @@ fn read_source(reader: impl Read) -> io::Result<Vec<u8>> {
 
 /// A file named on a command line, where `-` is standard input.
 pub fn source(path: &Path) -> Result<Source, Error> {
-    let bytes = if path == "-" { read_source(io::stdin()) } else { File::open(path).and_then(read_source) };
+    /// Standard input can be read only once, and a restart assembles the program again.
+    static PIPED: OnceLock<Vec<u8>> = OnceLock::new();
+    let bytes = match PIPED.get() {
+        _ if path != "-" => File::open(path).and_then(read_source),
+        Some(piped) => Ok(piped.clone()),
+        None => read_source(io::stdin()).map(|bytes| PIPED.get_or_init(|| bytes).clone()),
+    };
     Ok(Source { path: path.to_owned(), bytes: bytes.map_err(|error| Error::Unreadable(path.to_owned(), error))? })
 }
 

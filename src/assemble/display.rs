@@ -137,7 +137,13 @@ fn read(words: &[Word]) -> Stated {
 /// The base that the code itself suggests, for a game that leaves it out.
 fn base_in_code(source: &str) -> Option<u32> {
     let lower = source.to_ascii_lowercase();
-    [GLOBAL_POINTER, HEAP, STATIC_DATA, GLOBAL_DATA].into_iter().find(|base| lower.contains(&format!("{base:#x}")))
+    let written =
+        [GLOBAL_POINTER, HEAP, STATIC_DATA, GLOBAL_DATA].into_iter().find(|base| lower.contains(&format!("{base:#x}")));
+    written.or_else(|| uses_global_pointer(source).then_some(GLOBAL_POINTER))
+}
+
+fn uses_global_pointer(source: &str) -> bool {
+    source.contains("$gp") && source.lines().filter_map(|line| line.split('#').next()).any(|code| code.contains("$gp"))
 }
 
 /// The display that a source file asks for, if it does.
@@ -163,18 +169,24 @@ pub fn stated_in(source: &str) -> Option<Display> {
     display.is_possible().then_some(display)
 }
 
-/// Whether a program looks as if it draws: it has colours, and something to put them on.
-pub fn seems_to_draw(source: &str) -> bool {
+/// If a program looks as if it draws, where it most likely does. It must have colours, and something to put them on.
+pub fn likely_base(source: &str) -> Option<u32> {
     let colours = source.match_indices("0x").filter(|(start, _)| {
         let digits = &source[start + 2..];
         let length = digits.bytes().take_while(u8::is_ascii_hexdigit).count();
         length == 6 || (length == 8 && digits.starts_with("00") && !digits.starts_with("0040"))
     });
-    let lower = || source.to_ascii_lowercase();
+    let colours = colours.take(2).count();
+    // Hand-written code has little other use for `$gp`, so beside that one sign of colour is enough.
+    if uses_global_pointer(source) {
+        let speaks_of_colour =
+            || ["color", "colour", "pixel"].iter().any(|word| source.to_ascii_lowercase().contains(word));
+        return (colours > 0 || speaks_of_colour()).then_some(GLOBAL_POINTER);
+    }
     let has_surface = |lower: String| {
         ["bitmap display", "0x10008000", "0x10040000", "framebuffer", "pixel"].iter().any(|sign| lower.contains(sign))
     };
-    colours.take(2).count() == 2 && has_surface(lower())
+    (colours == 2 && has_surface(source.to_ascii_lowercase())).then(|| base_in_code(source).unwrap_or(STATIC_DATA))
 }
 
 #[cfg(test)]

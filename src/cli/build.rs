@@ -89,7 +89,11 @@ impl Arguments {
     }
 
     pub fn run(self) -> Result<u8, Error> {
-        let assembly = self.viewing.assemble(&self.program, true)?;
+        let mut assembly = self.viewing.assemble(&self.program, true)?;
+        if matches!(self.cpu, Cpu::Native) {
+            assembly.program.settings.processor_features =
+                mipsc_native::os::processor_features().map(str::to_owned).collect();
+        }
         let request =
             Request { mode: if self.debug { Mode::Debug } else { Mode::Fast }, ..Request::for_speed(self.cpu) };
         let as_text = |text| {

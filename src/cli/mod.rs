@@ -173,8 +173,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
 /// Runs a command line, whose first word is the program's name, and gives the exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
     mipsc_native::os::prepare_process();
-    dispatch(arguments).unwrap_or_else(|error| {
-        output::tell_error(&error);
-        error.status()
+    mipsc_native::screen::with_restarts(|| {
+        dispatch(arguments.clone()).inspect_err(output::tell_error).map_err(|error| (error.status(), error.to_string()))
     })
 }

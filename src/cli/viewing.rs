@@ -6,6 +6,7 @@ use clap::Args;
 use mipsc_assemble::{Assembly, DisplayChoice, Options};
 use mipsc_core::program::{StoredPath, Viewing};
 use mipsc_native::process::tell;
+use mipsc_native::screen;
 
 use super::arguments::ProgramArguments;
 use crate::error::Error;
@@ -36,14 +37,20 @@ impl ViewingArguments {
     /// `may_be_watched` can show its picture in a terminal.
     pub fn assemble(&self, program: &ProgramArguments, may_be_watched: bool) -> Result<Assembly, Error> {
         let (mut options, screenshot) = (program.options()?, self.screenshot.clone().map(StoredPath));
-        options.settings.viewing = Viewing { may_be_watched, web: self.web, screenshot, speed: self.speed };
-        let assembly = program.assemble_with(&Options { display: self.display, ..options })?;
-        let may_hint = self.display == DisplayChoice::Auto && !assembly.program.settings.no_warnings;
+        options.settings.viewing =
+            Viewing { may_be_watched, web: self.web, likely_base: None, screenshot, speed: self.speed };
+        let display = screen::chosen_display().map_or(self.display, DisplayChoice::Given);
+        let mut assembly = program.assemble_with(&Options { display, ..options })?;
+        let likely_base = (self.display == DisplayChoice::Auto).then(|| assembly.likely_display_base()).flatten();
+        assembly.program.settings.viewing.likely_base = likely_base;
+        let may_hint = !assembly.program.settings.no_warnings;
         match (&self.screenshot, assembly.program.layout.display) {
             (Some(path), Some(_)) => files::protect_sources(path, &assembly.program.files)?,
             (Some(_), None) => return Err(Error::Usage(format!("`--screenshot` needs a display: {DISPLAY_TIP}"))),
-            (None, None) if may_hint && assembly.seems_to_draw() => {
-                tell(&format!("note: this program seems to draw, but does not say on what display: {DISPLAY_TIP}\n"));
+            (None, None) if may_hint && likely_base.is_some() => {
+                tell(&format!(
+                    "note: this program seems to draw, but does not say on what display: {DISPLAY_TIP}, or choose them on the page of `--web`\n"
+                ));
             }
             (None, _) => {}
         }

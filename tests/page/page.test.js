@@ -1,63 +1,12 @@
-// The page, in a real Chromium. MIPSC names the mipsc to test, and CHROMIUM the browser if it is not on PATH.
+// The page: its picture, its buttons, its devices and its server.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { after, before, test } from "node:test";
-import { chromium } from "playwright-core";
-
-const root = resolve(import.meta.dirname, "../..");
-const mipsc = process.env.MIPSC ?? resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/mipsc");
-const QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
-let browser;
-
-before(async () => {
-  const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  browser = await chromium.launch({ executablePath, args: QUIET });
-});
-after(() => browser.close());
-
-/** Runs a program with `--web`, and opens its page. */
-async function open(context, source, options = [], isBuilt = false) {
-  const folder = mkdtempSync(join(tmpdir(), "mipsc-page-"));
-  writeFileSync(join(folder, "p.s"), source);
-  if (isBuilt) execFileSync(mipsc, ["build", "--web", ...options, "p.s"], { cwd: folder });
-  const [command, ...words] = isBuilt ? ["./p"] : [mipsc, "run", "--web", ...options, "p.s"];
-  const child = spawn(command, words, { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
-  const address = await new Promise((found, failed) => {
-    let said = "";
-    child.stderr.on("data", (text) => {
-      said += text;
-      const match = said.match(/(http:\S+)\n/);
-      if (match) found(match[1]);
-    });
-    child.on("exit", () => failed(new Error(said)));
-  });
-  const page = await browser.newPage();
-  context.after(async () => {
-    child.kill();
-    await page.close();
-    rmSync(folder, { recursive: true });
-  });
-  await page.goto(address);
-  return { page, address, child };
-}
-
-function unitIs(page, column, row, colour) {
-  return page.waitForFunction(
-    ([x, y, wanted]) => {
-      const [red, green, blue] = document.querySelector("canvas").getContext("2d").getImageData(x, y, 1, 1).data;
-      return ((red << 16) | (green << 8) | blue) === wanted;
-    },
-    [column, row, colour],
-  );
-}
-
-const shows = (page, selector, text) => page.locator(selector, { hasText: text }).waitFor();
+import { join } from "node:path";
+import { test } from "node:test";
+import { open, root, shows, unitIs } from "./support.js";
 
 for (const isBuilt of [false, true]) {
   test(`keys move the dot, and a restart begins again (${isBuilt ? "built" : "run"})`, async (context) => {
@@ -144,4 +93,35 @@ test("only the page itself is answered", async (context) => {
   assert.equal(await status(`/${"0".repeat(32)}/`), 403);
   assert.equal(await status(address.pathname, { Host: `other.invalid:${address.port}` }), 403);
   assert.equal(await status(address.pathname, { Origin: "http://other.invalid" }), 403);
+});
+
+for (const isBuilt of [false, true]) {
+  test(`a game that states no display is given one on the page (${isBuilt ? "built" : "run"})`, async (context) => {
+    const game = "move $s0, $gp\nli $t0, 0xff8000\nsw $t0, 36($s0)\nidle: b idle\n";
+    const { page } = await open(context, game, [], isBuilt);
+    await shows(page, "#choice", "does not say what display");
+    assert.equal(await page.getByLabel("Base").inputValue(), "0x10008000");
+    await page.getByLabel("Columns").fill("8");
+    await page.getByLabel("Rows").fill("4");
+    await page.getByRole("button", { name: "Show" }).click();
+    await unitIs(page, 1, 1, 0xff8000);
+    await page.locator("#choice").waitFor({ state: "hidden" });
+  });
+}
+
+test("a restart forgets the old output, and runs what is in the file now", async (context) => {
+  const printing = (number) => `again: li $a0, ${number}\nli $v0, 1\nsyscall\nb again\n`;
+  const { page, file } = await open(context, printing(1));
+  const restart = () => page.getByRole("button", { name: "Restart" }).click();
+  await shows(page, "#console", "111");
+  writeFileSync(file, "li $a0, 2\nli $v0, 1\nsyscall\n");
+  await restart();
+  await shows(page, "#state", "Ended with status 0");
+  assert.equal(await page.locator("#console").textContent(), "2");
+  writeFileSync(file, "lli $a0, 3\n");
+  await restart();
+  await shows(page, "#report", "there is no instruction `lli`");
+  writeFileSync(file, printing(3));
+  await restart();
+  await shows(page, "#console", /^3+$/);
 });

@@ -226,6 +226,8 @@ pub struct Viewing {
     /// The picture is drawn if the output is a terminal.
     pub may_be_watched: bool,
     pub web: bool,
+    /// If the program seems to draw, the address at which it most likely does.
+    pub likely_base: Option<u32>,
     pub screenshot: Option<StoredPath>,
     /// The most instructions a second.
     pub speed: Option<u64>,
@@ -245,6 +247,8 @@ pub struct Settings {
     /// The names of the warnings that are turned off.
     pub allowed: Vec<String>,
     pub viewing: Viewing,
+    /// The optional instructions of the host that an executable was built to use.
+    pub processor_features: Vec<String>,
     /// The run stops every so often for interrupts, pictures or the speed limit. The assembler decides this.
     pub is_sliced: bool,
 }

@@ -21,7 +21,7 @@ fn cannot_start(why: &str) -> u8 {
     status::SYSTEM
 }
 
-fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
+fn run_to_end(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
     let launch = match process::environment_seed() {
         Ok(seed) => Launch { arguments, seed, ..Launch::default() },
         Err(why) => {
@@ -29,12 +29,20 @@ fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
             return status::USAGE;
         }
     };
+    let is_missing = |needed: &&String| !os::processor_features().any(|feature| feature == *needed);
+    let missing = program.settings.processor_features.iter().find(is_missing);
+    if let Some(feature) = missing {
+        tell(&format!(
+            "warning: this processor lacks {feature}, so the program is interpreted; build it without `--cpu native`\n"
+        ));
+    }
     let snapshot_file = std::env::var_os(snapshot::SNAPSHOT_VARIABLE);
     let run_once = |mut host: JournalledHost| {
         if snapshot_file.is_some() {
             host.journal.limit = snapshot::JOURNAL_LIMIT;
         }
-        let outcome = run::run_unexplained(program, &launch, host, Engine::Native(native))?;
+        let engine = if missing.is_some() { Engine::Interpreter } else { Engine::Native(native) };
+        let outcome = run::run_unexplained(program, &launch, host, engine)?;
         if let Some(file) = &snapshot_file
             && let Err(error) = std::fs::write(file, Snapshot::of(&outcome).to_bytes())
         {
@@ -46,6 +54,13 @@ fn run(program: &Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
     status
 }
 
+fn run(mut program: Program, native: &Native, arguments: Vec<Vec<u8>>) -> u8 {
+    screen::with_restarts(|| {
+        program.layout.display = screen::chosen_display().or(program.layout.display);
+        Ok(run_to_end(&program, native, arguments.clone()))
+    })
+}
+
 /// Runs an executable whose code the linker placed, given the body of its image.
 ///
 /// # Safety
@@ -54,7 +69,7 @@ pub unsafe fn run_linked(arguments: Vec<Vec<u8>>, code: &'static [u8], body: &[u
     os::prepare_process();
     let Some((program, tables)) = image::decode(body) else { return cannot_start(DAMAGED) };
     // SAFETY: this function's caller promises the same.
-    run(&program, &unsafe { Native::linked(code, tables) }, arguments)
+    run(program, &unsafe { Native::linked(code, tables) }, arguments)
 }
 
 /// Runs the program that is attached to this copy of the runner.
@@ -71,7 +86,7 @@ pub unsafe fn run_attached(arguments: Vec<Vec<u8>>) -> u8 {
     let Some(((program, tables), code)) = parts else { return cannot_start(DAMAGED) };
     // SAFETY: mipsc made the code and the tables together, for this program.
     match unsafe { Native::load(code, tables) } {
-        Ok(native) => run(&program, &native, arguments),
+        Ok(native) => run(program, &native, arguments),
         Err(error) => cannot_start(&format!("cannot make executable memory: {}", reason(&error))),
     }
 }

@@ -11,23 +11,23 @@ use crate::os::{Deferral, KeyMode};
 /// A program can poll millions of times a second, and asking the system each time would be slow.
 const ASKING_INTERVAL: Duration = Duration::from_micros(500);
 /// A held key repeats faster than a slow game reads. Keeping only this many lets the game stop when the key is let go.
-const MOST_REPEATS: usize = 4;
+pub(crate) const MOST_REPEATS: usize = 4;
 const MOST_KEYS: usize = 4096;
 const ESCAPE: u8 = 0x1b;
 
 /// Keys that were typed and not yet read.
 #[derive(Default)]
-pub struct KeyQueue(VecDeque<u8>);
+struct KeyQueue(VecDeque<u8>);
 
 impl KeyQueue {
-    pub fn push(&mut self, key: u8) {
+    fn push(&mut self, key: u8) {
         let repeats = self.0.iter().rev().take_while(|earlier| **earlier == key).count();
         if repeats < MOST_REPEATS && self.0.len() < MOST_KEYS {
             self.0.push_back(key);
         }
     }
 
-    pub fn pop(&mut self) -> Option<u8> {
+    fn pop(&mut self) -> Option<u8> {
         self.0.pop_front()
     }
 

@@ -3,6 +3,7 @@
 //! Each system's folder supplies the same few items, and the files beside this one build on them.
 
 mod cpu;
+mod features;
 mod guard;
 mod interrupt;
 mod memory;
@@ -15,6 +16,7 @@ mod thread_state;
 use std::time::Duration;
 
 pub(crate) use cpu::native_convention;
+pub use features::processor_features;
 pub(crate) use guard::{NativeStack, with_native_stack};
 pub use interrupt::{
     Deferral, check_interruption, is_terminating, wait_for_child, wait_for_child_unless, with_timeout,

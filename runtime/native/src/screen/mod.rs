@@ -15,7 +15,7 @@ use mipsc_core::explain::{self, reason};
 use mipsc_core::host::{Host, JournalledHost, Sight};
 use mipsc_core::outcome::Outcome;
 use mipsc_core::picture::Picture;
-use mipsc_core::program::Program;
+use mipsc_core::program::{Display, Program};
 use mipsc_core::status;
 use mipsc_core::stop::Stop;
 
@@ -37,15 +37,21 @@ fn choose_view(program: &Program) -> Result<Option<View>, Stop> {
     let serve = |why: &str| {
         let page =
             Page::serve(program).map_err(|error| Stop::System(format!("cannot serve the page: {}", reason(&error))))?;
+        page.introduce(program);
         tell(&format!("{why}Open {}\n", page.address));
         Ok(Some(View::Page(page)))
     };
     match display {
+        _ if let Some(page) = Page::served() => {
+            page.introduce(program);
+            Ok(Some(View::Page(page)))
+        }
         _ if viewing.web => serve(""),
         Some(display) if viewing.may_be_watched && has_terminal() => match Terminal::fitting(&display) {
             Some(terminal) => Ok(Some(View::Terminal(terminal.into()))),
             None => serve(&format!("This terminal cannot show {} x {} units. ", display.columns, display.rows)),
         },
+        None if viewing.may_be_watched && program.layout.devices.is_some() && has_terminal() => Ok(Some(View::Text)),
         _ => Ok(None),
     }
 }
@@ -63,6 +69,10 @@ fn conclude(program: &Program, viewer: Option<&Viewer>, result: &Result<Outcome,
         viewer.show(Sight::Picture(picture));
     }
     let status = process::conclude(result);
+    let has_exited = matches!(result, Ok(Outcome { stop: Stop::Exit(_), .. }));
+    if has_exited && viewer.is_some_and(Viewer::draws_in_terminal) && !program.settings.no_warnings {
+        tell("note: `--web` shows the picture on a page, where it is larger and stays\n");
+    }
     match screenshot.zip(picture).map(|(path, picture)| (path, screenshot::save(&picture, &path.0))) {
         Some((path, Err(error))) => {
             tell(&format!("error: cannot write {}: {}\n", path.0.display(), reason(&error)));
@@ -72,13 +82,13 @@ fn conclude(program: &Program, viewer: Option<&Viewer>, result: &Result<Outcome,
     }
 }
 
-/// Does `run` on this process's streams and under the program's timeout, and reports how it ended. If the
-/// page's user asks for a restart, it does that again. `explain_timeout` is called once the clock has stopped.
-/// The result is the last run's, and the exit status.
+/// Does `run` on this process's streams and under the program's timeout, and reports how it ended.
+/// `explain_timeout` is called once the clock has stopped. The result is the run's, and the exit status. A caller
+/// must be inside [`with_restarts`].
 pub fn attend<'p, E>(
     program: &'p Program,
-    mut run: impl FnMut(JournalledHost) -> Result<Result<Outcome<'p>, Stop>, E>,
-    explain_timeout: impl Fn(Outcome<'p>) -> Outcome<'p>,
+    run: impl FnOnce(JournalledHost) -> Result<Result<Outcome<'p>, Stop>, E>,
+    explain_timeout: impl FnOnce(Outcome<'p>) -> Outcome<'p>,
 ) -> Result<(Option<Outcome<'p>>, u8), E> {
     // Ctrl-C waits until the report has said where the program was, and the terminal is as it was.
     let _deferral = os::Deferral::start();
@@ -90,24 +100,42 @@ pub fn attend<'p, E>(
     if let Some(page) = page {
         page.wait_for_a_player();
     }
+    let host = match &viewer {
+        Some(viewer) => JournalledHost::standard(Rc::clone(viewer) as Rc<dyn Host>, &program.settings),
+        None => host::standard(&program.settings),
+    };
+    let result = run::within_timeout(program, || Ok(run(host))).unwrap_or_else(|stop| Ok(Err(stop)))?;
+    if page.is_some_and(Page::wants_restart) {
+        return Ok((None, status::INTERRUPTED));
+    }
+    let result = result.map(explain_timeout);
+    let status = conclude(program, viewer.as_deref(), &result);
+    if let Some(page) = page {
+        page.end(status, result.as_ref().map_or_else(explain::failure, explain::report).unwrap_or_default());
+        page.linger();
+    }
+    Ok((result.ok(), status))
+}
+
+/// The display that has been chosen on the page, which the next run is to have.
+pub fn chosen_display() -> Option<Display> {
+    Page::served()?.chosen_display()
+}
+
+/// Does a whole `command`, and does it again each time that the page asks for a restart, so that files are read
+/// afresh. A command that fails before it runs gives its report beside its status, and the page shows that.
+pub fn with_restarts(mut command: impl FnMut() -> Result<u8, (u8, String)>) -> u8 {
     loop {
-        let host = match &viewer {
-            Some(viewer) => JournalledHost::standard(Rc::clone(viewer) as Rc<dyn Host>, &program.settings),
-            None => host::standard(&program.settings),
-        };
-        let result = run::within_timeout(program, || Ok(run(host))).unwrap_or_else(|stop| Ok(Err(stop)))?;
-        if page.is_some_and(Page::restart_if_asked) {
-            continue;
+        let result = command();
+        let status = result.as_ref().map_or_else(|(status, _)| *status, |status| *status);
+        let Some(page) = Page::served() else { return status };
+        if let Err((_, report)) = result {
+            page.end(status, report);
+            page.linger();
         }
-        let result = result.map(&explain_timeout);
-        let status = conclude(program, viewer.as_deref(), &result);
-        if let Some(page) = page {
-            let report = result.as_ref().map_or_else(explain::failure, explain::report);
-            page.end(status, report.unwrap_or_default());
-            if page.linger() {
-                continue;
-            }
+        if !page.wants_restart() {
+            return status;
         }
-        return Ok((result.ok(), status));
+        page.restart();
     }
 }

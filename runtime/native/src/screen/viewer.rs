@@ -19,9 +19,13 @@ use crate::os;
 const SPEED_HINT: &str =
     "note: this program never waits, so it runs as fast as it can; `--speed mars` slows it to MARS's pace\n";
 
+const LAB_HINT: &str = "note: this program uses the Digital Lab Sim; `--web` shows its digits and its keypad\n";
+
 pub enum View {
     Terminal(RefCell<Terminal>),
-    Page(Page),
+    Page(&'static Page),
+    /// A terminal, for a program that has devices and no picture.
+    Text,
 }
 
 pub struct Viewer {
@@ -30,6 +34,7 @@ pub struct Viewer {
     timing: RefCell<Timing>,
     shown: RefCell<Option<Picture>>,
     may_hint: Cell<bool>,
+    may_mention_lab: Cell<bool>,
 }
 
 impl Viewer {
@@ -41,11 +46,22 @@ impl Viewer {
         if matches!(view, View::Terminal(_)) && program.layout.devices.is_some() {
             system.keyboard.borrow_mut().listen();
         }
-        Viewer { view, system, timing: RefCell::default(), shown: RefCell::default(), may_hint: may_hint.into() }
+        Viewer {
+            view,
+            system,
+            timing: RefCell::default(),
+            shown: RefCell::default(),
+            may_hint: may_hint.into(),
+            may_mention_lab: (!program.settings.no_warnings).into(),
+        }
     }
 
-    pub fn page(&self) -> Option<&Page> {
-        if let View::Page(page) = &self.view { Some(page) } else { None }
+    pub fn page(&self) -> Option<&'static Page> {
+        if let View::Page(page) = self.view { Some(page) } else { None }
+    }
+
+    pub fn draws_in_terminal(&self) -> bool {
+        matches!(self.view, View::Terminal(_))
     }
 
     fn show_picture(&self, picture: Picture) {
@@ -53,7 +69,7 @@ impl Viewer {
         match &self.view {
             View::Terminal(terminal) => terminal.borrow_mut().draw(&picture),
             View::Page(page) if is_new => page.show(Sight::Picture(picture.clone())),
-            View::Page(_) => {}
+            View::Page(_) | View::Text => {}
         }
         self.shown.replace(Some(picture));
         if self.timing.borrow_mut().note_picture(is_new) && self.may_hint.replace(false) {
@@ -85,13 +101,13 @@ impl Host for Viewer {
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
         if let Some(page) = self.page() {
-            page.print(bytes);
+            page.print(bytes)?;
         }
         self.system.write(stream, bytes)
     }
 
-    fn is_terminal(&self, _: Stream) -> bool {
-        true
+    fn is_terminal(&self, stream: Stream) -> bool {
+        self.page().is_some() || self.system.is_terminal(stream)
     }
 
     fn wants_picture(&self, moment: Moment) -> bool {
@@ -102,6 +118,9 @@ impl Host for Viewer {
         match (sight, self.page()) {
             (Sight::Picture(picture), _) => self.show_picture(picture),
             (sight, Some(page)) => page.show(sight),
+            (Sight::Digits(_), None) if self.may_mention_lab.replace(false) => {
+                _ = self.write(Stream::Errors, LAB_HINT.as_bytes())
+            }
             (_, None) => {}
         }
     }

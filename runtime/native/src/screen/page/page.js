@@ -1,20 +1,23 @@
 // The page of a running program. Whatever the program wrote is only ever set as text.
 
+import { Console } from "./console.js";
+
 /**
+ * @typedef {{ columns: number, rows: number, base: number, unit: [number, number] }} Display
  * @typedef {{ pitch: number, milliseconds: number, instrument: number, volume: number }} Note
- * @typedef {{ title: string, unit: [number, number] | null, run: number, is_paused: boolean, is_reading: boolean,
- *   digits: [number, number] | null, held_key: number | null, exit_status: number | null, report: string }} Status
+ * @typedef {{ title: string, display: Display | null, likely_base: number | null, run: number, is_paused: boolean,
+ *   is_reading: boolean, draft: string, digits: [number, number] | null, held_key: number | null,
+ *   exit_status: number | null, report: string }} Status
  * @typedef {{ version: number, status: Status, console: number[], console_total: number, notes: Note[],
  *   notes_total: number }} News
  */
 
-const LONGEST_CONSOLE = 65536;
 /** Pictures arrive unevenly. Keeping this many gives each refresh of the screen a new one, and adds little delay. */
 const MOST_WAITING = 2;
 /** Segments a to g of a digit, and its point. */
 const SEGMENTS = ["M3 1h6", "M10 2v6", "M10 10v6", "M3 17h6", "M2 10v6", "M2 2v6", "M3 9h6", "M12.5 17h.1"];
-/** @type {Record<string, number>} */
-const NAMED_KEYS = { Enter: 10, Backspace: 8, Escape: 27, Delete: 127 };
+/** @type {Record<string, string>} */
+const NAMED_KEYS = { Enter: "\n", Backspace: "\b", Escape: "\x1b", Delete: "\x7f" };
 /** @type {OscillatorType[]} A wave for each family of sixteen General MIDI instruments. */
 const WAVES = ["triangle", "sine", "sawtooth", "sawtooth", "square", "square", "sine", "triangle"];
 
@@ -37,8 +40,12 @@ const reading = find("reading", HTMLFormElement);
 const pause = find("pause", HTMLButtonElement);
 const restart = find("restart", HTMLButtonElement);
 const state = find("state", HTMLElement);
+const choice = find("choice", HTMLFormElement);
+const [columnsField, rowsField, baseField] = ["columns", "rows", "base"].map((id) => find(id, HTMLInputElement));
 
 let unit = [1, 1];
+/** @type {boolean | undefined} Whether the person has opened or closed the choice of a display. */
+let wantsChoice;
 let image = new ImageData(canvas.width, canvas.height);
 /** @type {AudioContext | undefined} */
 let audio;
@@ -107,15 +114,6 @@ function play({ pitch, milliseconds, instrument, volume }) {
   tone.stop(end + 0.2);
 }
 
-/** @param {string} text */
-function showOutput(text) {
-  if (!text) return;
-  // A form feed clears MARS's console.
-  output.textContent = `${output.textContent}${text}`.split("\f").at(-1)?.slice(-LONGEST_CONSOLE) ?? "";
-  output.hidden = false;
-  output.scrollTop = output.scrollHeight;
-}
-
 const segments = [0, 1].map(() => {
   const svg = "http://www.w3.org/2000/svg";
   const digit = find("digits", HTMLElement).appendChild(document.createElementNS(svg, "svg"));
@@ -134,6 +132,45 @@ const keypad = Array.from({ length: 16 }, (_, key) => {
   return button;
 });
 
+/**
+ * A program with no display is offered one if it seems to draw, or if the page would otherwise be empty.
+ * @param {Status} status
+ */
+function showChoice({ display, likely_base, digits, is_reading, report }) {
+  const isEmpty = output.hidden && !digits && !is_reading && !report;
+  const base = display?.base ?? likely_base;
+  if (choice.hidden && base !== null) baseField.value = `0x${base.toString(16)}`;
+  if (choice.hidden && display) {
+    columnsField.valueAsNumber = display.columns;
+    rowsField.valueAsNumber = display.rows;
+  }
+  find("unstated", HTMLElement).hidden = display !== null;
+  choice.hidden = !(wantsChoice ?? (!display && (likely_base !== null || isEmpty)));
+}
+
+/** @param {Status} status */
+function showReading({ is_reading, draft }) {
+  find("draft", HTMLElement).textContent = draft;
+  if (reading.hidden !== is_reading) return;
+  reading.hidden = !is_reading;
+  if (!is_reading) sendField("");
+  else if (!choice.contains(document.activeElement)) line.focus();
+}
+
+/**
+ * Sends what is in the field, and then more.
+ * @param {string} more
+ */
+function sendField(more) {
+  if (line.value + more) send("keys", line.value + more);
+  line.value = "";
+}
+
+function endInput() {
+  sendField("");
+  send("end");
+}
+
 /** @param {Status} status */
 function showStatus(status) {
   document.title = find("title", HTMLElement).textContent = status.title;
@@ -144,13 +181,11 @@ function showStatus(status) {
   pause.disabled = hasEnded;
   const report = find("report", HTMLElement);
   [report.textContent, report.hidden] = [status.report, !status.report];
-  find("stage", HTMLElement).hidden = !status.unit;
-  unit = status.unit ?? unit;
+  find("stage", HTMLElement).hidden = !status.display;
+  unit = status.display?.unit ?? unit;
   shapePicture();
-  if (reading.hidden === status.is_reading) {
-    reading.hidden = !status.is_reading;
-    if (status.is_reading) line.focus();
-  }
+  showChoice(status);
+  showReading(status);
   find("lab", HTMLElement).hidden = !status.digits;
   for (const [side, bits] of (status.digits ?? []).entries()) {
     for (const [bit, segment] of segments[side].entries()) segment.classList.toggle("lit", Boolean((bits >> bit) & 1));
@@ -159,12 +194,12 @@ function showStatus(status) {
 }
 
 async function followNews() {
-  const decoder = new TextDecoder();
+  let printer = new Console(output);
   for (let [version, printed, played, run] = [0, 0, 0, 0]; ; ) {
     /** @type {News} */
     const news = await (await fetch(`news/${version}/${printed}/${played}`)).json();
-    if (news.status.run !== run) output.textContent = "";
-    showOutput(decoder.decode(Uint8Array.from(news.console), { stream: true }));
+    if (news.status.run !== run) printer = new Console(output);
+    printer.write(news.console);
     // Notes from before the page was opened are stale.
     if (version > 0) news.notes.forEach(play);
     showStatus(news.status);
@@ -173,21 +208,53 @@ async function followNews() {
 }
 
 document.addEventListener("keydown", (event) => {
-  const code = event.key.length === 1 ? event.key.charCodeAt(0) : NAMED_KEYS[event.key];
+  if (event.target instanceof Node && choice.contains(event.target)) return;
+  if (event.ctrlKey && event.key === "d" && !reading.hidden) {
+    event.preventDefault();
+    return endInput();
+  }
+  const key = [...event.key].length === 1 ? event.key : NAMED_KEYS[event.key];
   const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey;
   const pressesButton = event.target instanceof HTMLButtonElement && [" ", "Enter"].includes(event.key);
-  if (code === undefined || isShortcut || pressesButton || event.target === line) return;
+  if (key === undefined || isShortcut || pressesButton) return;
+  // The field edits the line, apart from what was typed before it appeared.
+  if (!reading.hidden && (key !== "\b" || line.value)) return line.focus();
   event.preventDefault();
-  send("keys", Uint8Array.of(code));
+  send(event.repeat ? "repeat" : "keys", key);
+});
+// A field would make one line of several.
+document.addEventListener("paste", (event) => {
+  const text = event.clipboardData?.getData("text").replace(/\r\n?/g, "\n") ?? "";
+  if (event.target instanceof Node && choice.contains(event.target)) return;
+  if (event.target === line && !text.includes("\n")) return;
+  event.preventDefault();
+  const after = line.value.slice(line.selectionEnd ?? 0);
+  line.value = line.value.slice(0, line.selectionStart ?? 0);
+  sendField(text + after);
 });
 // A button that kept the focus after a click would take the game's space bar.
 document.addEventListener("mousedown", (event) => event.target instanceof HTMLButtonElement && event.preventDefault());
 reading.addEventListener("submit", (event) => {
   event.preventDefault();
-  send("line", line.value);
-  line.value = "";
+  sendField("\n");
+});
+find("end", HTMLElement).addEventListener("click", endInput);
+find("choose", HTMLElement).addEventListener("click", () => {
+  wantsChoice = Boolean(choice.hidden);
+  choice.hidden = !wantsChoice;
+});
+choice.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const size = { columns: columnsField.valueAsNumber, rows: rowsField.valueAsNumber };
+  send("display", JSON.stringify({ ...size, base: Number(baseField.value), unit: [1, 1] }));
+  wantsChoice = false;
+  choice.hidden = true;
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 });
 pause.addEventListener("click", () => send("pause"));
-restart.addEventListener("click", () => send("restart"));
+restart.addEventListener("click", () => {
+  line.value = "";
+  send("restart");
+});
 
 Promise.all([followPictures(), followNews()]).catch(showGone);

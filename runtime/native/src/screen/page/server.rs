@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mipsc_core::host::{Host, Note};
+use mipsc_core::program::Display;
 use oxhttp::Server;
 use oxhttp::model::header::{
     CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, ORIGIN, X_CONTENT_TYPE_OPTIONS,
@@ -20,7 +21,7 @@ use crate::host::System;
 
 /// How long an answer waits for news. The page's next request is then the sign that it is still open.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
-const LONGEST_BODY: u64 = 1 << 16;
+const LONGEST_BODY: u64 = 4 << 20;
 const MOST_CONNECTIONS: usize = 64;
 const PORTS: std::ops::Range<u64> = 20_000..30_000;
 const PORT_TRIES: usize = 20;
@@ -82,6 +83,7 @@ impl Site {
             ("GET", [""]) => respond(StatusCode::OK, "text/html; charset=utf-8", include_str!("index.html")),
             ("GET", ["page.css"]) => respond(StatusCode::OK, "text/css", include_str!("page.css")),
             ("GET", ["page.js"]) => respond(StatusCode::OK, "text/javascript", include_str!("page.js")),
+            ("GET", ["console.js"]) => respond(StatusCode::OK, "text/javascript", include_str!("console.js")),
             ("GET", ["picture", seen]) => self.picture(number(seen)),
             ("GET", ["news", version, console, notes]) => self.news(number(version), number(console), number(notes)),
             ("POST", [action]) => {
@@ -120,11 +122,18 @@ impl Site {
 
     fn act(&self, action: &str, body: &[u8]) -> Response<Body> {
         match (action, body) {
-            ("keys", keys) => self.shared.change(|state| keys.iter().for_each(|key| state.keys.push(*key))),
-            ("line", line) => self.shared.publish(|state| {
-                state.input.extend(line.iter().chain(b"\n"));
-                state.console.extend(&[line, b"\n"].concat());
-            }),
+            ("keys", keys) => self.shared.change(|state| state.typing.push(&String::from_utf8_lossy(keys))),
+            ("repeat", key) => self.shared.change(|state| state.typing.repeat(&String::from_utf8_lossy(key))),
+            ("end", _) => self.shared.change(|state| state.has_input_ended = true),
+            ("display", settings) => {
+                let Some(display) = serde_json::from_slice(settings).ok().filter(Display::is_possible) else {
+                    return plain(StatusCode::BAD_REQUEST);
+                };
+                self.shared.change(|state| {
+                    state.chosen_display = Some(display);
+                    state.wants_restart = true;
+                });
+            }
             ("keypad", &[key @ 0..16]) => {
                 self.shared.publish(|state| {
                     state.status.held_key = Some(key).filter(|key| state.status.held_key != Some(*key))

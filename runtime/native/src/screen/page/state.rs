@@ -5,9 +5,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use mipsc_core::host::Note;
+use mipsc_core::program::Display;
 use serde::Serialize;
 
-use crate::keyboard::KeyQueue;
+use super::typing::Typing;
 
 /// The latest items of a sequence that only grows.
 pub struct Recent<T, const MOST: usize> {
@@ -29,6 +30,10 @@ impl<T: Copy, const MOST: usize> Recent<T, MOST> {
         self.total += items.len();
     }
 
+    pub fn clear(&mut self) {
+        self.items.clear();
+    }
+
     /// Those that are still kept, after the first `seen` that there ever were.
     pub fn after(&self, seen: usize) -> impl Iterator<Item = T> {
         self.items.iter().copied().skip(self.items.len().saturating_sub(self.total.saturating_sub(seen)))
@@ -39,13 +44,16 @@ impl<T: Copy, const MOST: usize> Recent<T, MOST> {
 #[derive(Clone, Default, Serialize)]
 pub struct Status {
     pub title: String,
-    /// The width and the height of one unit, if there is a display.
-    pub unit: Option<[u32; 2]>,
+    pub display: Option<Display>,
+    /// If the program seems to draw, the address at which it most likely does.
+    pub likely_base: Option<u32>,
     /// How many restarts there have been.
     pub run: u32,
     pub is_paused: bool,
     /// A service is waiting for a line.
     pub is_reading: bool,
+    /// What has been typed of that line outside its field.
+    pub draft: String,
     /// The Digital Lab Sim's left and right digit, once the program has used that device.
     pub digits: Option<[u8; 2]>,
     pub held_key: Option<u8>,
@@ -64,9 +72,13 @@ pub struct State {
     /// The columns and the rows as two 16-bit numbers, and then the colours.
     pub picture: Arc<[u8]>,
     pub picture_number: usize,
-    pub keys: KeyQueue,
-    /// Lines from the page, and whatever comes on standard input.
+    pub typing: Typing,
+    /// The line from the page that is being read, and whatever comes on standard input.
     pub input: VecDeque<u8>,
+    /// Nothing will follow what is in those two.
+    pub has_input_ended: bool,
+    /// The display that the person has asked for, in place of the program's own.
+    pub chosen_display: Option<Display>,
     pub wants_restart: bool,
     /// When a page last asked for anything.
     pub last_contact: Option<Instant>,
