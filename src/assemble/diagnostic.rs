@@ -12,6 +12,7 @@ use crate::source::{Sources, Span, Via};
 /// How much of a long line is shown on each side of the caret.
 const CONTEXT: usize = 200;
 const MOST_NOTES: usize = 8;
+const REMARK_TIP: &str = "if this is a comment, start it with `#`: a `;` only separates two statements";
 
 /// An error or a warning about a source file. It displays with its source line and carets.
 #[derive(Clone, Debug, Serialize)]
@@ -25,11 +26,14 @@ pub struct Diagnostic {
     /// The name that is not defined, if that is what is wrong.
     #[serde(skip)]
     undefined: Option<String>,
+    /// Whether it says that the dialect's simulator would not accept the program.
+    #[serde(skip)]
+    is_refusal: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
 struct Note {
-    message: &'static str,
+    message: String,
     #[serde(flatten)]
     location: Location,
 }
@@ -74,7 +78,42 @@ impl Location {
     }
 }
 
+/// Whether a `;` starts the text at `span`, or comes before it on its line and outside quotes.
+fn follows_semicolon(sources: &Sources, span: Span) -> bool {
+    let file = sources.file(span);
+    let before = &file.text[file.line_at(span.start).1 as usize..span.start as usize];
+    sources.text(span).starts_with(';')
+        || before.replace("';'", "").split('"').step_by(2).any(|code| code.contains(';'))
+}
+
 impl Diagnostic {
+    /// The warning that each of these simulators has its objection to the program.
+    pub(crate) fn of_objections(objections: Vec<(&str, Diagnostic)>) -> Diagnostic {
+        let mut notes = Vec::new();
+        let mut unplaced = Vec::new();
+        for (simulator, objection) in objections {
+            let message = if objection.is_refusal {
+                objection.message
+            } else {
+                format!("for {simulator}, {}", objection.message)
+            };
+            match objection.location {
+                Some(location) => notes.push(Note { message, location }),
+                None => unplaced.push(message),
+            }
+        }
+        unplaced.push("`mipsc check --dialect NAME` lists all that one simulator would refuse".to_owned());
+        Diagnostic {
+            severity: "warning",
+            message: "none of MARS, SPIM and mipsy would accept the whole of this program".to_owned(),
+            location: None,
+            tip: Some(unplaced.join("\n")),
+            notes,
+            undefined: None,
+            is_refusal: true,
+        }
+    }
+
     pub(crate) fn new(sources: &Sources, span: Option<Span>, problem: &Problem) -> Diagnostic {
         let span = span.map(|span| sources.visible(span)).filter(|span| !sources.file(*span).is_startup);
         let outward = |(_, span): &(Via, Span)| sources.site_of(*span).map(|(via, site)| (via, sources.visible(site)));
@@ -88,18 +127,20 @@ impl Diagnostic {
             notes.drain(MOST_NOTES - 1..notes.len() - 1);
         }
         notes.extend(problem.related().map(|(message, span)| (message, sources.visible(span))));
+        let is_in_remark = !problem.is_warning() && span.is_some_and(|span| follows_semicolon(sources, span));
         Diagnostic {
             severity: if problem.is_warning() { "warning" } else { "error" },
             message: problem.message(),
             location: span.map(|span| Location::new(sources, span)),
-            tip: problem.tip(),
+            tip: if is_in_remark { Some(REMARK_TIP.to_owned()) } else { problem.tip() },
+            is_refusal: matches!(problem, Problem::Refused { .. }),
             undefined: match problem {
                 Problem::Undefined { name, .. } | Problem::NotInLibrary(name) => Some(name.clone()),
                 _ => None,
             },
             notes: notes
                 .into_iter()
-                .map(|(message, span)| Note { message, location: Location::new(sources, span) })
+                .map(|(message, span)| Note { message: message.to_owned(), location: Location::new(sources, span) })
                 .collect(),
         }
     }
@@ -127,7 +168,7 @@ impl Diagnostic {
             main = main.element(Level::HELP.with_name("tip").message(tip));
         }
         let notes =
-            self.notes.iter().map(|note| Level::NOTE.secondary_title(note.message).element(note.location.snippet()));
+            self.notes.iter().map(|note| Level::NOTE.secondary_title(&note.message).element(note.location.snippet()));
         let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() };
         renderer.render(&[main].into_iter().chain(notes).collect::<Vec<Group>>())
     }
@@ -138,6 +179,11 @@ impl Diagnostic {
 /// A diagnostic as a terminal shows it.
 pub fn render(diagnostic: &Diagnostic, in_colour: bool) -> String {
     diagnostic.render(in_colour)
+}
+
+/// Whether a diagnostic says that a simulator would not accept what mipsc does.
+pub fn is_refusal(diagnostic: &Diagnostic) -> bool {
+    diagnostic.is_refusal
 }
 
 /// The name that a diagnostic says is not defined.

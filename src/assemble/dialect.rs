@@ -45,6 +45,26 @@ pub enum Startup {
     Catch,
 }
 
+/// Which of the values that `main` may return are its exit status. Any other gives 0.
+pub enum Status {
+    Unless(Vec<u32>),
+    OnlyOf(Vec<u32>),
+}
+
+impl Status {
+    pub const ANY: Status = Status::Unless(Vec::new());
+
+    /// The source that puts the status in `$a0`.
+    fn source(&self) -> String {
+        let (usual, values, special) = match self {
+            Status::Unless(values) => ("$v0", values, "$zero"),
+            Status::OnlyOf(values) => ("$zero", values, "$v0"),
+        };
+        let test = |value: &u32| format!("\n li $k0, {value}\n xor $k0, $k0, $v0\n movz $a0, {special}, $k0");
+        format!("move $a0, {usual}{}", values.iter().map(test).collect::<String>())
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Syntax {
     pub simulator: Simulator,
@@ -216,7 +236,7 @@ impl Syntax {
 impl Startup {
     /// The source of the start-up code that calls `entry`. If `has_hooks`, a C program has
     /// constructors or exit handlers, which the C library runs.
-    pub fn source(self, entry: &str, delay_slots: bool, has_hooks: bool) -> String {
+    pub fn source(self, entry: &str, delay_slots: bool, has_hooks: bool, status: &Status) -> String {
         let arguments = "lw $a0, 0($sp)\n addiu $a1, $sp, 4\n addiu $a2, $a1, 4\n sll $v0, $a0, 2\n addu $a2, $a2, $v0";
         let exit_with_result = "move $a0, $v0\n li $v0, 17\n syscall";
         let slot = if delay_slots { "nop" } else { "" };
@@ -229,7 +249,9 @@ impl Startup {
                 "{arguments}\n {room}\n jal .libc.start.up\n nop\n jal {entry}\n nop\n move $a0, $v0\n jal .libc.exit\n nop"
             ),
             Startup::C => format!("{arguments}\n {room}\n jal {entry}\n nop\n {exit_with_result}"),
-            Startup::Mipsy => format!(".ktext\n la $k0, {entry}\n jalr $k0\n {slot}\n {exit_with_result}"),
+            Startup::Mipsy => {
+                format!(".ktext\n la $k0, {entry}\n jalr $k0\n {slot}\n {}\n li $v0, 17\n syscall", status.source())
+            }
             Startup::Catch => format!(".ktext\n la $at, {entry}\n jalr $at\n {slot}\n li $v0, 10\n syscall"),
         }
     }

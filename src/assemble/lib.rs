@@ -10,6 +10,7 @@
 //! | `detect` | Chooses a simulator, if the user named none |
 //! | `compiled` | Does for the output of gcc and clang what the GNU assembler and a linker would |
 //! | `library` | Adds the C functions that the program uses and does not define |
+//! | `strict` | Warns of what a named dialect takes and its simulator would not |
 //! | `layout` | Gives everything an address, and has `expand` turn each instruction into words |
 
 mod compiled;
@@ -36,19 +37,21 @@ mod problem;
 mod read;
 mod source;
 mod statement;
+mod strict;
 mod top_memory;
 
 use std::path::Path;
 
 use mipsc_core::program::Program;
 
-pub use diagnostic::{Diagnostic, render, replace_tip, undefined_name};
+pub use diagnostic::{Diagnostic, is_refusal, render, replace_tip, undefined_name};
 pub use display::display_base;
 pub use editing::{Occurrence, Part, forms_of, lines_of, occurrences, operations};
 pub use options::{DIALECT_NAMES, Dialect, DisplayChoice, MemoryLayout, Options, dialect_named};
 pub use outline::Outline;
 pub use read::{Includer, tidy};
 pub use source::Source;
+pub use strict::without_a_simulator;
 
 use compiled::Origin;
 use dialect::{Startup, Syntax};
@@ -75,9 +78,10 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    /// Whether the program looks as if it draws on a bitmap display.
-    pub fn seems_to_draw(&self) -> bool {
-        self.sources.files.iter().any(|file| !file.is_startup && display::seems_to_draw(&file.text))
+    /// If a hand-written program looks as if it draws on a bitmap display, the address at which it most likely does.
+    pub fn likely_display_base(&self) -> Option<u32> {
+        let mut own = self.sources.files.iter().filter(|file| !file.is_startup && !self.program.is_compiled);
+        own.find_map(|file| display::likely_base(&file.text))
     }
 
     /// The lines of one of the program's files.
@@ -88,6 +92,15 @@ impl Assembly {
 }
 
 fn diagnostics(sources: &Sources, mut problems: Problems) -> Vec<Diagnostic> {
+    // Every line of a C program is an error, and none of those says what is wrong.
+    let errors = problems.found.iter().filter(|(_, problem)| !problem.is_warning());
+    let is_c = |name: &&String| {
+        name.rsplit_once('.')
+            .is_some_and(|(_, extension)| ["c", "cc", "cpp", "cxx"].contains(&&*extension.to_lowercase()))
+    };
+    if let Some(name) = errors.filter_map(|(span, _)| Some(&sources.file((*span)?).name)).find(is_c) {
+        return vec![Diagnostic::new(sources, None, &Problem::NotCompiled(name.clone()))];
+    }
     problems.found.sort_by_key(|(span, _)| {
         span.map(|span| sources.visible(span)).map_or((u32::MAX, 0), |span| (span.file, span.start))
     });
@@ -96,7 +109,7 @@ fn diagnostics(sources: &Sources, mut problems: Problems) -> Vec<Diagnostic> {
 
 /// The tokens of the start-up code and of the C library. Either may be empty.
 fn read_supplied(plan: &Plan, reader: &mut Preprocessor) -> [Vec<Token>; 2] {
-    let startup = plan.startup.source(&plan.entry, plan.delay_slots, plan.has_hooks);
+    let startup = plan.startup.source(&plan.entry, plan.delay_slots, plan.has_hooks, &plan.status);
     let library = if plan.links_library() { library::source(&plan.wanted, plan.has_hooks) } else { String::new() };
     [("start-up code", startup), (LIBRARY_NAME, library)].map(|(name, source)| {
         let tokens = (!source.is_empty()).then(|| reader.unit(Path::new(name), source.as_bytes(), true).ok());

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use mipsc_core::dialect::Simulator;
 
 use crate::compiled::{self, Origin};
-use crate::dialect::{MARS, Startup, Syntax};
+use crate::dialect::{MARS, Startup, Status, Syntax};
 use crate::options::Options;
 use crate::problem::{Problem, Problems};
 use crate::read::{Preprocessor, Token};
@@ -24,6 +24,7 @@ pub struct Plan {
     /// Whether the program was taken for MARS's with nothing to rule SPIM out.
     pub could_be_spims: bool,
     pub startup: Startup,
+    pub status: Status,
     /// The label that start-up code calls, or that the program may start at.
     pub entry: String,
     /// Whether it starts there even though no option says so.
@@ -65,6 +66,7 @@ impl Plan {
             origins: vec![Origin::Hand; files.len()],
             could_be_spims: false,
             startup: Startup::C,
+            status: Status::ANY,
             entry: String::new(),
             prefers_label: false,
             delay_slots: options.delay_slots,
@@ -110,6 +112,7 @@ impl Plan {
             let detection = detect::detect(&units, sources, mars_directive);
             (self.syntax, self.reason) = (Syntax::union(detection.simulator), detection.reason);
             (self.prefers_label, self.could_be_spims) = (detection.starts_at_main, detection.could_be_spims);
+            self.status = detection.status;
             let needs_catch =
                 self.syntax.startup == Startup::None && detection.returns_from_main && options.entry.is_none();
             self.startup = if needs_catch { Startup::Catch } else { self.syntax.startup };

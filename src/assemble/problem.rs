@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use mipsc_core::dialect::Simulator;
 use mipsc_core::isa::Reg;
+use mipsc_core::program::printable;
 
 use crate::encoding::look_alike;
 use crate::limits;
 use crate::source::Span;
+use crate::strict::title;
 
 #[derive(Clone, PartialEq, Debug)]
 pub enum Problem {
@@ -41,6 +43,13 @@ pub enum Problem {
         what: String,
         simulator: Simulator,
     },
+    /// A warning: the dialect takes this, and its simulator would not.
+    Refused {
+        what: String,
+        simulator: Simulator,
+    },
+    /// This file is a C program.
+    NotCompiled(String),
     UnknownMnemonic {
         name: String,
         near: Vec<String>,
@@ -149,11 +158,36 @@ fn did_you_mean(near: &[String]) -> Option<String> {
     (!near.is_empty()).then(|| format!("did you mean `{}`?", near.join("` or `")))
 }
 
+const MIPS64_TIP: &str = "the program seems to be for a simulator of MIPS64, such as WinMIPS64 or EduMIPS64";
+
+/// Whether a mnemonic is one of those for doublewords, or the `halt` of the simulators that have them.
+fn is_of_mips64(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let stem = name.trim_end_matches("32").trim_end_matches(['i', 'u', 'v']);
+    ["dadd", "dsub", "dmul", "dmult", "dsll", "dsrl", "dsra", "dmfc1", "dmtc1", "halt"].contains(&stem)
+        || ["ddiv", "ddivu", "lwu"].contains(&&*name)
+}
+
+fn is_register_of_mips64(name: &str) -> bool {
+    name.strip_prefix(['r', 'R']).is_some_and(|number| number.parse().is_ok_and(|number: u8| number < 32))
+}
+
+/// The tip for what looks like a hexadecimal number without its prefix. A short word such as `face` does not.
+fn hexadecimal_tip(text: &str) -> Option<String> {
+    let digits = text.strip_suffix(['h', 'H']).unwrap_or(text);
+    let is_word = digits.len() < 6
+        && !digits.contains(|part: char| part.is_ascii_digit())
+        && !digits.eq_ignore_ascii_case("ffff");
+    let is_hexadecimal = u32::from_str_radix(digits, 16).is_ok() && !is_word;
+    is_hexadecimal.then(|| format!("a hexadecimal number starts with `0x`, as in `0x{digits}`"))
+}
+
 impl Problem {
     pub fn is_warning(&self) -> bool {
         matches!(
             self,
             Problem::IgnoredDirective { .. }
+                | Problem::Refused { .. }
                 | Problem::IgnoredWord(_)
                 | Problem::Unresolved(_)
                 | Problem::SeveralWords(_)
@@ -203,6 +237,11 @@ impl Problem {
                 )
             }
             Problem::Foreign { what, simulator } => format!("the {simulator} dialect does not have {what}"),
+            Problem::Refused { what, simulator } => format!("{} itself would not accept {what}", title(*simulator)),
+            Problem::NotCompiled(name) => format!("{} is C or C++, and mipsc takes assembly", printable(name)),
+            Problem::UnknownMnemonic { name, .. } if is_of_mips64(name) => {
+                format!("`{name}` is an instruction of MIPS64, and mipsc runs MIPS32")
+            }
             Problem::UnknownMnemonic { name, .. } => format!("there is no instruction `{name}`"),
             Problem::UnknownRegister { name, .. } => format!("there is no register `{name}`"),
             Problem::Undefined { name, .. } => format!("`{name}` is not defined"),
@@ -263,6 +302,18 @@ impl Problem {
             Problem::Expected { found, .. } if found == "/" => "comments start with `#`".into(),
             Problem::BadCharacter => "a string takes double quotes".into(),
             Problem::Foreign { .. } => "without `--dialect`, the syntax of all three simulators is accepted".into(),
+            Problem::NotCompiled(name) => {
+                format!(
+                    "compile it first, with `mipsel-linux-gnu-gcc -O2 -S {}`, and name the .s file",
+                    printable(name)
+                )
+            }
+            Problem::UnknownMnemonic { name, .. } if is_of_mips64(name) => MIPS64_TIP.into(),
+            Problem::UnknownRegister { name, .. } | Problem::Undefined { name, .. } if is_register_of_mips64(name) => {
+                format!("a register starts with `$`. With names such as `{name}`, {MIPS64_TIP}")
+            }
+            Problem::BadNumber(text) => hexadecimal_tip(text)?,
+            Problem::Undefined { name, near } if near.is_empty() => hexadecimal_tip(name)?,
             Problem::UnknownMnemonic { near, stands_alone: true, name } if near.is_empty() => {
                 format!("a label needs a colon: `{name}:`")
             }

@@ -8,6 +8,7 @@ use crate::encoding;
 pub const LIBRARY_NAME: &str = "C library";
 
 /// A file that the user named.
+#[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
     pub bytes: Vec<u8>,

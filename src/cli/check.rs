@@ -1,5 +1,7 @@
 //! `mipsc check`: assembles, looks for mistakes, and only reports.
 
+use std::path::Path;
+
 use clap::Args;
 use serde::Serialize;
 
@@ -8,7 +10,7 @@ use super::format::Format;
 use crate::error::Error;
 use crate::tools::{lint, report};
 use crate::{load, output};
-use mipsc_assemble::Diagnostic;
+use mipsc_assemble::{Assembly, Diagnostic, Options};
 use mipsc_native::process::tell;
 use serde_json::Value;
 
@@ -36,14 +38,28 @@ enum Entry {
     OfAnalysis(Value),
 }
 
+/// Assembles the program. If it is hand-written and has no named dialect, this also asks whether any one simulator would.
+fn assemble(program: &ProgramArguments, options: &Options) -> Result<Assembly, Error> {
+    let sources: Vec<_> = program.sources.iter().map(|path| load::source(path)).collect::<Result<_, _>>()?;
+    let mut assembly = load::assemble_sources(sources.clone(), options)?;
+    if !assembly.program.faithful && !assembly.program.is_compiled {
+        let handler = options.exception_file.as_deref().map(load::source).transpose()?;
+        let sources: Vec<_> = handler.into_iter().chain(sources).collect();
+        let mut include = |path: &Path| load::include(&options.settings.files, path);
+        assembly.warnings.extend(mipsc_assemble::without_a_simulator(&sources, options, &mut include));
+    }
+    Ok(assembly)
+}
+
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
+        let options = self.program.options()?;
         if self.format == Format::Text {
-            let assembly = self.program.assemble()?;
+            let assembly = assemble(&self.program, &options)?;
+            output::tell_diagnostics(if options.settings.no_warnings { &[] } else { &assembly.warnings });
             lint::warnings(&assembly).iter().for_each(|warning| tell(&warning.text(&assembly.program)));
             return Ok(0);
         }
-        let options = self.program.options()?;
         let as_json = |diagnostics: &[Diagnostic]| -> Vec<Entry> {
             diagnostics
                 .iter()
@@ -52,7 +68,7 @@ impl Arguments {
                 .map(Entry::OfAssembler)
                 .collect()
         };
-        let (dialect, diagnostics) = match load::assemble_files(&self.program.sources, &options) {
+        let (dialect, diagnostics) = match assemble(&self.program, &options) {
             Ok(assembly) => {
                 let mut diagnostics = as_json(&assembly.warnings);
                 diagnostics.extend(lint::warnings_as_json(&assembly).into_iter().map(Entry::OfAnalysis));

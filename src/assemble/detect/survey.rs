@@ -70,37 +70,58 @@ impl<'a, 's> Survey<'a, 's> {
         }
     }
 
-    fn target(&self, operands: &[Operand]) -> Option<usize> {
+    pub fn target(&self, operands: &[Operand]) -> Option<usize> {
         let Form::Value(value) = &operands.last()?.form else { return None };
         self.labels.get(&value.name()?).copied()
     }
 
-    /// The service that the `syscall` at `position` asks for, if the lines just above it say.
-    fn service(&self, position: usize) -> Option<u32> {
-        let sets_v0 =
-            |(_, operands): &&(&str, &[Operand])| operands.first().and_then(Operand::register) == Some(Reg::V0);
-        let (mnemonic, operands) = self.instructions[..position].iter().rev().take(LOOK_BACK).find(sets_v0)?;
-        match (*mnemonic, &operands[1..]) {
+    /// The constant that the instruction at `position` loads, if that is what it does.
+    pub fn constant(&self, position: usize) -> Option<u32> {
+        let (mnemonic, operands) = self.instructions[position];
+        match (mnemonic, operands.get(1..)?) {
+            ("move", [Operand { form: Form::Register(Reg::ZERO), .. }]) => Some(0),
             ("li" | "la", [Operand { form: Form::Value(value), .. }])
             | (
                 "add" | "addi" | "addu" | "addiu" | "or" | "ori",
                 [Operand { form: Form::Register(Reg::ZERO), .. }, Operand { form: Form::Value(value), .. }],
-            ) => u32::try_from(self.number(value)?).ok(),
+            ) => Some(self.number(value)? as u32),
             _ => None,
         }
     }
 
-    /// Whether the last thing before `position` to concern `$v0` is a `syscall`.
-    pub fn follows_service(&self, position: usize) -> bool {
-        let concerns_v0 = |(mnemonic, operands): &&(&str, &[Operand])| {
-            *mnemonic == "syscall" || operands.first().and_then(Operand::register) == Some(Reg::V0)
-        };
-        self.instructions[..position]
-            .iter()
-            .rev()
-            .take(LOOK_BACK)
-            .find(concerns_v0)
-            .is_some_and(|last| last.0 == "syscall")
+    /// The service that the `syscall` at `position` asks for, if the lines just above it say.
+    pub fn service(&self, position: usize) -> Option<u32> {
+        let sets_v0 =
+            |earlier: &usize| self.instructions[*earlier].1.first().and_then(Operand::register) == Some(Reg::V0);
+        self.constant((0..position).rev().take(LOOK_BACK).find(sets_v0)?)
+    }
+
+    /// Whether the instruction after the one at `position` can run next, or after a call.
+    pub fn goes_on(&self, position: usize) -> bool {
+        match self.instructions[position].0 {
+            "syscall" => !matches!(self.service(position), Some(services::EXIT | services::EXIT_WITH_STATUS)),
+            mnemonic => !matches!(mnemonic, "j" | "jr" | "b"),
+        }
+    }
+
+    /// Whether the program's first instruction leads to `main`. It does not if that would take a return from a routine
+    /// which only ever ends the program.
+    pub fn leads_to(&self, main: usize, from_first: &Walk) -> bool {
+        let last = main.checked_sub(1).map(|last| self.instructions[last]);
+        let callee = last.filter(|(mnemonic, _)| *mnemonic == "jal").and_then(|(_, operands)| self.target(operands));
+        let is_dead_end = callee.map(|callee| self.walk(callee)).is_some_and(|walk| {
+            let mut reached = walk.reached.iter().filter_map(|position| self.instructions.get(*position));
+            !reached.any(|(mnemonic, _)| *mnemonic == "jr") && !walk.runs_off_the_end
+        });
+        let is_target = || self.instructions.iter().any(|(_, operands)| self.target(operands) == Some(main));
+        from_first.reached.contains(&main) && (!is_dead_end || is_target())
+    }
+
+    /// Whether the program reads a line without ever giving its length, which is 0 in MARS and large in SPIM.
+    pub fn leaves_length_unset(&self) -> bool {
+        let mut operands = self.instructions.iter().flat_map(|(_, operands)| *operands);
+        self.services().any(|number| number == services::READ_STRING)
+            && !operands.any(|operand| operand.mentions(Reg::A1))
     }
 
     /// The services that the program asks for, where that is plain to see.
@@ -131,9 +152,7 @@ impl<'a, 's> Survey<'a, 's> {
                 }
                 _ => {}
             }
-            let exits = mnemonic == "syscall"
-                && matches!(self.service(position), Some(services::EXIT | services::EXIT_WITH_STATUS));
-            let goes_on = !exits && !matches!(mnemonic, "j" | "jr" | "b");
+            let goes_on = self.goes_on(position);
             // Falling into another routine mostly means that a call before it never returns.
             if goes_on && !self.routines.contains(&(position + 1)) {
                 pending.push(position + 1);

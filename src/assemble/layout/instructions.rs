@@ -8,6 +8,7 @@ use crate::expand::{self, Arg, Expanded, Nature, Value};
 use crate::problem::Problem;
 use crate::source::Span;
 use crate::statement::{Expression, Form, Operand, Role};
+use crate::strict::forms;
 use crate::{limits, mnemonics};
 
 /// Stands where an instruction uses a label that is not defined. It decodes as nothing, so running it is a fault.
@@ -108,6 +109,8 @@ impl<'a> Layouter<'a> {
         }
         self.align(4);
         let (mut args, mut natures, mut may_change, mut is_broken) = (Vec::new(), Vec::new(), false, false);
+        let is_strict = !self.syntax.is_union && self.unit.role != Role::Startup;
+        let mut kinds = Vec::new();
         for (index, operand) in operands.iter().enumerate() {
             let value = expression_of(operand).map(|expression| self.value(expression, operand.span, self.position));
             is_broken |= matches!(value, Some(None));
@@ -129,6 +132,7 @@ impl<'a> Layouter<'a> {
             }
             natures.push(value.map(|value| value.nature));
             args.push(arg(operand, value));
+            kinds.extend(is_strict.then(|| forms::kind(arg(operand, value), operand, has_label)));
         }
         let address = self.cursor() as u32;
         let Expanded { words, purpose, problem } = match () {
@@ -140,6 +144,15 @@ impl<'a> Layouter<'a> {
         };
         if let Some(problem) = problem.filter(|problem| !may_change || *problem != Problem::TargetOutOfReach) {
             return self.report(problem, span, operands);
+        }
+        let simulator = self.syntax.simulator;
+        let is_own = || mnemonics::mnemonic(mnemonic).is_some_and(|(_, owners)| self.syntax.accepts(owners));
+        if is_strict
+            && !is_broken
+            && is_own()
+            && let Some(what) = forms::objection(simulator, mnemonic, &kinds)
+        {
+            self.report(Problem::Refused { what, simulator }, span, operands);
         }
         if self.macros_warn && words.len() > 1 && !self.far.contains(&self.position.statement) {
             self.report(Problem::SeveralWords(words.len()), span, operands);

@@ -6,6 +6,8 @@
 mod expression;
 mod literal;
 
+use std::ops::Range;
+
 use mipsc_core::isa::Reg;
 
 use crate::dialect::{MARS, MIPSY, SPIM, Syntax};
@@ -15,6 +17,7 @@ use crate::problem::{Problem, Problems, near_matches, unknown_register};
 use crate::read::{Kind, Token};
 use crate::source::{Sources, Span};
 use crate::statement::{Body, Expression, Form, Item, Name, Operand, Statement};
+use crate::strict::spelling::Checker;
 
 /// The statement is wrong, and that has been reported.
 struct Failed;
@@ -27,6 +30,9 @@ struct Parser<'s, 'a> {
     problems: &'a mut Problems,
     /// The last directive, if more of its values may follow, even after a label.
     open_list: Option<Directive>,
+    /// Where the present statement starts among the tokens, and where its operands or values are from there.
+    start: usize,
+    parts: Vec<Range<usize>>,
 }
 
 /// Parses one file's tokens, which end in a `LineEnd` unless there are none.
@@ -36,13 +42,22 @@ pub fn parse<'s>(
     syntax: &Syntax,
     problems: &mut Problems,
 ) -> Vec<Statement<'s>> {
-    let (mut parser, mut statements) =
-        (Parser { tokens, position: 0, sources, syntax, problems, open_list: None }, Vec::new());
+    let mut parser =
+        Parser { tokens, position: 0, sources, syntax, problems, open_list: None, start: 0, parts: Vec::new() };
+    let mut statements = Vec::new();
+    let mut checker = (!syntax.is_union).then(|| Checker::new(sources, *syntax));
     while parser.position < tokens.len() && !parser.problems.is_full() {
-        match parser.statement() {
-            Ok(statement) => statements.extend(statement),
-            Err(Failed) => parser.skip_line(),
+        parser.start = parser.position;
+        parser.parts.clear();
+        let Ok(statement) = parser.statement() else {
+            parser.skip_line();
+            continue;
+        };
+        if let Some(checker) = &mut checker {
+            let own = &tokens[parser.start..parser.position.min(tokens.len())];
+            checker.check(statement.as_ref().map(|statement| &statement.body), own, &parser.parts, parser.problems);
         }
+        statements.extend(statement);
     }
     statements
 }
@@ -83,6 +98,13 @@ impl<'s> Parser<'s, '_> {
     /// From `first` to the last token taken.
     fn span_from(&self, first: Token) -> Span {
         self.sources.visible(first.span).through(self.sources.visible(self.tokens[self.position - 1].span))
+    }
+
+    /// Notes that the tokens from `first` to here are one operand or value. Only a named dialect has a use for that.
+    fn end_part(&mut self, first: usize) {
+        if !self.syntax.is_union {
+            self.parts.push(first - self.start..self.position - self.start);
+        }
     }
 
     fn skip_line(&mut self) {
@@ -145,9 +167,9 @@ impl<'s> Parser<'s, '_> {
             && self.peek_at(2).is(b':')
     }
 
-    /// Splits `move$a0` into its mnemonic and its first operand, as SPIM does.
+    /// Splits `move$a0` into its mnemonic and its first operand, as SPIM and mipsy do.
     fn glued_register(&self, head: Token) -> Option<(usize, Operand<'s>)> {
-        let (mnemonic, register) = self.text(head).split_once('$').filter(|_| self.syntax.accepts(SPIM))?;
+        let (mnemonic, register) = self.text(head).split_once('$').filter(|_| self.syntax.accepts(SPIM | MIPSY))?;
         let span = Span { start: head.span.start + mnemonic.len() as u32, ..head.span };
         let form = Form::Register(self.syntax.register(register)?);
         mnemonics::is_mnemonic(mnemonic).then_some((mnemonic.len(), Operand { form, span }))
@@ -231,7 +253,9 @@ impl<'s> Parser<'s, '_> {
                 return Ok(Body::Instruction(mnemonic, operands.into()));
             }
             let first = self.peek();
+            let position = self.position;
             operands.push(Operand { form: self.operand()?, span: self.span_from(first) });
+            self.end_part(position);
         }
     }
 
@@ -330,11 +354,13 @@ impl<'s> Parser<'s, '_> {
         }
         while self.has_item(directive, items.is_empty()) {
             let first = self.peek();
+            let position = self.position;
             let is_real = matches!(directive, Directive::Reals(_));
             let value = if is_real { self.real_expression() } else { self.item_expression() }?;
             self.skip_comma_before(b':');
             let repeat = if self.eat(b':') { Some(Box::new(self.item_expression()?)) } else { None };
             items.push(Item { value, repeat, span: self.span_from(first) });
+            self.end_part(position);
         }
         Ok(Body::Directive(directive, items.into()))
     }

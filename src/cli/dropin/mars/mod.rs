@@ -131,7 +131,12 @@ impl Invocation {
             files
                 .extend(others.into_iter().filter(|file| !file.canonicalize().is_ok_and(|real| named.contains(&real))));
         }
-        match load::assemble_files(&files, &self.options)? {
+        let mut assembly = load::assemble_files(&files, &self.options)?;
+        // MARS has no such warnings, so they stay out of the output that a script compares.
+        let refusals: Vec<_> =
+            assembly.warnings.extract_if(.., |warning| mipsc_assemble::is_refusal(warning)).collect();
+        crate::output::tell_diagnostics(&refusals);
+        match assembly {
             assembly if self.warnings_are_errors && !assembly.warnings.is_empty() => {
                 Err(Error::Rejected(assembly.warnings))
             }
