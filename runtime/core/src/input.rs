@@ -14,6 +14,8 @@ pub(crate) struct Input {
     pub after_return: bool,
     /// How many times a service has asked for a line after the last one.
     pub reads_past_end: u32,
+    /// How many times in a row any reader has found the input used up.
+    pub fruitless_reads: u32,
 }
 
 impl Input {
@@ -23,6 +25,7 @@ impl Input {
         loop {
             if self.bytes.is_empty() {
                 self.bytes = host.read_input()?.into();
+                self.fruitless_reads = if self.bytes.is_empty() { self.fruitless_reads.saturating_add(1) } else { 0 };
             }
             let byte = self.bytes.pop_front();
             if !(std::mem::take(&mut self.after_return) && byte == Some(b'\n')) {

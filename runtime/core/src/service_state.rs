@@ -21,7 +21,7 @@ pub struct ServiceState {
     pub(crate) heap_reach: u32,
     /// The address and the size of what the last service stored.
     pub stored: (u32, usize),
-    /// The last use of the service that opens a file, if it failed.
+    /// The last time that the service which opens a file failed.
     pub(crate) failed_open: Option<FailedOpen>,
 }
 

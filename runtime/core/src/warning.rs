@@ -33,6 +33,7 @@ pub enum Check {
     Unterminated,
     ShortBuffer,
     ZeroDivisor,
+    FailedOpen,
     Endless,
 }
 
@@ -60,6 +61,7 @@ impl Check {
         "unterminated",
         "short-buffer",
         "zero-divisor",
+        "failed-open",
         "endless",
     ];
 

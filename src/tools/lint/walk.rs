@@ -186,7 +186,8 @@ impl<'a> Walk<'a> {
                 self.callees.insert(target);
                 self.call(last, block.next, self.summaries.get(&target).copied().unwrap_or_default(), state);
             }
-            Ending::IndirectCall => self.call(last, block.next, OPAQUE, state),
+            // A routine that is not known may pop its own arguments.
+            Ending::IndirectCall => self.call(last, block.next, Summary { hides_stack: true, ..OPAQUE }, state),
             Ending::Indirect(register) => self.leave(last, register, &state),
             Ending::Out if block.is_stepped => self.summary = Summary { hides_stack: true, ..OPAQUE },
             Ending::Out | Ending::Table => {}
@@ -294,6 +295,7 @@ impl<'a> Walk<'a> {
                     detour: state.detour,
                     imbalance: state.imbalance.filter(|_| value.kind == Kind::Popped),
                     load: state.load_of_ra,
+                    overwriter: None,
                 };
                 self.warn(bad.warning(self.survey));
             }

@@ -4,7 +4,7 @@
 //! value, and no tip.
 
 use super::values::{instruction_at, line_reads};
-use crate::isa::{Alu, Op, Reg, RegSet, Source};
+use crate::isa::{Alu, Op, Reg, RegSet, Source, Width};
 use crate::machine::Machine;
 use crate::mistakes::{Kind, pointer_of_service};
 use crate::program::Contents;
@@ -60,12 +60,30 @@ impl Scene<'_> {
         if written.contains(address.base) { Some(address.base) } else { (written - stored).iter().next() }
     }
 
+    /// Whether a `.space` is reached a byte at a time elsewhere, or is being given a byte or a character here.
+    fn is_space_for_bytes(&self, id: u32) -> bool {
+        let survey = self.provenance.survey;
+        let is_of_bytes =
+            |op: Op| matches!(op, Op::Load { width: Width::Byte, .. } | Op::Store { width: Width::Byte, .. });
+        let stores_byte = matches!(self.op, Op::Store { source, .. }
+            if self.making(source).is_some_and(is_of_bytes) || self.provenance.registers[source].kind == Kind::Input(12));
+        survey.variable(id).contents == Contents::Space
+            && (stores_byte || survey.words.iter().any(|word| word.variable == Some(id) && is_of_bytes(word.op)))
+    }
+
     fn unaligned(&self, access: Access, address: u32, alignment: u32) -> Option<Blame> {
         let (survey, memory, pointer) = (self.provenance.survey, &self.machine.memory, self.pointer());
         let target = self.provenance.last_target();
         if let Some(id) = target {
             let (variable, name) = (survey.variable(id), survey.name(id));
-            if matches!(variable.contents, Contents::Text { .. } | Contents::Bytes) {
+            if variable.contents == Contents::Halves && alignment > 2 {
+                let form = if access == Access::Load { "`lh` or `lhu`" } else { "`sh`" };
+                return blame(
+                    Some(format!("{name} holds halfwords, which are reached with {form}")),
+                    self.declaration(id),
+                );
+            }
+            if matches!(variable.contents, Contents::Text { .. } | Contents::Bytes) || self.is_space_for_bytes(id) {
                 let byte_form = if access == Access::Load { "`lb` or `lbu`" } else { "`sb`" };
                 return blame(
                     Some(format!("{name} holds bytes, which are reached one at a time with {byte_form}")),

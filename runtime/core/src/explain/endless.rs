@@ -168,22 +168,36 @@ fn exit_test(turn: &[Entry], slot: u32) -> Option<&Entry> {
     exits(turn, slot).into_iter().map(|at| &turn[at]).min_by_key(rank)
 }
 
-/// The warning for a loop with one way out, if each turn takes the two sides of its test further apart. That proves
-/// nothing, since numbers wrap around, so it is said only of a run that has failed.
-fn receding(program: &Program, entries: &[Entry], length: usize) -> Option<Warning> {
-    let start = entries.len() - length;
-    let [exit] = exits(&entries[start..], if program.delay_slots { 8 } else { 4 })[..] else { return None };
+/// How much further apart each turn takes the two sides of the test at this position in the last turn. It is `None`
+/// if they come closer, or do not move evenly.
+fn recession(entries: &[Entry], length: usize, exit: usize) -> Option<i64> {
+    let at = entries.len() - length + exit;
     // `blt` and its like compare with `slt`, and then branch on the result.
-    let is_pair = |at: usize| entries[at - 1].gap.is_some() && !(entries[at - 1].writes & entries[at].reads).is_empty();
-    let at = start + exit - usize::from(is_pair(start + exit));
-    let [oldest, older, latest] = [2, 1, 0].map(|turns| entries[at.checked_sub(turns * length)?].gap);
-    let (step, gap) = (latest? - older?, latest?);
-    if step != older? - oldest? || step == 0 || step.signum() != gap.signum() {
-        return None;
-    }
-    let message = format!("each turn of the loop takes the two sides of this test {} further apart", step.abs());
-    let warning = Warning::at(program, entries[start + exit].pc, Check::Endless, message)?;
-    Some(warning.tip("check which way the loop counts, and that it cannot step over the value that ends it"))
+    let is_pair = entries[at - 1].gap.is_some() && !(entries[at - 1].writes & entries[at].reads).is_empty();
+    let [oldest, older, latest] =
+        [2, 1, 0].map(|turns| entries[(at - usize::from(is_pair)).checked_sub(turns * length)?].gap);
+    let step = latest? - older?;
+    (step == older? - oldest? && step != 0 && step.signum() == latest?.signum()).then_some(step.abs())
+}
+
+/// The warning for a loop or a recursion, if each turn takes the two sides of every test that could end it further
+/// apart. That proves nothing, since numbers wrap around, so it is said only of a run that has failed.
+fn receding(program: &Program, entries: &[Entry], length: usize, call: Option<(u32, u32)>) -> Option<Warning> {
+    let turn = &entries[entries.len() - length..];
+    let exits = exits(turn, if program.delay_slots { 8 } else { 4 });
+    let steps: Vec<i64> = exits.iter().map(|exit| recession(entries, length, *exit)).collect::<Option<_>>()?;
+    let (subject, tip) = match call {
+        Some((_, routine)) => (
+            format!("the recursion in `{}` never reaches its base case: each call", program.name_of(routine)),
+            "check which way the argument counts, and that it cannot start beyond the base case or step over it",
+        ),
+        None => (
+            "each turn of the loop".to_owned(),
+            "check which way the loop counts, and that it cannot step over the value that ends it",
+        ),
+    };
+    let message = format!("{subject} takes the two sides of this test {} further apart", steps.first()?);
+    Some(Warning::at(program, turn[exits[0]].pc, Check::Endless, message)?.tip(tip))
 }
 
 /// A loop that is not going to end.
@@ -204,11 +218,6 @@ pub fn probe(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -
     if turn[0].depth < previous[0].depth {
         return Ok(None);
     }
-    if !is_proven(previous, turn) {
-        return Ok(
-            receding(program, &record.entries, length).map(|warning| Endless { warning, is_sure_mistake: false })
-        );
-    }
     let call = turn.iter().find_map(|entry| match entry.op {
         Op::Branch { target, link, .. } if link != Reg::ZERO && turn[0].depth > previous[0].depth => {
             let returns =
@@ -217,6 +226,11 @@ pub fn probe(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -
         }
         _ => None,
     });
+    if !is_proven(previous, turn) {
+        return Ok(
+            receding(program, &record.entries, length, call).map(|warning| Endless { warning, is_sure_mistake: false })
+        );
+    }
     let what = call.map_or("this loop never ends".to_owned(), |(_, routine)| {
         format!("the recursion in `{}` never ends", program.name_of(routine))
     });
@@ -228,7 +242,8 @@ pub fn probe(interpreter: &mut Interpreter, machine: &mut Machine, steps: u64) -
             .map(|(pc, _)| pc)
             .or(jump.map(|jump| jump.pc))
             .and_then(|pc| Warning::at(program, pc, Check::Endless, format!("{what}, because {why}")));
-        return Ok(warning.map(|warning| Endless { warning, is_sure_mistake: false }));
+        let tip = call.map(|_| "before the call, test for the simplest case, and return from there".to_owned());
+        return Ok(warning.map(|warning| Endless { warning: Warning { tip, ..warning }, is_sure_mistake: false }));
     };
     while machine.pc != test.pc {
         interpreter.step(machine)?;

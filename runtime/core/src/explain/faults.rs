@@ -10,7 +10,7 @@ use crate::stop::{Access, Fault, Trap};
 /// How far below the stack an address still counts as overflowing it.
 const STACK_REACH: u64 = 16 << 20;
 /// With this many calls in progress, it is they that have used up the stack.
-const DEEP: u64 = 500;
+pub(super) const DEEP: u64 = 500;
 
 fn verb(access: Access) -> &'static str {
     if access == Access::Load { "load from" } else { "store to" }

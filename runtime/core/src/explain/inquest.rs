@@ -2,6 +2,7 @@
 
 use super::blame::blame_fault;
 use super::endless::probe;
+use super::faults::DEEP;
 use crate::interpret::Interpreter;
 use crate::isa::Reg;
 use crate::machine::{Launch, Machine};
@@ -96,8 +97,19 @@ pub fn investigate(scene: &Scene, launch: &Launch) -> Option<Blame> {
         return Some(as_blame(warning));
     }
     let Some(fault) = fault.filter(|fault| !super::faults::is_stack_overflow(fault, scene.machine)) else {
-        return find_endless_loop(scene, launch).as_ref().map(as_blame);
+        // The replay that counts the calls may not have had time to fill a large stack.
+        let is_deep = interpreter.calls.as_ref().is_some_and(|calls| calls.depth() >= DEEP);
+        let tip = "calls that have not returned have filled the stack; if the recursion does reach its base case, `--stack` gives more room";
+        let uncounted = (fault.is_some() && scene.calls.is_none() && is_deep)
+            .then(|| Blame { tip: Some(tip.to_owned()), ..Blame::default() });
+        return find_endless_loop(scene, launch).as_ref().map(as_blame).or(uncounted);
     };
+    // With a large stack, an endless recursion may overflow a sum or leave an array first.
+    if scene.calls.is_some_and(|calls| calls.depth() >= DEEP)
+        && let Some(warning) = find_endless_loop(scene, launch)
+    {
+        return Some(as_blame(&warning));
+    }
     if ended.is_ok() {
         if let Some(unwatched) = steps.checked_sub(2 * WATCHED_BEFORE_FAULT) {
             interpreter.calls = None;

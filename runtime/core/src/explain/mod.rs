@@ -15,6 +15,8 @@ use crate::stop::{Fault, Limit, Stop};
 use crate::warning::{Blame, Note, Warning};
 
 const MOST_FRAMES_SHOWN: usize = 12;
+/// A program that looks for the end of its input finds it in fewer reads than this.
+const MANY_READS: u32 = 10;
 
 /// What the system said, without its error number.
 pub fn reason(error: &std::io::Error) -> String {
@@ -80,6 +82,13 @@ pub fn report_of(scene: &Scene, blame: Option<&Blame>) -> Option<String> {
     if let Some(warning) = blame.and_then(|blame| forewarning(scene, blame)) {
         let place = program.describe(&program.places[warning.place as usize]);
         (tip, notes) = (Some(format!("the cause is in the warning above, at {place}")), Vec::new());
+    }
+    if machine.services.input.fruitless_reads >= MANY_READS && matches!(scene.stop, Stop::Limit(_)) {
+        tip = Some(
+            "the input is used up, but the program kept asking for more: the line that would end it is missing"
+                .to_owned(),
+        );
+        notes.clear();
     }
     if let Stop::Fault(fault) = scene.stop {
         tip = tip.or_else(|| faults::tip(fault, scene));

@@ -239,12 +239,17 @@ impl Instruction<'_> {
         let Kind::Constant(number) = self.kind(Reg::V0) else { return None };
         self.survey.at(self.registers[Reg::V0].made).filter(|word| word.is_service_number)?;
         let message = format!("this reads $v0, which holds the number of service {number} and not a result");
-        self.warn(
-            Check::ServiceNumber,
-            Reg::V0,
-            message,
-            "a result in $v0 must be copied elsewhere before the next `li $v0`",
-        )
+        let mut between =
+            (self.registers[Reg::V0].made..self.pc).step_by(4).filter_map(|address| self.survey.at(address));
+        let service = services::find(number as u32).filter(|_| between.any(|word| word.op == Op::Syscall));
+        let tip = match service.and_then(|service| service.writes.iter().next()) {
+            Some(result) => format!("service {number} leaves its result in {result}"),
+            None if service.is_some_and(|service| service.writes_memory) => {
+                format!("service {number} leaves what it read in the buffer")
+            }
+            None => "a result in $v0 must be copied elsewhere before the next `li $v0`".to_owned(),
+        };
+        self.warn(Check::ServiceNumber, Reg::V0, message, tip)
     }
 
     fn service_argument(&self) -> Option<Warning> {

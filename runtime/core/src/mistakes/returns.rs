@@ -95,6 +95,8 @@ pub struct BadReturn {
     pub imbalance: Option<Imbalance>,
     /// The load that set `$ra`, if one did.
     pub load: Option<u32>,
+    /// The instruction that stored something else where the routine had saved `$ra`, if one did.
+    pub overwriter: Option<u32>,
 }
 
 impl BadReturn {
@@ -114,6 +116,20 @@ impl BadReturn {
                     .tip("end the program with `li $v0, 10` and `syscall`"),
             ),
             (Kind::Link, ..) => self.overwritten(survey, &subject),
+            (_, _, Some(_), _) if let Some(overwriter) = self.overwriter => {
+                let tip = match survey.at(overwriter)?.op {
+                    Op::Syscall => "the length in $a1 must be no more than the room that was made for the buffer",
+                    _ => {
+                        "after subtracting N from $sp, a routine may store only from 0($sp) to N-4($sp), and each value needs a slot of its own"
+                    }
+                };
+                let note = Note::at(program, overwriter, "it is overwritten here");
+                Some(
+                    lost(format!("{subject} cannot return, because the $ra that it saved was overwritten"))?
+                        .tip(tip)
+                        .note(note),
+                )
+            }
             (_, _, Some(load), _) => Some(
                 lost(format!("{subject} cannot return, because $ra is not restored from where it was saved"))?
                     .tip("load $ra with the same offset, and the same $sp, that it was stored with")

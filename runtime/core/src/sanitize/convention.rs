@@ -39,6 +39,10 @@ struct Caller {
     registers: [u32; 32],
     unread: RegSet,
     activity: Activity,
+    /// Where on the stack the routine that it called has saved the way back.
+    saved_at: Option<u32>,
+    /// The instruction that has since stored something else there.
+    overwriter: Option<u32>,
 }
 
 pub struct Convention {
@@ -135,6 +139,27 @@ impl Convention {
         }
     }
 
+    /// Follows a store, which may save a return address or destroy one that was saved.
+    pub(super) fn note_store(&mut self, machine: &Machine, pc: u32, address: u32, size: u32) {
+        /// A stray store seldom reaches further than this many frames.
+        const REACH: usize = 4;
+        if !machine.program.layout.stack.contains(address) {
+            return;
+        }
+        for (depth, caller) in self.callers.iter_mut().rev().take(REACH).enumerate() {
+            let holds_link = |address: u32| machine.memory.word(address) == Ok(caller.frame.return_address);
+            if depth == 0 && size == 4 && holds_link(address) {
+                caller.saved_at = Some(address);
+                caller.overwriter = None;
+            } else if caller
+                .saved_at
+                .is_some_and(|saved| address < saved + 4 && saved < address.saturating_add(size) && !holds_link(saved))
+            {
+                caller.overwriter.get_or_insert(pc);
+            }
+        }
+    }
+
     /// Follows a jump. `ra` is the value in `$ra`, and the load that put it there. Only `--sanitize` has warnings here.
     pub(super) fn arrive(
         &mut self,
@@ -158,7 +183,17 @@ impl Convention {
                 let Activity { detour, imbalance, .. } = self.activity;
                 let is_top_level = frame.is_none_or(|frame| survey.program.is_startup(frame.call));
                 let routine = frame.map(|frame| frame.routine);
-                let bad = BadReturn { jump: from, value: ra.0, routine, is_top_level, detour, imbalance, load: ra.1 };
+                let overwriter = self.callers.back().and_then(|caller| caller.overwriter);
+                let bad = BadReturn {
+                    jump: from,
+                    value: ra.0,
+                    routine,
+                    is_top_level,
+                    detour,
+                    imbalance,
+                    load: ra.1,
+                    overwriter,
+                };
                 self.bad_return = bad.warning(survey);
                 return self.bad_return.iter().filter(|_| survey.program.settings.sanitize).cloned().collect();
             }
@@ -177,6 +212,8 @@ impl Convention {
             registers,
             unread: self.unread,
             activity: std::mem::take(&mut self.activity),
+            saved_at: None,
+            overwriter: None,
         });
     }
 

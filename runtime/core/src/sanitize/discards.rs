@@ -48,6 +48,31 @@ pub(super) fn lost_remainder(survey: &Survey, registers: &Registers, pc: u32) ->
     )))
 }
 
+/// Whether some path takes the number that was loaded at `address` to a `syscall`, although this run's did not.
+fn leads_to_syscall(survey: &Survey, address: u32) -> bool {
+    const MOST_VISITS: usize = 200;
+    let mut found = vec![address.wrapping_add(4)];
+    for visit in 0..MOST_VISITS {
+        let Some(&address) = found.get(visit) else { break };
+        let Some(word) =
+            survey.at(address).filter(|word| !word.usage.writes.contains(Reg::V0) || word.op == Op::Syscall)
+        else {
+            continue;
+        };
+        let next = match word.op {
+            Op::Syscall => return true,
+            Op::Branch { condition, target, .. } => {
+                [Some(target), (!condition.is_always()).then(|| address.wrapping_add(4))]
+            }
+            Op::JumpRegister { .. } => [None, None],
+            _ => [Some(address.wrapping_add(4)), None],
+        };
+        let new: Vec<u32> = next.into_iter().flatten().filter(|next| !found.contains(next)).collect();
+        found.extend(new);
+    }
+    false
+}
+
 impl Discards {
     pub const WATCHED: RegSet = RegSet::of(&[Reg::V0, Reg::A0, Reg::float(0)]);
 
@@ -68,7 +93,7 @@ impl Discards {
             Value { kind: Kind::Constant(number), made } => {
                 let prints =
                     [services::PRINT_INT, services::PRINT_STRING, services::PRINT_CHAR].contains(&(number as u32));
-                self.service = prints.then_some((number, made)).or(self.service);
+                self.service = (prints && !leads_to_syscall(survey, made)).then_some((number, made)).or(self.service);
                 None
             }
             _ => unused_input(

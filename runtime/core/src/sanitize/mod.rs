@@ -7,6 +7,7 @@
 mod bounds;
 mod convention;
 mod discards;
+mod files;
 mod heap;
 mod provenance;
 mod shadow;

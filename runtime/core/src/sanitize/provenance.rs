@@ -303,6 +303,8 @@ impl Observer for Provenance<'_> {
                     target.filter(|_| number == services::PRINT_STRING && holds_number && self.saw_start)?,
                 )
             });
+            let warning =
+                warning.or_else(|| super::files::check_descriptor(machine, pc, number, self.registers[Reg::A0].made));
             self.show_now(machine, warning.filter(|_| flaw.is_none()))?;
             let unread = self.convention.unread;
             let ends_unread = number == services::EXIT && unread.contains(Reg::float(0));
@@ -327,6 +329,7 @@ impl Observer for Provenance<'_> {
         if let Some((address, size)) = store {
             self.store(address, size, (value, flaw));
             self.bounds.note_store(self.survey, pc, target, address, size);
+            self.convention.note_store(machine, pc, address, size);
         } else if op == Op::Syscall {
             if self.registers[Reg::V0].kind == Kind::Constant(services::SBRK as i32) {
                 let start = machine.memory.get(Reg::V0);
@@ -339,6 +342,7 @@ impl Observer for Provenance<'_> {
             let (address, size) = machine.services.stored;
             if size > 0 {
                 self.store(address, size as u32, (Value { kind: Kind::Unknown, made: pc }, None));
+                self.convention.note_store(machine, pc, address, size as u32);
                 let overflow = self.bounds.note_delivery(self.survey, pc, target, address, size as u32);
                 self.show_now(machine, overflow)?;
             }

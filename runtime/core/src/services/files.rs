@@ -52,7 +52,9 @@ impl Machine<'_> {
             OpenFlags::MarsOrLinux => mars_mode(flags).or(linux_mode(flags, permissions)),
         };
         let opened = mode.map_or(Ok(Err(Errno::INVALID)), |mode| self.host.open(name, mode))?;
-        self.services.failed_open = opened.err().map(|errno| FailedOpen { name: name.to_vec(), flags, errno });
+        if let Err(errno) = opened {
+            self.services.failed_open = Some(FailedOpen { name: name.to_vec(), flags, errno });
+        }
         self.give(opened.map_or(-1, |descriptor| descriptor as i32))
     }
 

@@ -49,6 +49,7 @@ pub const EXIT: u32 = 10;
 pub const PRINT_CHAR: u32 = 11;
 pub const READ_CHAR: u32 = 12;
 pub const READ_FILE: u32 = 14;
+pub const WRITE_FILE: u32 = 15;
 pub const EXIT_WITH_STATUS: u32 = 17;
 pub const RANDOM_INT: u32 = 41;
 pub const RANDOM_BELOW: u32 = 42;
@@ -87,7 +88,7 @@ pub static SERVICES: &[Service] = &[
     row(READ_CHAR, &[], &[V0], |m| m.read_char(), "Read a character into `$v0`"),
     row(13, &[A0, A1, A2], &[V0], |m| m.open_file(), "Open the file named at `$a0` with flags `$a1`; the descriptor or −1 is in `$v0`"),
     storing(row(READ_FILE, &[A0, A1, A2], &[V0], |m| m.read_file(), "Read up to `$a2` bytes from descriptor `$a0` to `$a1`; the count or −1 is in `$v0`")),
-    row(15, &[A0, A1, A2], &[V0], |m| m.write_file(), "Write `$a2` bytes at `$a1` to descriptor `$a0`; the count or −1 is in `$v0`"),
+    row(WRITE_FILE, &[A0, A1, A2], &[V0], |m| m.write_file(), "Write `$a2` bytes at `$a1` to descriptor `$a0`; the count or −1 is in `$v0`"),
     row(16, &[A0], &[V0], |m| m.close_file(), "Close descriptor `$a0`"),
     row(EXIT_WITH_STATUS, &[A0], &[], |m| m.exit(m.memory.get(A0) as u8), "Exit with status `$a0`"),
     row(30, &[], &[A0, A1], |m| m.read_clock(), "Milliseconds since 1970: low word in `$a0`, high in `$a1`"),
