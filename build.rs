@@ -93,6 +93,8 @@ fn build_runtime(folder: &Path, is_static: bool) -> io::Result<PathBuf> {
         remaps.map(|(folder, name)| format!("--remap-path-prefix={}=runtime/{name}", folder.display())).to_vec();
     flags.extend(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
     flags.extend(is_static.then(|| "-Ctarget-feature=+crt-static".to_owned()));
+    // `libsui` adds a load command to the runner, and would write it over the first code if there were no room for it.
+    flags.extend((variable("CARGO_CFG_TARGET_OS") == "macos").then(|| "-Clink-arg=-Wl,-headerpad,0x1000".to_owned()));
     run(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")))?;
     Ok(products.join(target).join("release"))
 }

@@ -140,3 +140,13 @@ fn help_completions_and_the_manual_page_exist() {
     folder.mipsc("completions bash", "").exits(0).shows("--delay-slots");
     folder.mipsc("man", "").exits(0).shows(".SH \"MIPSC SWEEP\"").shows("\\-\\-seeds");
 }
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn an_executable_for_this_processor_is_still_right_on_an_older_one() {
+    if crate::support::is_installed("qemu-x86_64") && is_x86_feature_detected!("lzcnt") {
+        let folder = Folder::with("li $v0, 5\nsyscall\nclz $a0, $v0\nli $v0, 1\nsyscall\n");
+        let ran = folder.shell("mipsc build --cpu native p.s -o p && echo 5 | qemu-x86_64 -cpu Nehalem ./p");
+        ran.exits(0).prints("29").says("this processor lacks");
+    }
+}

@@ -131,3 +131,24 @@ fn what_cannot_run_is_refused_before_the_run() {
         check(unaligned, &format!("-O2 {flags}"), "", |ran| drop(ran.exits(65).says(advice)));
     }
 }
+
+#[test]
+fn wide_times_and_checked_buffers_change_no_result() {
+    let read = |extension: &str| std::fs::read_to_string(repository(&format!("tests/c/system.{extension}"))).unwrap();
+    for flags in ["-D_FORTIFY_SOURCE=2", "-D_TIME_BITS=64 -D_FORTIFY_SOURCE=3"] {
+        for compiler in compilers() {
+            let folder = Folder::new().and("p.c", read("c"));
+            compile(&folder, compiler, &format!("-O2 -D_FILE_OFFSET_BITS=64 {flags}"), "p");
+            folder.mipsc("run p.s", read("stdin")).exits(0).prints(&read("stdout"));
+        }
+    }
+    let overflows = "#include <string.h>\nchar b[4], *volatile s = \"long\";\nint main(void) { strcpy(b, s); }";
+    check(overflows, "-O2 -D_FORTIFY_SOURCE=2", "", |ran| drop(ran.exits(134).says("buffer overflow")));
+}
+
+#[test]
+fn a_c_program_reaches_no_shell_and_no_file_that_it_is_denied() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\n#include <sys/stat.h>\nint main(void) {\n struct stat s;\n\
+        printf(\"%d %d %d \", system(0), system(\"echo ran\") >> 8, !tmpfile());\n stat(\"p.c\", &s);\n printf(\"%m\");\n}";
+    check(source, "-O2", "--files none", |ran| drop(ran.prints("0 127 1 Permission denied")));
+}

@@ -31,3 +31,34 @@ fn branches_go_beyond_16_bits_as_in_mars() {
     folder.mipsc("run --interpret --dialect mars p.s", "").exits(0).prints("66000");
     folder.mipsc("run --interpret p.s", "").exits(0).prints("66000");
 }
+
+#[test]
+fn white_space_chooses_nothing_and_only_a_meant_result_is_a_status() {
+    let print = "li $a0, 7\n li $v0, 1\n syscall";
+    let either = format!(
+        "main: li $v0, 5\n syscall\n beqz $v0, main__no\n {print}\n b main__end\nmain__no: li $v0, 3\nmain__end: jr $ra"
+    );
+    let computed = either.replace("li $v0, 3", "addi $v0, $v0, 9");
+    for (source, input, status) in [
+        (format!("main:\n {print}\n jr $ra"), "", 0),
+        (format!("main:\n {print}\n li $v0, 1\n jr $ra"), "", 1),
+        ("main:\n li $v0, 5\n syscall\nmain__end:\n jr $ra".to_owned(), "9", 0),
+        (format!("main:\n push $ra\n jal show\n pop $ra\n jr $ra\nshow:\n {print}\n jr $ra"), "", 0),
+        (either.clone(), "1", 0),
+        (either, "0", 3),
+        (computed.clone(), "1", 0),
+        (computed, "0", 9),
+    ] {
+        let dialects = ["\n\t", "\n    ", "\n"].map(|indent| {
+            let ran = Folder::with(source.replace("\n ", indent)).mipsc("run --stats p.s", input).exits(status);
+            ran.err.lines().find(|line| line.starts_with("dialect: ")).unwrap().to_owned()
+        });
+        assert!(dialects.iter().all(|dialect| *dialect == dialects[0]), "{dialects:?}");
+    }
+}
+
+#[test]
+fn a_c_program_is_told_to_be_compiled() {
+    let ran = Folder::new().and("a.c", "int main(void) { return 0; }\n").mipsc("run a.c", "").exits(65).says("-S a.c");
+    assert_eq!(ran.err.matches("error").count(), 1);
+}

@@ -176,3 +176,59 @@ fn the_debug_adapter_runs_forwards_and_backwards() {
     client.dap("continue", json!({}));
     assert_eq!(client.event("exited")["exitCode"], 70);
 }
+
+#[test]
+#[cfg(unix)]
+fn the_language_server_outlasts_odd_text_and_late_messages() {
+    let folder = Folder::new();
+    let mut client = Client::start(&folder, "lsp");
+    let uri = format!("file:{}", folder.path("p.s").display());
+    client.lsp("initialize", json!({"capabilities": {}}));
+    let text = ".data\rs: .asciiz \"é\" t: .word 1 # HALF\r.text\r→ main: nop\r";
+    let opening = json!({"method": "textDocument/didOpen", "params": {"textDocument": {"uri": uri, "text": text}}});
+    for message in [opening.to_string().replace("HALF", "\\ud83d"), "{".to_owned()] {
+        write!(client.child.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{message}", message.len()).unwrap();
+    }
+    client.wait(|message| message["error"]["code"] == -32700);
+    let symbols = client.lsp("textDocument/documentSymbol", json!({"textDocument": {"uri": uri}}))["result"].clone();
+    assert_eq!([0, 1, 2].map(|position| symbols[position]["name"].clone()), ["s", "t", "main"]);
+    assert_eq!(symbols[2]["range"]["start"], json!({"line": 3, "character": 2}));
+
+    client.wait(|message| message["params"]["uri"] == uri);
+    let change = |number: u32| {
+        let changes = json!([{"text": format!("main: j nowhere{number}")}]);
+        let text = json!({"method": "textDocument/didChange", "params": {"textDocument": {"uri": uri}, "contentChanges": changes}});
+        format!("Content-Length: {}\r\n\r\n{text}", text.to_string().len())
+    };
+    client.child.stdin.as_mut().unwrap().write_all((1..=200).map(change).collect::<String>().as_bytes()).unwrap();
+    client.wait(|message| message.to_string().contains("nowhere200"));
+    assert!(client.passed.len() < 100, "each edit was checked");
+
+    client.lsp("shutdown", Value::Null);
+    client.notify("textDocument/didClose", json!({"textDocument": {"uri": uri}}));
+    assert_eq!(client.lsp("textDocument/hover", json!({}))["error"]["code"], -32600);
+    client.notify("exit", Value::Null);
+    assert!(client.child.wait().unwrap().success());
+}
+
+#[test]
+fn the_adapter_answers_while_a_step_waits_for_input() {
+    let print = |byte: u8| format!("li $a0, {byte}\nli $v0, 11\nsyscall\n");
+    let source =
+        format!("jal ask\nli $v0, 10\nsyscall\nask: {}li $v0, 5\nsyscall\n{}jr $ra\n", print(0xc3), print(0xa9));
+    let folder = Folder::with(source);
+    let mut client = Client::start(&folder, "dap");
+    client.dap("initialize", json!({"adapterID": "mipsc"}));
+    client.dap("launch", json!({"program": "p.s", "stopOnEntry": true}));
+    client.dap("configurationDone", json!({}));
+    client.event("stopped");
+    client.dap("next", json!({"threadId": 1}));
+    client.wait(|message| message["body"]["category"] == "console");
+    client.dap("setBreakpoints", json!({"source": {"path": "p.s"}, "breakpoints": []}));
+    client.send(json!({"seq": 99, "type": "request", "command": "nonsense"}));
+    assert!(client.wait(|message| message["request_seq"] == 99)["body"]["error"]["format"].is_string());
+    client.dap("evaluate", json!({"expression": "1", "context": "repl"}));
+    client.event("stopped");
+    assert_eq!(client.dap("stackTrace", json!({}))["stackFrames"][0]["line"], 2);
+    assert_eq!(client.wait(|message| message["body"]["category"] == "stdout")["body"]["output"], "é");
+}

@@ -23,6 +23,7 @@ mod gcc_oracle;
 mod grading;
 mod guesses;
 mod limits;
+mod marks;
 mod portable;
 mod profiling;
 #[cfg(unix)]
@@ -34,6 +35,8 @@ mod shipped;
 mod signals;
 #[cfg(unix)]
 mod streams;
+mod strictness;
 mod support;
 mod sweeping;
+mod tips;
 mod warnings;

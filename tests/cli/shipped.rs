@@ -109,3 +109,14 @@ fn each_workload_runs_natively_and_matches_its_twin() {
     }
     assert_eq!(folder.mipsc("run --sanitize @/asm/craps.s", "1000\n").exits(0).err, "");
 }
+
+#[test]
+#[cfg(unix)]
+fn each_crate_carries_the_licences() {
+    let read = |path: String| std::fs::read(crate::support::repository(&path)).unwrap();
+    for folder in ["runtime/core", "runtime/native", "src/assemble"] {
+        for name in ["LICENSE-APACHE", "LICENSE-MIT"] {
+            assert_eq!(read(format!("{folder}/{name}")), read(name.to_owned()));
+        }
+    }
+}

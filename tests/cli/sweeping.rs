@@ -174,3 +174,18 @@ fn numbers_of_any_size_can_be_plotted() {
         }
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sweep_changes_a_file_only_as_its_runs_could_have() {
+    let source = ".data\nn: .asciiz \"keep\"\n.text\nla $a0, n\nli $a1, 1\nli $v0, 13\nsyscall\n\
+        move $a0, $v0\nla $a1, n\nli $a2, 4\nli $v0, 15\nsyscall\n";
+    let folder = Folder::with(source).and("keep", "precious");
+    // The superuser may write to anything, until it gives that right up.
+    let ordinary = "$([ $(id -u) != 0 ] || echo setpriv --bounding-set=-dac_override)";
+    folder.shell(&format!("chmod 444 keep; {ordinary} mipsc sweep p.s --seeds 1..2")).exits(0);
+    assert_eq!(folder.read("keep"), "precious");
+    folder
+        .shell("chmod 600 keep; ln keep link; mipsc sweep p.s --seeds 1..1 >&2; stat -c %a keep; cat link")
+        .prints("600\nkeep");
+}

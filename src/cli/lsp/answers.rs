@@ -11,6 +11,7 @@ use lsp_types::{
 };
 use mipsc_assemble::{Occurrence, Part, forms_of, operations};
 use mipsc_core::isa::Reg;
+use serde_json::json;
 
 use super::protocol::{self, path, range};
 use crate::tools::workspace::{Index, Mention, Workspace, is_definition};
@@ -125,7 +126,7 @@ fn reply<M: Method>(request: Request, answer: impl FnOnce(M::Params) -> Result<M
     }
 }
 
-pub fn answer(workspace: &Workspace, request: Request) -> Response {
+pub fn answer(workspace: &Workspace, mut request: Request) -> Response {
     use request::{Completion, DocumentSymbolRequest, GotoDefinition, HoverRequest, References, Rename};
     match request.method.as_str() {
         HoverRequest::METHOD => {
@@ -137,7 +138,13 @@ pub fn answer(workspace: &Workspace, request: Request) -> Response {
         GotoDefinition::METHOD => reply::<GotoDefinition>(request, |asked| {
             Ok(definition(workspace, &asked.text_document_position_params).map(Into::into))
         }),
-        References::METHOD => reply::<References>(request, |asked| Ok(references(workspace, &asked))),
+        References::METHOD => {
+            // Some editors leave this out.
+            if let Some(parameters) = request.params.as_object_mut() {
+                parameters.entry("context").or_insert(json!({"includeDeclaration": true}));
+            }
+            reply::<References>(request, |asked| Ok(references(workspace, &asked)))
+        }
         Rename::METHOD => reply::<Rename>(request, |asked| rename(workspace, &asked).map(Some)),
         DocumentSymbolRequest::METHOD => reply::<DocumentSymbolRequest>(request, |asked| {
             Ok(Some(outline(&workspace.index(&path(&asked.text_document.uri)).0[0].1).into()))

@@ -199,7 +199,11 @@ impl Call<'_, '_> {
             return self.fail_stream(open, Errno::BAD_DESCRIPTOR, None);
         }
         let byte = match self.descriptor(open) {
-            _ if self.has_flag(open, AT_END)? => None,
+            descriptor if self.has_flag(open, AT_END)? => {
+                let input = &mut self.machine.services.input;
+                input.fruitless_reads = input.fruitless_reads.saturating_add((descriptor == 0).into());
+                None
+            }
             0 => self.machine.services.input.next_byte(&mut self.machine.host)?,
             descriptor => {
                 self.flush(open)?;
