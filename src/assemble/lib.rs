@@ -165,7 +165,8 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     if is_empty && !image.extent.has_data_in_text && !options.entry_is_optional {
         problems.report_at(None, Problem::NoInstructions);
     }
-    let by_hand = units.iter().filter(|unit| !unit.is_compiled).flat_map(|unit| &unit.statements);
+    let by_hand =
+        units.iter().filter(|unit| unit.role == Role::Program && !unit.is_compiled).flat_map(|unit| &unit.statements);
     let instructions = by_hand.filter(|statement| statement.as_instruction().is_some());
     let mut hand_written: Vec<u32> = instructions.map(|statement| statement.span.file).collect();
     hand_written.dedup();

@@ -46,9 +46,6 @@ pub enum Relocation {
     /// The upper half, adjusted for the sign of the lower half.
     High,
     Low,
-    /// The lower half of the address of a function that is then called directly. No file says this. It
-    /// differs from `Low` in that the program does not count as taking the address.
-    CalleeLow,
     /// The slot of the global offset table that holds a global's address, or a local's upper half.
     Table,
     /// The slot of that table that holds the whole address.
@@ -109,7 +106,7 @@ impl<'s> Expression<'s> {
     }
 
     pub fn is_half(&self) -> bool {
-        matches!(self, Expression::Relocated(Relocation::High | Relocation::Low | Relocation::CalleeLow, _))
+        matches!(self, Expression::Relocated(Relocation::High | Relocation::Low, _))
     }
 
     fn visit_names(&mut self, visit: &mut impl FnMut(&mut Name<'s>)) {

@@ -62,8 +62,8 @@ impl Arguments {
                 (false, _) => "interpreter",
             };
             tell(&format!(
-                "dialect: {} ({})\nengine: {engine}\ninterpreted: {}\n",
-                program.simulator, assembly.reason, outcome.interpreted
+                "dialect: {} ({})\nengine: {engine}\ninterpreted: {}\nwrong guesses: {}\n",
+                program.simulator, assembly.reason, outcome.interpreted, outcome.wrong_guesses
             ));
         }
         Ok(status)

@@ -15,7 +15,6 @@ use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot::Snapshot;
 use mipsc_core::status;
 use mipsc_native::background::Background;
-use mipsc_native::contract::Style;
 use mipsc_native::dispatch::{Native, Start};
 use mipsc_native::run::{self, Engine};
 use mipsc_native::tiers::Tiers;
@@ -25,7 +24,7 @@ use crate::load;
 use crate::tools::compare::{Observed, first_difference};
 use crate::tools::sandbox::Sandbox;
 use crate::tools::workers;
-use crate::translate::{Request, translate};
+use crate::translate::{Goal, Recovery, Request, translate};
 use generate::Trial;
 use mipsc_assemble::{Assembly, Source};
 use sabotage::Saboteur;
@@ -52,17 +51,15 @@ fn observe(mut outcome: Outcome) -> Observed {
 
 fn assemble(trial: &Trial) -> Result<Assembly, crate::Error> {
     let source = Source { path: "random.s".into(), bytes: trial.lines.join("\n").into() };
-    let mut assembly = load::assemble_sources(vec![source], &trial.options)?;
-    assembly.program.is_compiled = trial.is_compiled;
-    Ok(assembly)
+    load::assemble_sources(vec![source], &trial.options)
 }
 
 fn compile(trial: &Trial, assembly: &Assembly, request: &Request) -> Result<Native, crate::Error> {
-    let translation = translate(assembly, request)?;
-    let (mut native, assembly, exact) =
-        (translation.load()?, assembly.clone(), Request { keeps_state: true, ..trial.request });
-    if request.has_fallback && translation.tables.style != Style::Exact {
-        native.fallback = Some(Box::new(move || Ok(translate(&assembly, &exact).unwrap().load().unwrap())));
+    let mut native = translate(assembly, request)?.load()?;
+    let assembly = assembly.clone();
+    let recovery = Request { goal: Goal { recovery: Recovery::Only, ..request.goal }, ..trial.request };
+    if native.may_need_fallback() {
+        native.fallback = Some(Box::new(move || Ok(translate(&assembly, &recovery).unwrap().load().unwrap())));
     }
     Ok(native)
 }
@@ -80,7 +77,10 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     host.output.sink = Sink::Kept(Vec::new());
     let outcome = if trial.switch_at.is_some() {
         let compile = &|start, jumps| {
-            let request = Request { resumes: start == Start::Anywhere, jumps: Some(&jumps), ..trial.request };
+            let mut request = Request { jumps: Some(&jumps), ..trial.request };
+            if start == Start::Anywhere {
+                request.goal.recovery = Recovery::Only;
+            }
             let native = compile(trial, &assembly, &request).unwrap();
             Background::start(move |_| Some(native))
         };
@@ -163,8 +163,9 @@ macro_rules! reached {
 
 mod damage_is_caught_in {
     reached! {
-        cloning rotation unrolling far_calls constants short_fills lift pairs poison halves hoisting jump_tables merging strength off_stack bulk_loops dead_code dead_stores forwarding loop_stores
-        parameters ranges schedule selects simplify write_back chains threading
+        inlining rotation unrolling calls tail_calls landings private_frames library_in_line lift halves hoisting jump_tables
+        strength bulk_loops dead_code dead_stores forwarding loop_stores parameters ranges schedule selects simplify write_back
+        chains threading
     }
 }
 
@@ -177,7 +178,7 @@ fn an_address_that_is_folded_after_its_proof_still_wraps() {
     let options = mipsc_assemble::Options::default().dialect(crate::Dialect::Mars).seed(0);
     let request = crate::translate::Request::new(crate::translate::Cpu::Baseline);
     let lines = source.split(';').map(str::to_owned).collect();
-    let trial = Trial { lines, options, request, switch_at: None, is_compiled: false };
+    let trial = Trial { lines, options, request, switch_at: None };
     assert!(assemble(&trial).is_ok());
     assert_eq!(isolated_difference(&trial), None);
 }

@@ -6,7 +6,7 @@
 use std::cell::{Cell, RefCell};
 
 use crate::translate::flow::Graph;
-use crate::translate::ir::{Binary, Check, Failure, Function, Inst, Type, Value};
+use crate::translate::ir::{Binary, Block, Check, End, Failure, Function, Inst, Type, Value};
 use crate::translate::request::Observer;
 
 thread_local! {
@@ -26,29 +26,35 @@ fn first_change(before: &Function, after: &Function, block: usize) -> Option<usi
     (same < old.insts.len().max(new.insts.len()) || !has_same_frame).then_some(same)
 }
 
-/// The position after the first instruction of a block that one of the lifter's special cases has made.
-fn after_lifted(function: &Function, block: usize, case: &str) -> Option<usize> {
-    let insts = &function.blocks[block].insts;
+/// The position in a block after the first thing of a kind that only some programs make the lifter produce.
+fn after_lifted(function: &Function, block: usize, kind: &str) -> Option<usize> {
+    let Block { insts, end, is_cold, .. } = &function.blocks[block];
     let stores = insts.iter().filter(|&&value| matches!(function[value].inst, Inst::Store { .. }));
-    let is_of_case = |&value: &Value| match (case, function[value].inst) {
-        ("far_calls", Inst::FarCall { .. }) => true,
-        ("constants", Inst::Guard(Check::Within(checked, low, high), _)) => {
-            low == high && matches!(function[checked].inst, Inst::Load { .. })
-        }
-        ("short_fills", Inst::Store { .. }) => {
-            stores.clone().filter(|&&other| function[other].address == function[value].address).count() > 4
+    let is_of_kind = |&value: &Value| match (kind, function[value].inst) {
+        ("calls", Inst::Call { .. }) | ("private_frames", Inst::Frame) => true,
+        ("library_in_line", Inst::Store { .. }) => {
+            stores.clone().filter(|&&other| function[other].address == function[value].address).count() > 2
         }
         _ => false,
     };
-    insts.iter().position(is_of_case).map(|at| at + 1)
+    let is_landing = || {
+        let is_test = |value: Value| matches!(function[value].inst, Inst::Binary(Binary::Compare(_), left, _) if function[left].ty == Type::I64);
+        let tests_status = |&before: &&Block| matches!(before.end, End::Branch(test, yes, _) if yes == block && function[test].inst.operands().any(is_test));
+        *is_cold && function.blocks.iter().any(|before| tests_status(&before))
+    };
+    match kind {
+        "tail_calls" => matches!(end, End::TailCall(..)).then_some(0),
+        "landings" => is_landing().then_some(0),
+        _ => insts.iter().position(is_of_kind).map(|at| at + 1),
+    }
 }
 
 impl Observer for Saboteur {
-    /// Each node that the step added comes to lead back to the program's start.
+    /// Each node that the step added comes to lead back to its function's start.
     fn graph(&self, step: &'static str, graph: &mut Graph) {
         let known = NODES_BEFORE.replace(graph.nodes.len());
-        for (id, node) in graph.nodes.iter_mut().enumerate().filter(|_| step == self.0 && !graph.is_general) {
-            let is_added = if step == "cloning" { node.is_copy } else { id >= known };
+        for (id, node) in graph.nodes.iter_mut().enumerate().filter(|_| step == self.0) {
+            let is_added = if step == "inlining" { node.is_inlined } else { id >= known };
             if is_added {
                 node.edges.iter_mut().for_each(|edge| edge.1 = 0);
             }
@@ -66,7 +72,9 @@ impl Observer for Saboteur {
         }
         for block in function.order().blocks {
             let position = match (step, self.0) {
-                ("lift", "far_calls" | "constants" | "short_fills") => after_lifted(function, block, self.0),
+                ("lift", "calls" | "tail_calls" | "landings" | "private_frames" | "library_in_line") => {
+                    after_lifted(function, block, self.0)
+                }
                 _ if step == self.0 && step != "lift" => {
                     BEFORE.with_borrow(|before| first_change(before, function, block))
                 }

@@ -9,42 +9,43 @@ use mipsc_core::machine::Launch;
 use mipsc_core::outcome::Outcome;
 use mipsc_core::stop::Stop;
 use mipsc_native::background::Background;
-use mipsc_native::contract::Style;
 use mipsc_native::dispatch::{Native, Start};
 use mipsc_native::run::{self, Engine};
 use mipsc_native::tiers::{Jumps, Tiers};
 
 use crate::error::Error;
-use crate::translate::{self, Cpu, Request};
+use crate::translate::{self, Cpu, Goal, Recovery, Request};
 
 /// Native code in memory, for this machine. Its runs do not keep their final registers and memory.
 pub fn compile(assembly: &Assembly) -> Result<Native, Error> {
     translate::translate(assembly, &Request::for_speed(Cpu::Native))?.load()
 }
 
-/// Code for one run. General code is seldom needed, so optimistic code comes without it, and exact code is
-/// compiled if a guess proves wrong.
+/// Code for one run. A guess is seldom wrong, so the code that takes over then is compiled only when it is needed.
 fn compile_for_one_run(assembly: &Arc<Assembly>, request: Request, cancelled: &AtomicBool) -> Result<Native, Error> {
-    let translation =
-        translate::translate(assembly, &Request { cancelled: Some(cancelled), has_fallback: true, ..request })?;
-    let (mut native, assembly) = (translation.load()?, Arc::clone(assembly));
-    if translation.tables.style != Style::Exact {
+    let mut native = translate::translate(assembly, &Request { cancelled: Some(cancelled), ..request })?.load()?;
+    let goal = Goal { recovery: Recovery::Only, ..request.goal };
+    let assembly = Arc::clone(assembly);
+    if native.may_need_fallback() {
         native.fallback = Some(Box::new(move || {
             let assembly = Arc::clone(&assembly);
-            let compile =
-                move |cancelled: &_| compile_for_one_run(&assembly, Request::new(Cpu::Native), cancelled).ok();
+            let compile = move |cancelled: &_| compile_for_one_run(&assembly, request_for(goal), cancelled).ok();
             Background::start(compile)?.wait()?.ok_or_else(|| Stop::System("compiling failed".to_owned()))
         }));
     }
     Ok(native)
 }
 
+fn request_for(goal: Goal) -> Request<'static> {
+    Request { goal, ..Request::new(Cpu::Native) }
+}
+
 /// Compiles and then runs. If the timeout or Ctrl-C comes first, the run ends at its first instruction.
 pub fn run_natively<'p>(assembly: &'p Assembly, launch: &Launch, host: JournalledHost) -> Result<Outcome<'p>, Error> {
-    let (program, copy) = (&assembly.program, Arc::new(assembly.clone()));
-    match Background::start(move |cancelled| compile_for_one_run(&copy, Request::for_speed(Cpu::Native), cancelled))?
-        .wait()
-    {
+    let program = &assembly.program;
+    let copy = Arc::new(assembly.clone());
+    let goal = Goal { keeps_state: false, recovery: Recovery::Deferred };
+    match Background::start(move |cancelled| compile_for_one_run(&copy, request_for(goal), cancelled))?.wait() {
         Ok(native) => Ok(run::run(program, launch, host, Engine::Native(&native?))?),
         Err(failure @ Stop::System(_)) => Err(failure.into()),
         // The interpreter meets the same interruption at once.
@@ -74,9 +75,8 @@ pub fn run_tiered<'p>(
         // The compiler's thread can outlive this run, so it gets a copy.
         let assembly = Arc::new(assembly.clone());
         Background::start(move |cancelled| {
-            let resumes = start == Start::Anywhere;
-            let request =
-                Request { resumes, keeps_state: reads_state, jumps: Some(&jumps), ..Request::new(Cpu::Native) };
+            let recovery = if start == Start::Anywhere { Recovery::Only } else { Recovery::Deferred };
+            let request = Request { jumps: Some(&jumps), ..request_for(Goal { keeps_state: reads_state, recovery }) };
             match compile_for_one_run(&assembly, request, cancelled) {
                 Err(_) if cancelled.load(Ordering::Relaxed) => None,
                 result => result.inspect_err(on_failure).ok(),

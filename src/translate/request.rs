@@ -29,7 +29,26 @@ pub enum Text {
     Assembly,
 }
 
-/// Is shown the work after each step, with the name of that step. Regions may be shown on several threads at
+/// What the code is wanted for, which decides what is built.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Goal {
+    /// Whether the caller may look at the registers and memory after the run.
+    pub keeps_state: bool,
+    pub recovery: Recovery,
+}
+
+/// Where the code comes from that takes over after a wrong guess.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Recovery {
+    /// It is part of the translation, if any guess can go wrong.
+    Included,
+    /// The caller will ask for it if the time comes, with [`Recovery::Only`].
+    Deferred,
+    /// It is all that is wanted: code that can take over a run at any block.
+    Only,
+}
+
+/// Is shown the work after each step, with the name of that step. Functions may be shown on several threads at
 /// once, but each stays on one.
 pub trait Observer: Sync {
     fn graph(&self, step: &'static str, graph: &mut Graph);
@@ -43,15 +62,9 @@ pub struct Request<'a> {
     pub cpu: Cpu,
     pub mode: Mode,
     pub text: Option<Text>,
-    /// The most words of guest code that go into one host function.
+    /// The most words of guest code that go into one region.
     pub region_words: usize,
-    /// Whether the code must be able to take over a run that has begun: at any block, with any values
-    /// in the registers. `Tables::general` then has an entry for every block.
-    pub resumes: bool,
-    /// Whether the caller may look at the registers and memory after the run. If not, the code may be optimistic.
-    pub keeps_state: bool,
-    /// Whether the caller will compile other code if optimistic code fails, so that it needs no general code.
-    pub has_fallback: bool,
+    pub goal: Goal,
     /// What the interpreter has seen of the run so far.
     pub jumps: Option<&'a Jumps>,
     /// Once another thread sets this, the translation soon ends with an error.
@@ -69,9 +82,7 @@ impl Request<'_> {
             mode: Mode::Fast,
             text: None,
             region_words: REGION_WORDS,
-            resumes: false,
-            keeps_state: true,
-            has_fallback: false,
+            goal: Goal { keeps_state: true, recovery: Recovery::Included },
             jumps: None,
             cancelled: None,
             verifies: false,
@@ -81,7 +92,7 @@ impl Request<'_> {
 
     /// For a run of which only the output and the way that it ends are wanted.
     pub fn for_speed(cpu: Cpu) -> Self {
-        Request { keeps_state: false, ..Request::new(cpu) }
+        Request { goal: Goal { keeps_state: false, recovery: Recovery::Included }, ..Request::new(cpu) }
     }
 
     pub(super) fn check_cancellation(&self) -> Result<(), Error> {

@@ -50,15 +50,15 @@ pub struct State {
     /// The machine, for the service entry points.
     pub machine: *mut u8,
     /// The entry points, in the order of the native runtime's `ServiceEntry`.
-    pub services: [usize; 4],
+    pub services: [usize; 5],
     /// When profiling, how often native code began a block at each word of text.
     pub block_counts: *mut u64,
-    /// The translated code and two of its tables, for calls from one part of it to another.
-    pub code: *const u8,
-    pub entries: *const u8,
-    pub resume: *const u32,
-    /// Once the host's stack pointer is down to this, such calls go through the dispatcher instead.
+    /// For each word of text, the code that a jump through a pointer goes to.
+    pub targets: *const usize,
+    /// Once the host's stack pointer is down to this, native code leaves rather than make another call.
     pub stack_floor: usize,
+    /// How far the private copy of the stack lies from the guest's own, while that is hidden.
+    pub private_stack: usize,
 }
 
 const _: () = assert!(size_of::<State>() <= PAGE as usize);
@@ -68,8 +68,8 @@ const _: () = assert!(size_of::<State>() <= PAGE as usize);
 ///
 /// # Safety
 /// `start` must stay the same, and be aligned to `page_size`, which is a power of two of at most 64 KiB.
-/// A range must be accessible from a successful `allow` until the space is dropped, and nothing else
-/// may use it.
+/// A range must be accessible from a successful `allow` until `forbid` or until the space is dropped,
+/// and nothing else may use it.
 pub unsafe trait AddressSpace {
     fn start(&self) -> *mut u8;
 
@@ -77,6 +77,9 @@ pub unsafe trait AddressSpace {
 
     /// Lets a range be read, and says whether it can be written too. Its contents stay.
     fn allow(&mut self, offset: u64, size: u64, is_writable: bool) -> io::Result<()>;
+
+    /// Makes a range inaccessible again.
+    fn forbid(&mut self, offset: u64, size: u64) -> io::Result<()>;
 
     /// Hints that much of a range will be used.
     fn prefer_large_pages(&self, offset: u64, size: u64);
@@ -176,6 +179,13 @@ impl Memory {
             self.base.offset(PAGE_TABLE_OFFSET as isize).add(numbers.start).write_bytes(permissions, numbers.len())
         };
         Ok(())
+    }
+
+    /// Makes every page that `area` touches inaccessible. No other area may share a host page with it.
+    pub fn unmap(&mut self, area: Area) -> io::Result<()> {
+        let whole = Memory::rounded(area, self.space.page_size());
+        self.pages_mut()[Memory::page_numbers(whole)].fill(0);
+        self.space.forbid(BASE + whole.start, whole.end - whole.start)
     }
 
     /// Maps memory that the program has asked for, and so is likely to use.

@@ -336,6 +336,10 @@ impl Program {
         self.is_compiled && file.is_none_or(|file| !self.hand_written.contains(&file))
     }
 
+    pub fn is_wholly_compiled(&self) -> bool {
+        self.is_compiled && self.hand_written.is_empty()
+    }
+
     pub fn purpose_of(&self, address: u32) -> Purpose {
         self.index_of(address).map_or(Purpose::Written, |index| self.text[index].purpose)
     }

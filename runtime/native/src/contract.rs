@@ -1,27 +1,67 @@
 //! The contract between the translator and the dispatcher, which runs its code.
 //!
-//! The translator cuts a program into *regions*, and makes one host function of each. A region's
-//! arguments are the base of guest memory and the number of one of its entries. It returns an [`Exit`],
-//! with every guest register stored in the machine's `State`. Or it traps, and the registers are lost.
-//! *Optimistic* code stores only the registers that its own paths go on to read. See [`Style`].
+//! The code starts with a *trampoline*, which takes the base of guest memory and the address of one of the other
+//! functions. It calls that with the guest's registers, and returns its *status*: an [`Exit`] above a guest address.
+//! The registers are then in their homes in the machine's `State`. Or the code traps, and they are lost.
 //!
-//! One region may call another directly. It then passes on any exit but the return that it expects.
+//! Functions call one another directly. A caller goes on only if the status is the return that it expects. It passes
+//! on any other, so the host's stack holds nothing that the guest's does not, and can be emptied at any time.
 
+use mipsc_core::isa::Reg;
 use serde::{Deserialize, Serialize};
 
-/// Why a region returned. It is the high half of the 64-bit result, and the low half is its operand.
+/// The registers that a function may take in host registers, in order.
+pub const ARGUMENTS: [Reg; 6] = [Reg::SP, Reg::RA, Reg::A0, Reg::A1, Reg::A2, Reg::A3];
+
+/// The results of a function, in order.
+#[derive(Clone, Copy)]
+pub enum Returned {
+    /// `$v0`.
+    Value,
+    Status,
+    StackPointer,
+}
+
+/// Holds the guest address that is being jumped to, for code that has more than one to choose from.
+pub const JUMP_TARGET: Reg = Reg::DISCARD;
+
+/// The bit that a caller sets in a status that it did not expect.
+pub const PASSED_ON: u64 = 1 << 40;
+
+/// Why a function returned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Exit {
-    /// Go on at this one of [`Tables::entries`].
-    Enter,
+    /// The guest has jumped to this address, most likely to return.
+    Return,
     /// Go on at this address.
     Jump,
     /// The instruction at this address has not run, and is for the interpreter.
     Step,
     /// The service at this address failed, or ended the program.
     Service,
-    /// An assumption failed: go on at this address, and keep to general code from now on.
-    General,
+    /// The same, and the registers are lost.
+    Stop,
+    /// A wrong guess: a jump has gone to this address, which was not expected.
+    Missed,
+    /// A wrong guess: something that was assumed does not hold, so this instruction is for the interpreter.
+    Failed,
+}
+
+impl Exit {
+    const ALL: [Exit; 7] =
+        [Exit::Return, Exit::Jump, Exit::Step, Exit::Service, Exit::Stop, Exit::Missed, Exit::Failed];
+
+    pub fn status(self, address: u32) -> u64 {
+        (self as u64) << 32 | u64::from(address)
+    }
+
+    /// A return that some caller did not expect is a jump that was missed.
+    pub fn of(status: u64) -> (Exit, u32) {
+        match Exit::ALL[((status & !PASSED_ON) >> 32) as usize] {
+            Exit::Return if status & PASSED_ON != 0 => (Exit::Missed, status as u32),
+            exit => (exit, status as u32),
+        }
+    }
 }
 
 /// The functions that native code calls, in the order of the state's table. Each takes the machine
@@ -30,18 +70,25 @@ pub enum Exit {
 pub enum ServiceEntry {
     /// Takes its number and operands from the state.
     Any,
+    /// The same, for a function of the C library.
+    Library,
     PrintInt,
     PrintString,
     PrintChar,
 }
 
+impl ServiceEntry {
+    /// Whether it is passed all that it needs, and so leaves the registers' homes alone.
+    pub fn takes_operands(self) -> bool {
+        !matches!(self, ServiceEntry::Any | ServiceEntry::Library)
+    }
+}
+
+/// The function at `offset` in the code can be started at this word of text.
 #[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
-#[repr(C)]
 pub struct Entry {
-    /// Where the region starts in the code.
+    pub word: u32,
     pub offset: u32,
-    /// The region's own number for this entry.
-    pub number: u32,
 }
 
 /// The code from `offset` up to the next line's comes from the instruction at `address`.
@@ -51,36 +98,34 @@ pub struct Line {
     pub address: u32,
 }
 
-/// How much the specialised code keeps, and so what can be done when it meets something unexpected.
-#[derive(Clone, Copy, PartialEq, Debug, Default, Serialize, Deserialize)]
-pub enum Style {
-    /// Registers and memory are right at every exit, so general code or the interpreter can carry on.
-    #[default]
-    Exact,
-    /// They are not, so the run has to start again.
-    Optimistic,
-    /// The same, for a program that may survive a fault or reach a device. The code does not check for those,
-    /// so every fault makes the run start again too.
-    Unchecked,
+/// One translation of the whole program.
+#[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
+pub struct Version {
+    /// Where the dispatcher can start the code, in order.
+    pub entries: Vec<Entry>,
+    /// Where a jump or a call through a pointer can lead, and the offset of the code for any other address.
+    pub targets: Vec<Entry>,
+    pub no_target: Option<u32>,
+    /// Whether every call is expected to return, so that the host's stack should have room for all that the guest's has.
+    pub has_deep_calls: bool,
+    /// Whether every register is right when the code leaves, and not only those that the program will read.
+    pub is_exact: bool,
+    /// Whether the code for going on after a wrong guess has been left to be compiled when it is needed.
+    pub defers_recovery: bool,
 }
 
 /// How to find one's way in translated code.
 #[derive(Clone, PartialEq, Debug, Default, Serialize, Deserialize)]
 pub struct Tables {
-    /// The first is the program's start.
-    pub entries: Vec<Entry>,
-    /// For each word of text, the entry that can resume there, or [`Tables::NO_ENTRY`].
-    pub resume: Vec<u32>,
-    /// The same table for general code alone, which assumes nothing about the registers.
-    pub general: Vec<u32>,
+    /// Code that can only run from the start, and that needs the stack out of the guest's reach.
+    pub optimistic: Option<Version>,
+    /// Code that can leave and be entered again.
+    pub exact: Option<Version>,
     pub lines: Vec<Line>,
-    /// The offsets, in order, at which a trap is no fault but a wrong guess. The run then starts again.
+    /// The offsets, in order, at which a trap in optimistic code is no fault but makes the run start again.
     pub restarts: Vec<u32>,
-    pub style: Style,
+    /// Whether any fault there does so, because the program may survive it.
+    pub faults_restart: bool,
     /// With a step limit, native code runs only while the budget is above this.
     pub reserve: u64,
-}
-
-impl Tables {
-    pub const NO_ENTRY: u32 = u32::MAX;
 }

@@ -1,4 +1,4 @@
-//! The dispatcher, which runs translated code and hands the interpreter whatever that cannot do.
+//! The dispatcher, which starts translated code and hands the interpreter whatever that cannot do.
 
 use std::io;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -6,17 +6,25 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use mipsc_core::interpret::Interpreter;
 use mipsc_core::isa::{Op, Reg};
 use mipsc_core::machine::Machine;
-use mipsc_core::memory::{AddressSpace, State};
+use mipsc_core::memory::{AddressSpace, GUARD, State};
 use mipsc_core::stop::{Access, Fault, Stop, Trap};
 
-use crate::contract::{Entry, Exit, Style, Tables};
+use crate::contract::{Exit, JUMP_TARGET, Tables, Version};
 use crate::os::{self, Mapping, NativeStack, Unwound, native_convention};
+use crate::services;
+
+/// A `jal` that is only a jump makes a host call that never returns. Emptying the host's stack whenever those have
+/// filled this much of it costs next to nothing.
+const SHALLOW_STACK: usize = 16 << 20;
+/// A host frame is seldom more than this many times the size of the guest's.
+const FRAME_GROWTH: usize = 4;
+const DEEPEST_STACK: usize = 1 << 30;
 
 /// Where in a run native code takes over.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Start {
     Beginning,
-    /// Wherever the machine stands. This needs general code for every block.
+    /// Wherever the machine stands.
     Anywhere,
 }
 
@@ -26,7 +34,7 @@ pub struct Native {
     size: usize,
     tables: Tables,
     _owner: Option<Mapping>,
-    /// Optimistic code that comes without general code has this instead. It compiles exact code when that is needed.
+    /// Compiles code that can take over anywhere, if this comes without any.
     pub fallback: Option<Fallback>,
 }
 
@@ -40,9 +48,11 @@ unsafe impl Sync for Native {}
 /// How a native run ended.
 pub(crate) enum Ended {
     Exactly(Stop),
-    /// By a trap or in optimistic code, which loses the registers.
+    /// By a trap, or in code that does not keep every register.
     Inexactly(Stop),
-    /// By a wrong guess. The registers are lost, so the run has to start again in other code.
+    /// At a place where this code has no entry, and its fallback would.
+    Stranded,
+    /// Optimistic code cannot go on, so the run has to start again in exact code.
     Restart,
     /// By a store to text, after which only the interpreter can run the program. It has to start again too.
     TextStore,
@@ -52,50 +62,15 @@ pub(crate) enum Ended {
 #[unsafe(export_name = "mipsc_registers")]
 static REGISTERS: AtomicPtr<State> = AtomicPtr::new(std::ptr::null_mut());
 
-native_convention!(type Region = fn(*mut u8, u32) -> u64);
-native_convention!(type Service = fn(&mut Machine, u32) -> u32);
+native_convention!(type Trampoline = fn(*mut u8, *const u8) -> u64);
 
-/// Runs a service for native code, and leaves any failure in the machine for the dispatcher.
-fn report(machine: &mut Machine, service: impl FnOnce(&mut Machine) -> Result<(), Stop>) -> u32 {
-    let Err(stop) = service(machine) else { return 0 };
-    machine.pending = Some(stop);
-    1
-}
-
-/// A nudge ends only translated code, so a loop that is mostly inside a service would seldom meet one.
-fn serve(machine: &mut Machine) -> Result<(), Stop> {
-    machine.syscall().and_then(|()| os::check_interruption())
-}
-
-native_convention! {
-    fn any_service(machine: &mut Machine, _: u32) -> u32 {
-        report(machine, serve)
-    }
-}
-
-// Optimistic code depends on being able to start again, so it is stopped while the journal still allows that.
-native_convention! {
-    fn any_service_with_journal(machine: &mut Machine, _: u32) -> u32 {
-        report(machine, serve) | u32::from(machine.host.journal.is_overfull())
-    }
-}
-
-native_convention! {
-    fn print_int(machine: &mut Machine, value: u32) -> u32 {
-        report(machine, |machine| machine.print_int(value))
-    }
-}
-
-native_convention! {
-    fn print_string(machine: &mut Machine, address: u32) -> u32 {
-        report(machine, |machine| machine.print_string(address))
-    }
-}
-
-native_convention! {
-    fn print_char(machine: &mut Machine, value: u32) -> u32 {
-        report(machine, |machine| machine.print_char(value))
-    }
+/// One run of one version of the code.
+struct Dispatcher<'a, 'p> {
+    native: &'a Native,
+    version: &'a Version,
+    stack: &'a mut NativeStack,
+    machine: &'a mut Machine<'p>,
+    wrong_guesses: &'a mut u64,
 }
 
 /// Whether this is native code's way of meeting a store to writable text.
@@ -106,6 +81,21 @@ fn is_text_store(machine: &Machine, stop: &Stop) -> bool {
         }
         _ => false,
     }
+}
+
+/// Moves the stack to where only optimistic code's own accesses find it. Any other then faults.
+fn hide_stack(machine: &mut Machine) -> io::Result<Mapping> {
+    let stack = machine.program.layout.stack;
+    let size = ((stack.end - stack.start) as usize).next_multiple_of(GUARD);
+    let mut copy = Mapping::reserve(size)?;
+    copy.allow(0, size as u64, true)?;
+    let pointer = machine.memory.get(Reg::SP);
+    let used = machine.memory.bytes(pointer, stack.end.saturating_sub(pointer.into()) as usize).unwrap_or_default();
+    // SAFETY: the copy is writable and as large as the stack, of which these bytes are the last.
+    unsafe { copy.start().add((stack.end - stack.start) as usize - used.len()).copy_from(used.as_ptr(), used.len()) };
+    let own = machine.memory.base().addr() + stack.start as usize;
+    machine.memory.state_mut().private_stack = copy.start().addr().wrapping_sub(own);
+    machine.memory.unmap(stack).map(|()| copy)
 }
 
 impl Native {
@@ -125,168 +115,196 @@ impl Native {
         Ok(Native { code: mapping.start(), size: code.len(), tables, _owner: Some(mapping), fallback: None })
     }
 
-    /// Runs a machine to its end. The error is for a system that has no room for the code's stack.
-    pub(crate) fn run(&self, machine: &mut Machine, start: Start) -> io::Result<Ended> {
-        let is_optimistic = self.tables.style != Style::Exact && start == Start::Beginning;
-        machine.host.journal.may_overfill = is_optimistic;
-        let any: Service = if is_optimistic { any_service_with_journal } else { any_service };
-        let services: [Service; 4] = [any, print_int, print_string, print_char];
+    /// Whether a run of this code may come to need its fallback.
+    pub fn may_need_fallback(&self) -> bool {
+        self.tables.exact.as_ref().map_or(self.tables.optimistic.is_some(), |exact| exact.defers_recovery)
+    }
+
+    /// For each word of text and then for any other address, the code that a pointer to it leads to.
+    fn targets(&self, version: &Version, words: usize) -> Vec<usize> {
+        let address = |offset: u32| self.code.addr() + offset as usize;
+        let mut targets = version.no_target.map_or(Vec::new(), |offset| vec![address(offset); words + 1]);
+        version.targets.iter().for_each(|entry| targets[entry.word as usize] = address(entry.offset));
+        targets
+    }
+
+    /// Runs a machine for as long as this code can. The error is for a system that has no room for the code's stacks.
+    pub(crate) fn run(&self, machine: &mut Machine, start: Start, wrong_guesses: &mut u64) -> io::Result<Ended> {
+        let optimistic = self.tables.optimistic.as_ref().filter(|_| start == Start::Beginning);
+        let no_code = Version { is_exact: true, ..Version::default() };
+        let version = optimistic.or(self.tables.exact.as_ref()).unwrap_or(&no_code);
+        machine.host.journal.may_overfill = optimistic.is_some();
+        let _private_stack = optimistic.map(|_| hide_stack(machine)).transpose()?;
+        let targets = self.targets(version, machine.program.text.len());
         let state = machine.memory.state_mut();
-        state.services = services.map(|service| service as usize);
-        (state.code, state.entries) = (self.code, self.tables.entries.as_ptr().cast());
+        state.services = services::table(optimistic.is_some());
+        state.targets = targets.as_ptr();
         REGISTERS.store(state, Ordering::Relaxed);
-        os::with_native_stack(|stack| {
+        let guest_stack = machine.program.layout.stack;
+        let deep = (FRAME_GROWTH * (guest_stack.end - guest_stack.start) as usize).clamp(SHALLOW_STACK, DEEPEST_STACK);
+        os::with_native_stack(if version.has_deep_calls { deep } else { SHALLOW_STACK }, |stack| {
             machine.memory.state_mut().stack_floor = stack.floor();
-            if is_optimistic { self.run_optimistically(stack, machine) } else { self.run_on(stack, machine, start) }
+            let mut dispatcher = Dispatcher { native: self, version, stack, machine, wrong_guesses };
+            if optimistic.is_some() { dispatcher.run_optimistically() } else { dispatcher.run() }
         })
     }
+}
 
+/// The offset of the code that can be started at an address.
+#[inline]
+fn entry_at(version: &Version, machine: &Machine, address: u32) -> Option<u32> {
+    let word = machine.program.index_of(address)? as u32;
+    Some(version.entries[version.entries.binary_search_by_key(&word, |entry| entry.word).ok()?].offset)
+}
+
+impl Dispatcher<'_, '_> {
     /// Optimistic code runs once. Whatever makes it return, it cannot be entered again.
-    fn run_optimistically(&self, stack: &mut NativeStack, machine: &mut Machine) -> Ended {
-        let stop = match self.dispatch(stack, machine, &self.tables.resume, 0) {
-            Err(unwound) => self.explain(machine, unwound),
-            Ok((Exit::Service, address)) => {
-                machine.pc = address;
-                machine.pending.take()
-            }
-            // Running off the end is one way to finish, and the interpreter needs no registers to judge that.
-            Ok((Exit::Jump, address)) if machine.program.index_of(address).is_none() => {
-                machine.pc = address;
-                Interpreter::new(machine).step(machine).err().filter(|stop| matches!(stop, Stop::Exit(_)))
-            }
-            Ok(_) => None,
+    fn run_optimistically(&mut self) -> Ended {
+        let entry = entry_at(self.version, self.machine, self.machine.program.entry);
+        let Some(entry) = entry.filter(|_| self.machine.pc == self.machine.program.entry) else {
+            return Ended::Restart;
         };
+        let stop = match self.enter(entry) {
+            Err(unwound) => self.explain(unwound),
+            Ok(Exit::Stop) => self.machine.pending.take(),
+            // Running off the end is one way to finish, and the interpreter needs no registers to judge that.
+            Ok(_) => {
+                Interpreter::new(self.machine).step(self.machine).err().filter(|stop| matches!(stop, Stop::Exit(_)))
+            }
+        };
+        let machine = &*self.machine;
         match stop {
-            Some(Stop::Fault(_)) if self.tables.style == Style::Unchecked => Ended::Restart,
-            // A fault in the C library is blamed on its caller, which only the registers tell.
-            Some(Stop::Fault(_)) if machine.program.is_library(machine.pc) => Ended::Restart,
-            _ => ended_without_registers(machine, stop),
+            // This stops the code by a trap too.
+            Some(Stop::Fault(Fault::Unexplained(_))) if machine.host.journal.is_overfull() => Ended::Restart,
+            Some(Stop::Fault(_)) if self.native.tables.faults_restart => Ended::Restart,
+            Some(Stop::Fault(Fault::Unexplained(Trap::Memory(address)) | Fault::Unmapped { address, .. }))
+                if machine.program.layout.stack.contains(address) =>
+            {
+                Ended::Restart
+            }
+            _ => self.without_registers(stop),
         }
     }
 
-    fn run_on(&self, stack: &mut NativeStack, machine: &mut Machine, start: Start) -> Ended {
+    fn run(&mut self) -> Ended {
         let mut interpreter = None;
-        // With no entry, the interpreter steps until it comes to one.
-        let (mut resume, mut entry) = match start {
-            Start::Beginning => (&self.tables.resume[..], self.tables.entries.first().map(|_| 0)),
-            Start::Anywhere => (&self.tables.general[..], entry_to_resume(&self.tables.general, machine)),
-        };
-        loop {
-            let mut must_step = entry.is_none() || !self.has_budget(machine);
-            if let (Some(entry), false) = (entry, must_step) {
-                let (exit, number) = match self.dispatch(stack, machine, resume, entry) {
-                    Ok(exit) => exit,
+        let is_exact = self.version.is_exact;
+        let stop = loop {
+            let entry =
+                entry_at(self.version, self.machine, self.machine.pc).filter(|_| self.machine.delayed_jump.is_none());
+            let mut must_step = true;
+            if let (Some(entry), true) = (entry, self.has_budget()) {
+                let exit = match self.enter(entry) {
+                    Ok(Exit::Stop) => {
+                        let stop = self.machine.pending.take();
+                        return self.without_registers(stop);
+                    }
                     Err(unwound) => {
-                        let stop = self.explain(machine, unwound);
-                        return ended_without_registers(machine, stop);
+                        let stop = self.explain(unwound);
+                        return self.without_registers(stop);
                     }
+                    Ok(exit) => exit,
                 };
-                machine.pc = number;
-                if exit == Exit::General {
-                    resume = &self.tables.general;
-                }
-                must_step = !matches!(exit, Exit::Service | Exit::General);
+                must_step = matches!(exit, Exit::Step | Exit::Failed);
                 if exit == Exit::Step {
-                    note_departure(machine);
+                    note_departure(self.machine);
                 }
-                if let Some(stop) = machine.pending.take() {
-                    if is_text_store(machine, &stop) {
+                if let Some(stop) = self.machine.pending.take() {
+                    if is_text_store(self.machine, &stop) {
                         must_step = true;
-                        take_back_service(machine);
-                    } else if let Err(stop) = machine.raise(stop, Op::Syscall) {
-                        return Ended::Exactly(stop);
+                        take_back_service(self.machine);
+                    } else if let Err(stop) = self.machine.raise(stop, Op::Syscall) {
+                        break stop;
                     }
                 }
+            } else if self.is_stranded() {
+                return Ended::Stranded;
             }
-            if must_step {
-                let interpreter = interpreter.get_or_insert_with(|| Interpreter::new(machine));
-                let stepped = os::check_interruption().and_then(|()| interpreter.step(machine));
-                if let Err(stop) = stepped {
-                    return Ended::Exactly(stop);
-                }
-                // The interpreter runs out the budget. That ends the run at a step limit, or else begins a new slice.
-                while !self.has_budget(machine) && !machine.text_is_modified {
-                    if let Err(stop) = interpreter.run(machine, machine.memory.get_long(Reg::BUDGET) + 1) {
-                        return Ended::Exactly(stop);
-                    }
-                }
-                if machine.text_is_modified {
-                    return Ended::Exactly(interpreter.finish(machine));
-                }
+            if must_step
+                && let Err(stop) = self.interpret(interpreter.get_or_insert_with(|| Interpreter::new(self.machine)))
+            {
+                break stop;
             }
-            entry = entry_to_resume(resume, machine);
+        };
+        if is_exact { Ended::Exactly(stop) } else { Ended::Inexactly(stop) }
+    }
+
+    /// Whether the run has more to do at a place that only the fallback has code for.
+    fn is_stranded(&self) -> bool {
+        let has_code = self.machine.program.index_of(self.machine.pc).is_some();
+        self.version.defers_recovery && self.native.fallback.is_some() && has_code && self.has_budget()
+    }
+
+    /// Has the interpreter run one instruction, or as many as native code cannot.
+    fn interpret(&mut self, interpreter: &mut Interpreter) -> Result<(), Stop> {
+        os::check_interruption()?;
+        interpreter.step(self.machine)?;
+        // The interpreter runs out the budget. That ends the run at a step limit, or else begins a new slice.
+        while !self.has_budget() && !self.machine.text_is_modified {
+            interpreter.run(self.machine, self.machine.memory.get_long(Reg::BUDGET) + 1)?;
         }
+        if self.machine.text_is_modified { Err(interpreter.finish(self.machine)) } else { Ok(()) }
     }
 
     #[inline]
-    fn has_budget(&self, machine: &Machine) -> bool {
-        machine.memory.get_long(Reg::BUDGET) > self.tables.reserve
+    fn has_budget(&self) -> bool {
+        self.machine.memory.get_long(Reg::BUDGET) > self.native.tables.reserve
     }
 
-    /// Runs regions for as long as one leads to another.
-    fn dispatch(
-        &self,
-        stack: &mut NativeStack,
-        machine: &mut Machine,
-        resume: &[u32],
-        mut entry: u32,
-    ) -> Result<(Exit, u32), Unwound> {
+    /// Runs native code for as long as it goes on at places that have entries, and leaves `pc` where it has stopped.
+    fn enter(&mut self, mut entry: u32) -> Result<Exit, Unwound> {
+        let Dispatcher { native, version, stack, machine, wrong_guesses } = self;
         machine.is_native = true;
-        machine.memory.state_mut().resume = resume.as_ptr();
-        let (base, mut exit) = (machine.memory.base(), (Exit::Jump, 0));
+        let base = machine.memory.base();
+        let mut exit = Exit::Jump;
         let body = || loop {
-            machine.memory.state_mut().machine = (&raw mut *machine).cast();
-            let Entry { offset, number } = self.tables.entries[entry as usize];
-            // SAFETY: by the constructors' contract there is a region at this offset, and it
-            // touches only the reservation around `base` and, through the services, the machine.
-            let result =
-                unsafe { std::mem::transmute::<*const u8, Region>(self.code.add(offset as usize))(base, number) };
-            exit = (
-                [Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::General][(result >> 32) as usize],
-                result as u32,
-            );
-            entry = match exit {
-                (Exit::Enter, next) => next,
-                (Exit::Jump, address) if self.has_budget(machine) => match entry_at(resume, machine, address) {
-                    Some(next) => next,
-                    None => return,
-                },
-                _ => return,
+            machine.memory.set(JUMP_TARGET, machine.pc);
+            machine.memory.state_mut().machine = (&raw mut **machine).cast();
+            // SAFETY: by the constructors' contract the code starts with the trampoline and has a function at this
+            // offset, and they touch only the reservation around `base` and, through the services, the machine.
+            let status = unsafe {
+                std::mem::transmute::<*const u8, Trampoline>(native.code)(base, native.code.add(entry as usize))
             };
+            (exit, machine.pc) = Exit::of(status);
+            let has_code = machine.program.index_of(machine.pc).is_some();
+            **wrong_guesses += u64::from(matches!(exit, Exit::Missed | Exit::Failed) && has_code);
+            let goes_on = matches!(exit, Exit::Return | Exit::Jump | Exit::Missed)
+                && machine.memory.get_long(Reg::BUDGET) > native.tables.reserve;
+            match entry_at(version, machine, machine.pc) {
+                Some(next) if goes_on => entry = next,
+                _ => return,
+            }
         };
         // SAFETY: `body` holds only plain numbers and references, which need no dropping.
-        let result = unsafe { stack.call(self.code.addr()..self.code.addr() + self.size, body) };
+        let result = unsafe { stack.call(native.code.addr()..native.code.addr() + native.size, body) };
         machine.is_native = false;
         result.map(|()| exit)
     }
 
     /// Finds the instruction at which a signal ended native code, and the reason. A wrong guess has none.
-    fn explain(&self, machine: &mut Machine, unwound: Unwound) -> Option<Stop> {
-        let (offset, lines) = ((unwound.instruction - self.code.addr()) as u32, &self.tables.lines);
+    fn explain(&mut self, unwound: Unwound) -> Option<Stop> {
+        let Tables { lines, restarts, .. } = &self.native.tables;
+        let machine = &mut *self.machine;
+        let offset = (unwound.instruction - self.native.code.addr()) as u32;
         if let Some(line) = lines.get(lines.partition_point(|line| line.offset <= offset).saturating_sub(1)) {
             machine.pc = line.address;
         }
         let guest_address = |host: usize| host.wrapping_sub(machine.memory.base().addr()) as u32;
         let trap = unwound.address.map_or(Trap::Check, |host| Trap::Memory(guest_address(host)));
         let known = machine.pending.take().or(unwound.interruption.map(Stop::from));
-        known.or_else(|| self.tables.restarts.binary_search(&offset).is_err().then(|| Fault::Unexplained(trap).into()))
+        known.or_else(|| restarts.binary_search(&offset).is_err().then(|| Fault::Unexplained(trap).into()))
     }
-}
 
-#[inline]
-fn entry_at(resume: &[u32], machine: &Machine, address: u32) -> Option<u32> {
-    resume.get(machine.program.index_of(address)?).copied().filter(|&entry| entry != Tables::NO_ENTRY)
-}
-
-fn entry_to_resume(resume: &[u32], machine: &Machine) -> Option<u32> {
-    entry_at(resume, machine, machine.pc).filter(|_| machine.delayed_jump.is_none())
-}
-
-fn ended_without_registers(machine: &Machine, stop: Option<Stop>) -> Ended {
-    match stop {
-        Some(stop) if is_text_store(machine, &stop) => Ended::TextStore,
-        Some(stop) => Ended::Inexactly(stop),
-        None => Ended::Restart,
+    fn without_registers(&mut self, stop: Option<Stop>) -> Ended {
+        match stop {
+            Some(stop) if is_text_store(self.machine, &stop) => Ended::TextStore,
+            // The C library keeps `$ra` in its home, so that its caller can be blamed.
+            Some(stop @ Stop::Fault(Fault::InLibrary { .. })) => {
+                Ended::Inexactly(self.machine.raise(stop.clone(), Op::Syscall).err().unwrap_or(stop))
+            }
+            Some(stop) => Ended::Inexactly(stop),
+            None => Ended::Restart,
+        }
     }
 }
 

@@ -18,4 +18,5 @@ mod pace;
 pub mod process;
 pub mod run;
 pub mod screen;
+mod services;
 pub mod tiers;

@@ -114,28 +114,41 @@ fn run_native<'p>(
     native: &Native,
     start: Start,
 ) -> Result<Outcome<'p>, Stop> {
-    let ended = native.run(&mut machine, start).map_err(out_of_memory)?;
-    let (stop, is_exact) = match ended {
-        Ended::Exactly(stop) => (stop, true),
-        Ended::Inexactly(stop) => (stop, false),
-        Ended::Restart | Ended::TextStore => match machine.host.output.flush() {
-            Ok(()) if machine.host.rewind() => {
-                let machine = restart(machine, launch)?;
-                return match (ended, &native.fallback) {
-                    (Ended::TextStore, _) => Ok(interpreted(machine)),
-                    (_, None) => run_native(machine, launch, native, Start::Anywhere),
-                    (_, Some(compile)) => match compile() {
-                        Ok(exact) => run_native(machine, launch, &exact, Start::Beginning),
-                        // If the timeout or Ctrl-C stopped the compiler, the interpreter meets it at once.
-                        Err(_) => Ok(interpreted(machine)),
-                    },
-                };
+    let mut wrong_guesses = 0;
+    let ended = native.run(&mut machine, start, &mut wrong_guesses).map_err(out_of_memory)?;
+    let natively =
+        |stop, is_exact, machine| Outcome { is_exact, ran_natively: true, ..Outcome::interpreted(stop, machine) };
+    let outcome = match ended {
+        Ended::Exactly(stop) => natively(stop, true, machine),
+        Ended::Inexactly(stop) => natively(stop, false, machine),
+        Ended::Stranded => recover(machine, launch, native)?,
+        Ended::Restart | Ended::TextStore => {
+            wrong_guesses += 1;
+            match machine.host.output.flush() {
+                Ok(()) if machine.host.rewind() => {
+                    let machine = restart(machine, launch)?;
+                    if matches!(ended, Ended::Restart) {
+                        recover(machine, launch, native)?
+                    } else {
+                        interpreted(machine)
+                    }
+                }
+                Ok(()) => natively(Fault::CannotReplay.into(), false, machine),
+                Err(stop) => natively(stop, false, machine),
             }
-            Ok(()) => (Fault::CannotReplay.into(), false),
-            Err(stop) => (stop, false),
-        },
+        }
     };
-    Ok(Outcome { is_exact, ran_natively: true, ..Outcome::interpreted(stop, machine) })
+    Ok(Outcome { wrong_guesses: wrong_guesses + outcome.wrong_guesses, ..outcome })
+}
+
+/// Goes on in exact code, which may have to be compiled first.
+fn recover<'p>(machine: Machine<'p>, launch: &Launch, native: &Native) -> Result<Outcome<'p>, Stop> {
+    match native.fallback.as_ref().map(|compile| compile()) {
+        None => run_native(machine, launch, native, Start::Anywhere),
+        Some(Ok(other)) => run_native(machine, launch, &other, Start::Anywhere),
+        // If the timeout or Ctrl-C stopped the compiler, the interpreter meets it at once.
+        Some(Err(_)) => Ok(interpreted(machine)),
+    }
 }
 
 /// Adds to the outcome of a run that failed what replays can tell of its cause.

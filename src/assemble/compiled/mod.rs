@@ -10,7 +10,6 @@
 //! 5. `sections` drops what only a debugger needs, and gathers the rest into text and data.
 
 mod byte_order;
-mod calls;
 mod position;
 mod recognise;
 mod sections;

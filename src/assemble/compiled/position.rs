@@ -19,14 +19,13 @@
 
 use mipsc_core::isa::Reg;
 
-use super::calls::Calls;
 use crate::directives::{Directive, Segment};
 use crate::mnemonics::is_jump;
 use crate::source::Span;
 use crate::statement::{Body, Expression, Form, Name, Operand, Operator, Relocation, Statement};
 
 /// `$t9`, which holds the address of the function that is being called.
-pub const CALLEE: Reg = Reg(25);
+const CALLEE: Reg = Reg(25);
 /// Compilers never use `$k0`, so it can hold half an address while a branch reads other registers.
 const SPARE: Reg = Reg::K0;
 
@@ -43,12 +42,11 @@ struct Rewriter<'s> {
     reserves_global_pointer: bool,
     /// clang has begun to compute that value, and will next add `$t9`.
     is_finding_table: bool,
-    calls: Calls<'s>,
     /// Whether `$ra` was last set to something other than a return address. gcc uses it as any other register.
     link_holds_case: bool,
 }
 
-pub fn relocation<'a, 's>(operand: &'a Operand<'s>) -> Option<(Relocation, &'a Expression<'s>)> {
+fn relocation<'a, 's>(operand: &'a Operand<'s>) -> Option<(Relocation, &'a Expression<'s>)> {
     if let Expression::Relocated(relocation, inner) = operand.expression()? { Some((*relocation, inner)) } else { None }
 }
 
@@ -90,8 +88,8 @@ fn forms_callee(mnemonic: &str, operands: &[Operand]) -> bool {
 
 pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<Statement> {
     let functions = statements.chunk_by(|_, next| next.items_of(Directive::Function).is_none());
-    let functions: Vec<(usize, bool, Calls)> =
-        functions.map(|function| (function.len(), leaves_callee_unused(function), Calls::of(function))).collect();
+    let functions: Vec<(usize, bool)> =
+        functions.map(|function| (function.len(), leaves_callee_unused(function))).collect();
     let mut rewriter = Rewriter {
         output: Vec::with_capacity(statements.len()),
         slots: Vec::new(),
@@ -102,12 +100,10 @@ pub fn fix_addresses(statements: Vec<Statement>, delay_slots: bool) -> Vec<State
             .iter()
             .any(|statement| statement.items_of(Directive::GlobalPointer).is_some()),
         is_finding_table: false,
-        calls: Calls::default(),
         link_holds_case: false,
     };
     let mut statements = statements.into_iter();
-    for (length, callee_is_unused, calls) in functions {
-        rewriter.calls = calls;
+    for (length, callee_is_unused) in functions {
         for statement in statements.by_ref().take(length) {
             let loads_callee =
                 statement.as_instruction().is_some_and(|(mnemonic, operands)| forms_callee(mnemonic, operands));
@@ -184,12 +180,6 @@ impl<'s> Rewriter<'s> {
         Some(Expression::named(label, span))
     }
 
-    /// The lower half of an address that is put in `dest`.
-    fn lower_half(&self, dest: &Operand, address: &Expression<'s>) -> Expression<'s> {
-        let is_callee = address.name().is_some_and(|name| self.calls.are_all_for(name, dest));
-        half(if is_callee { Relocation::CalleeLow } else { Relocation::Low }, address)
-    }
-
     /// Emits what takes the place of an instruction, or gives `None` if it stays as it is.
     fn replace(&mut self, mnemonic: &'static str, operands: &[Operand<'s>], span: Span) -> Option<()> {
         use Form::{Memory, Register, Value};
@@ -229,14 +219,7 @@ impl<'s> Rewriter<'s> {
             ("lw", Some((Relocation::Table | Relocation::TableAddress, address)))
             | ("addiu", Some((Relocation::TableAddress | Relocation::FromGlobalPointer, address))) => {
                 let upper = self.upper_half(first.register()?, address, span);
-                self.emit("addiu", [first.form.clone(), Register(upper), Value(self.lower_half(first, address))], span);
-            }
-            ("addiu", Some((Relocation::Low, address))) if operands.len() == 3 => {
-                self.emit(
-                    "addiu",
-                    [first.form.clone(), operands[1].form.clone(), Value(self.lower_half(first, address))],
-                    span,
-                );
+                self.emit("addiu", [first.form.clone(), Register(upper), Value(half(Relocation::Low, address))], span);
             }
             (_, Some((Relocation::FromGlobalPointer, address))) if operands.len() == 2 => {
                 let upper = self.upper_half(SPARE, address, span);

@@ -361,7 +361,6 @@ impl<'a> Layouter<'a> {
         match expression {
             // The lower half goes with every upper half, and says better what the address is for.
             Expression::Relocated(Relocation::High, _) if self.unit.is_compiled => {}
-            Expression::Relocated(Relocation::CalleeLow, _) => {}
             Expression::Relocated(_, whole) => self.note_address(whole, position),
             _ => {
                 let address = self.symbols.evaluate(expression, position).ok().map(|value| value.number as u32);

@@ -183,7 +183,7 @@ impl<'a> Symbols<'a> {
             Expression::Name(name) => self.value_of(name.0, name.1, at, depth),
             Expression::Relocated(Relocation::High, whole) => inner(whole)
                 .map(|value| Evaluated { number: value.number.wrapping_add(0x8000) >> 16 & 0xffff, ..value }),
-            Expression::Relocated(Relocation::Low | Relocation::CalleeLow, whole) => {
+            Expression::Relocated(Relocation::Low, whole) => {
                 inner(whole).map(|value| Evaluated { number: (value.number as i16).into(), ..value })
             }
             Expression::Relocated(..) => Err(Unknown::Wrong(None, Problem::RelocationOutsideCompiledCode)),

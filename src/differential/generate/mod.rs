@@ -3,12 +3,12 @@
 
 mod compiled;
 mod control;
+mod functions;
 mod operations;
 
 use fastrand::Rng;
 
-use crate::translate::Mode;
-use crate::translate::{Cpu, Request};
+use crate::translate::{Cpu, Goal, Mode, Recovery, Request};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
 
 const ROUTINES: usize = 4;
@@ -28,8 +28,6 @@ pub struct Trial {
     pub request: Request<'static>,
     /// If it is run in tiers, after how many instructions the engine changes.
     pub switch_at: Option<u64>,
-    /// Whether it is passed off as a compiler's output, which the translator expects to keep the calling convention.
-    pub is_compiled: bool,
 }
 
 struct Generator {
@@ -65,12 +63,22 @@ impl Trial {
             region_words,
             mode,
             verifies: rng.u8(..4) == 0,
-            has_fallback: rng.u8(..4) > 0,
-            keeps_state: rng.u8(..3) == 0,
+            goal: Goal {
+                keeps_state: rng.u8(..4) == 0,
+                recovery: if rng.u8(..4) == 0 { Recovery::Included } else { Recovery::Deferred },
+            },
             ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native })
         };
         let switch_at = (rng.u8(..5) == 0).then(|| rng.u64(..300));
-        let (leaks, is_compiled, has_library) = (rng.bool(), rng.u8(..3) == 0, dialect == Dialect::Auto && rng.bool());
+        if rng.bool() {
+            options.delay_slots = false;
+            options.stack = Some(256 << 10);
+            let is_compiled = rng.bool();
+            options.dialect = if is_compiled { Dialect::Auto } else { dialect };
+            return Trial { lines: functions::program(rng, is_compiled), options, request, switch_at };
+        }
+        let leaks = rng.bool();
+        let has_library = dialect == Dialect::Auto && rng.bool();
         let care = [15, 60, 400][rng.usize(..3)];
         let mut generator = Generator {
             rng,
@@ -92,7 +100,7 @@ impl Trial {
             // Comparing the final states takes a look at every page of the stack.
             generator.options.stack = Some(256 << 10);
         }
-        Trial { lines: generator.lines, options: generator.options, request, switch_at, is_compiled }
+        Trial { lines: generator.lines, options: generator.options, request, switch_at }
     }
 }
 
@@ -175,7 +183,7 @@ impl Generator {
         }
         self.emit("li $v0, 10; syscall");
         if self.one_in(4) {
-            // Never run, but so many callers make the others far.
+            // Never run, but so many callers keep the routines from being inlined.
             let call = self.pick(&["jalr $t9", "jal f1", "jal f2", "jal f4"]);
             self.emit([call; 50].join(";"));
         }

@@ -13,4 +13,3 @@ pub use dominators::{Dominators, Visit};
 pub use fixpoint::{Direction, solve};
 pub use loops::{Loop, Loops};
 pub use order::Order;
-pub use sets::Sets;

@@ -228,6 +228,14 @@ impl Emitter<'_> {
             Unary::Low => builder.ireduce(to, source),
             Unary::High => self.word_at(source, 32),
             Unary::Bitcast => builder.bitcast(to, MemFlagsData::new(), source),
+            Unary::Narrow | Unary::Widen => {
+                let [from, lanes] =
+                    if op == Unary::Narrow { [types::F64X2, types::F32X4] } else { [types::F32X4, types::F64X2] };
+                let vector = builder.scalar_to_vector(from, source);
+                let flags = MemFlagsData::new().with_endianness(clif::Endianness::Little);
+                let vector = self.builder.ins().bitcast(lanes, flags, vector);
+                self.builder.ins().extractlane(vector, 0)
+            }
             Unary::Abs => builder.fabs(source),
             Unary::Neg => builder.fneg(source),
             Unary::Sqrt => builder.sqrt(source),

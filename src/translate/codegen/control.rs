@@ -1,10 +1,10 @@
 //! Guards, branches and exits in Cranelift's IR.
 
+use std::mem::offset_of;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData, MemFlagsData, types};
-use cranelift_frontend::Switch;
-use mipsc_core::memory::PAGE;
-use mipsc_core::memory::PAGE_TABLE_OFFSET;
+use mipsc_core::memory::{PAGE, PAGE_TABLE_OFFSET, State};
 use mipsc_native::contract::Exit;
 
 use super::emit::Emitter;
@@ -14,7 +14,7 @@ use crate::translate::ir::{BlockId, Check, End, Failure, Type, Value};
 /// This many cases are tested one by one, likeliest first.
 const LONGEST_CHAIN: usize = 8;
 /// A jump table may have this many entries for each case.
-const SPARSEST_TABLE: usize = 32;
+const SPARSEST_TABLE: usize = 128;
 
 type Case = (u32, clif::Block);
 
@@ -40,9 +40,10 @@ impl Emitter<'_> {
                 let address = self.value(address);
                 (self.builder.ins().band_imm_u(address, i64::from(alignment - 1)), false)
             }
-            Check::Clear(value, mask) => {
-                let (value, mask) = (self.value(value), self.constant(Type::I32, mask.into()));
-                (self.builder.ins().band(value, mask), false)
+            Check::HostRoom => {
+                let pointer = self.builder.ins().get_stack_pointer(types::I64);
+                let floor = self.load_state(offset_of!(State, stack_floor));
+                (self.builder.ins().icmp(IntCC::UnsignedGreaterThan, pointer, floor), true)
             }
             Check::Mapped(address, needed) => {
                 let address = self.value(address);
@@ -76,7 +77,8 @@ impl Emitter<'_> {
         let (test, passes_if_nonzero) = self.test(check);
         let (exit, number) = match failure {
             Failure::Leave(exit, number) => (exit, number),
-            Failure::Stop => (Exit::Service, address),
+            Failure::Stop => (Exit::Stop, address),
+            Failure::PassOn => return self.pass_on_unless(test),
             Failure::Trap | Failure::Restart => {
                 let code = if failure == Failure::Trap { CHECK_FAILED } else { GUESS_FAILED };
                 if passes_if_nonzero {
@@ -96,17 +98,12 @@ impl Emitter<'_> {
         for &(register, value) in self.function.flushes.get(&guard).into_iter().flatten() {
             self.store_register(register, value);
         }
-        let number = self.constant(Type::I64, number.into());
-        self.leave(exit, number);
+        let status = self.constant(Type::I64, exit.status(number));
+        self.leave(status);
         self.builder.switch_to_block(passed);
         if was_cold {
             self.builder.set_cold_block(passed);
         }
-    }
-
-    pub fn leave(&mut self, exit: Exit, number: clif::Value) {
-        let result = self.builder.ins().bor_imm_u(number, (exit as i64) << 32);
-        self.builder.ins().return_(&[result]);
     }
 
     fn likelihood(&self, block: BlockId) -> impl Ord {
@@ -133,15 +130,15 @@ impl Emitter<'_> {
             }
             End::Switch(value, cases, default) => {
                 let (value, default) = (self.value(*value), self.blocks[*default]);
-                if !cases.is_empty() {
-                    self.builder.set_cold_block(default);
-                }
                 self.switch(value, cases.iter().map(|&(case, block)| (case, self.blocks[block])).collect(), default);
             }
             &End::Leave(exit, number) => {
                 let number = self.widened(number);
-                self.leave(exit, number);
+                let status = self.builder.ins().bor_imm_u(number, exit.status(0) as i64);
+                self.leave(status);
             }
+            &End::Return(status) => self.return_with(status),
+            &End::TailCall(site, target) => self.tail_call(site, target),
             End::Restart => drop(self.builder.ins().trap(GUESS_FAILED)),
             End::Unreachable => drop(self.builder.ins().trap(CHECK_FAILED)),
         }
@@ -154,24 +151,40 @@ impl Emitter<'_> {
         self.continue_in(rest);
     }
 
+    /// Tests the cases in turn.
+    fn chain(&mut self, value: clif::Value, cases: &[Case], default: clif::Block) {
+        for &(case, block) in cases {
+            let is_case = self.compare_word(IntCC::Equal, value, case);
+            self.branch_off(is_case, block);
+        }
+        self.builder.ins().jump(default, &[]);
+    }
+
+    /// A binary search among sorted cases. Cranelift's own would not know that its blocks are cold.
+    fn search(&mut self, value: clif::Value, cases: &[Case], default: clif::Block) {
+        if cases.len() <= LONGEST_CHAIN {
+            return self.chain(value, cases, default);
+        }
+        let (lower, upper) = cases.split_at(cases.len() / 2);
+        let upper_half = self.builder.create_block();
+        let is_upper = self.compare_word(IntCC::UnsignedGreaterThanOrEqual, value, upper[0].0);
+        self.branch_off(is_upper, upper_half);
+        self.search(value, lower, default);
+        self.continue_in(upper_half);
+        self.search(value, upper, default);
+    }
+
     fn switch(&mut self, value: clif::Value, mut cases: Vec<Case>, default: clif::Block) {
         let is_index = cases.iter().all(|case| case.0 < 2 * cases.len() as u32);
         if cases.len() <= if is_index { LONGEST_CHAIN / 2 } else { LONGEST_CHAIN } {
-            for (case, block) in cases {
-                let is_case = self.compare_word(IntCC::Equal, value, case);
-                self.branch_off(is_case, block);
-            }
-            self.builder.ins().jump(default, &[]);
-            return;
+            return self.chain(value, &cases, default);
         }
         cases.sort_by_key(|case| case.0);
         let (first, last) = (if is_index { 0 } else { cases[0].0 }, cases[cases.len() - 1].0);
         let shift = if cases.iter().all(|case| case.0 % 4 == 0) { 2 } else { 0 };
         let size = (last - first >> shift) as usize + 1;
-        if size > SPARSEST_TABLE * cases.len() {
-            let mut search = Switch::new();
-            cases.into_iter().for_each(|(case, block)| search.set_entry(case.into(), block));
-            return search.emit(&mut self.builder, value, default);
+        if size > SPARSEST_TABLE * cases.len() || (self.is_cold() && !is_index) {
+            return self.search(value, &cases, default);
         }
         let mut table = vec![default; size];
         cases.into_iter().for_each(|(case, block)| table[(case - first >> shift) as usize] = block);

@@ -11,11 +11,12 @@ use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use mipsc_core::isa::{Op, Reg, Width};
 use mipsc_core::memory::{STATE_OFFSET, State};
-use mipsc_native::contract::ServiceEntry;
+use mipsc_native::contract::{ARGUMENTS, ServiceEntry};
 
+use super::calls::{self, Calls};
 use super::live_ranges::{Current, LoopCopies};
 use super::origins::{GUESS_FAILED, Origins};
-use super::x86;
+use super::translation::Base;
 use crate::translate::analysis::{Loops, Order};
 use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Target, Type, Value};
 
@@ -31,13 +32,11 @@ pub(super) struct Emitter<'a> {
     pub values: Vec<Option<clif::Value>>,
     /// The same values as 64 bits, for those that are widened.
     wide: Vec<Option<clif::Value>>,
-    /// What [`Emitter::base`] gives, unless the frame pointer holds that.
-    base: Option<clif::Value>,
+    base: Base,
     /// The sum that the block's last overflow check made, which need not be made again.
     pub last_checked: Option<(Value, clif::Value)>,
-    entry_number: clif::Value,
+    pub calls: Calls,
     service_signature: clif::SigRef,
-    pub region_signature: clif::SigRef,
     pub origins: Origins,
     copies: LoopCopies,
 }
@@ -52,22 +51,19 @@ pub(super) fn clif_type(ty: Type) -> clif::Type {
 }
 
 /// The runtime and the code call one another by the System V convention on every system, Windows included.
-fn signature(result: clif::Type) -> Signature {
+pub(super) fn runtime_signature(second: clif::Type, result: clif::Type) -> Signature {
     Signature {
-        params: [types::I64, types::I32].map(AbiParam::new).into(),
+        params: [types::I64, second].map(AbiParam::new).into(),
         returns: vec![AbiParam::new(result)],
         call_conv: CallConv::SystemV,
     }
 }
 
-/// A region takes the base and the number of an entry, and returns an exit above a number.
-pub fn region_signature() -> Signature {
-    signature(types::I64)
-}
-
-pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa) -> (clif::Function, Origins) {
-    let (order, count) = (function.order(), function.values.len());
-    let mut output = clif::Function::with_name_signature(Default::default(), region_signature());
+pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa, base: Base) -> (clif::Function, Origins) {
+    let order = function.order();
+    let count = function.values.len();
+    let signature = calls::signature(ARGUMENTS.len(), function.returns_status);
+    let mut output = clif::Function::with_name_signature(Default::default(), signature);
     let mut context = FunctionBuilderContext::new();
     let mut builder = FunctionBuilder::new(&mut output, &mut context);
     let start = builder.create_block();
@@ -86,15 +82,15 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa) -> (clif:
         wide: vec![None; count],
         values: vec![None; count],
         last_checked: None,
-        base: (!x86::has_base_in_frame_pointer(isa, target.mode)).then(|| builder.block_params(start)[0]),
-        entry_number: builder.block_params(start)[1],
-        service_signature: builder.import_signature(signature(types::I32)),
-        region_signature: builder.import_signature(region_signature()),
+        base,
+        calls: Calls::new(builder.block_params(start)),
+        service_signature: builder.import_signature(runtime_signature(types::I32, types::I32)),
         origins: Origins::default(),
         builder,
     };
     emitter.locate(function.blocks[0].address);
     order.blocks.iter().for_each(|&id| emitter.block(id));
+    emitter.finish_exits();
     let Emitter { mut builder, origins, .. } = emitter;
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
@@ -122,11 +118,11 @@ fn widened_values(function: &Function, target: &Target, order: &Order) -> Vec<bo
     is_widened
 }
 
-fn state_offset(offset: usize) -> i32 {
+pub(super) fn state_offset(offset: usize) -> i32 {
     STATE_OFFSET + offset as i32
 }
 
-fn home(register: Reg) -> i32 {
+pub(super) fn home(register: Reg) -> i32 {
     state_offset(offset_of!(State, registers) + 4 * register.index())
 }
 
@@ -163,13 +159,13 @@ impl Emitter<'_> {
     }
 
     pub fn copy_for_loop(&mut self, from: BlockId, to: BlockId) {
-        let current = Current { base: &mut self.base, values: &mut self.values, wide: &mut self.wide };
+        let current = Current { values: &mut self.values, wide: &mut self.wide };
         self.copies.make((from, to), &mut self.builder, current);
     }
 
     fn exchange_copies(&mut self, block: BlockId) {
         if let Some(around) = self.loops.around(block) {
-            let current = Current { base: &mut self.base, values: &mut self.values, wide: &mut self.wide };
+            let current = Current { values: &mut self.values, wide: &mut self.wide };
             self.copies.exchange(around.header, current);
         }
     }
@@ -250,6 +246,10 @@ impl Emitter<'_> {
     fn define_wide(&mut self, word: Value) {
         let wide = if let Inst::Load { width, signed: false, address, proven } = self.function[word].inst {
             self.load(width, false, address, proven, types::I64)
+        } else if self.function[word].inst == Inst::Frame {
+            let pointer = self.builder.ins().uextend(types::I64, self.calls.first_pointer);
+            let distance = self.load_state(offset_of!(State, private_stack));
+            self.builder.ins().iadd(pointer, distance)
         } else {
             self.values[word.index()] = self.instruction(word);
             self.widened(word)
@@ -262,9 +262,12 @@ impl Emitter<'_> {
         self.values[word.index()] = Some(self.builder.ins().ireduce(types::I32, wide));
     }
 
-    /// The host address of guest address 0. Asking afresh at each use lets [`x86`] drop the copy.
+    /// The host address of guest address 0. Asking afresh at each use lets the x86 pass drop the copy.
     pub fn base(&mut self) -> clif::Value {
-        self.base.unwrap_or_else(|| self.builder.ins().get_frame_pointer(types::I64))
+        match self.base {
+            Base::FramePointer => self.builder.ins().get_frame_pointer(types::I64),
+            Base::PinnedRegister => self.builder.ins().get_pinned_reg(types::I64),
+        }
     }
 
     /// The host address at this distance from the base.
@@ -278,21 +281,23 @@ impl Emitter<'_> {
         self.builder.ins().store(MemFlagsData::trusted(), value, base, home(register));
     }
 
+    pub fn load_register(&mut self, register: Reg, ty: Type) -> clif::Value {
+        let base = self.base();
+        self.builder.ins().load(clif_type(ty), MemFlagsData::trusted(), base, home(register))
+    }
+
     pub fn load_state(&mut self, offset: usize) -> clif::Value {
         let base = self.base();
         self.builder.ins().load(types::I64, MemFlagsData::trusted(), base, state_offset(offset))
     }
 
     /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
-    fn place(&mut self, width: Width, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
+    fn place(&mut self, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
         let mut flags = MemFlagsData::new().with_notrap();
         if !proven.is_mapped {
             // An access that stands for two instructions cannot say which of them has faulted.
             let op = self.origins.addresses.last().and_then(|&address| self.target.op_at(address));
-            let is_joined = match op {
-                Some(Op::Load { width: own, .. } | Op::Store { width: own, .. }) => own != width,
-                _ => self.target.is_optimistic,
-            };
+            let is_joined = !matches!(op, Some(Op::Load { .. } | Op::Store { .. })) && self.target.is_optimistic();
             flags = flags.with_trap_code(Some(if is_joined { GUESS_FAILED } else { self.origins.note_access() }));
         }
         let AddressParts { index, scale, offset } = self.target.address_parts(self.function, address, proven);
@@ -303,7 +308,7 @@ impl Emitter<'_> {
     }
 
     fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
-        let (flags, pointer, offset) = self.place(width, address, proven);
+        let (flags, pointer, offset) = self.place(address, proven);
         let builder = self.builder.ins();
         match (width, signed) {
             (Width::Byte, true) => builder.sload8(ty, flags, pointer, offset),
@@ -330,7 +335,7 @@ impl Emitter<'_> {
     }
 
     fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
-        let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(width, address, proven));
+        let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(address, proven));
         self.builder.ins().store(flags, value, pointer, offset);
     }
 
@@ -352,7 +357,8 @@ impl Emitter<'_> {
         let ty = self.function[value].ty;
         match self.function[value].inst {
             Inst::Const(_) | Inst::Parameter => unreachable!("constants and parameters are not in blocks"),
-            Inst::Entry => return Some(self.entry_number),
+            Inst::Received(position) => return Some(self.calls.received(position)),
+            Inst::Frame => return Some(self.calls.first_pointer),
             Inst::Alias(other) => return Some(self.value(other)),
             _ if let Some((_, sum)) = self.last_checked.filter(|checked| checked.0 == value) => return Some(sum),
             Inst::Binary(op, left, right) => return Some(self.binary(op, left, right)),
@@ -361,10 +367,7 @@ impl Emitter<'_> {
                 let (condition, yes, no) = (self.truth(condition), self.value(yes), self.value(no));
                 return Some(self.builder.ins().select(condition, yes, no));
             }
-            Inst::Get(register) => {
-                let base = self.base();
-                return Some(self.builder.ins().load(clif_type(ty), MemFlagsData::trusted(), base, home(register)));
-            }
+            Inst::Get(register) => return Some(self.load_register(register, ty)),
             Inst::Load { width, signed, address, proven } => {
                 return Some(self.load(width, signed, address, proven, clif_type(ty)));
             }
@@ -373,7 +376,8 @@ impl Emitter<'_> {
             Inst::Store { width, address, value, proven } => self.store(width, address, value, proven),
             Inst::Bulk { kind, rises, to, source, bytes } => self.bulk(kind, rises, to, source, bytes),
             Inst::Guard(check, failure) => self.guard(value, check, failure),
-            Inst::FarCall { target, resumes_at } => self.far_call(target, resumes_at),
+            Inst::Argument(position, argument) => self.calls.add_argument(position, argument),
+            Inst::Call { site, target } => self.call(site, target),
             Inst::Release(_) => {}
             Inst::Count(word) => self.count_block(word),
         }

@@ -20,13 +20,12 @@ struct Copies {
     preheader: BlockId,
     /// The values from outside that the loop uses.
     used: Vec<Value>,
-    /// Once the preheader is done: the copy of the base, unless the frame pointer holds it, and of each value.
-    made: Option<(Option<clif::Value>, Vec<WordAndWidened>)>,
+    /// Once the preheader is done: the copy of each value.
+    made: Option<Vec<WordAndWidened>>,
 }
 
-/// Cranelift's values for the base, and for each of ours as a word and widened.
+/// Cranelift's values for each of ours, as a word and widened.
 pub struct Current<'a> {
-    pub base: &'a mut Option<clif::Value>,
     pub values: &'a mut [Option<clif::Value>],
     pub wide: &'a mut [Option<clif::Value>],
 }
@@ -54,16 +53,20 @@ impl LoopCopies {
         if function.insts_of(&order.blocks).count() < CROWDED {
             return LoopCopies(planned);
         }
-        let (homes, tree) = (function.homes(order), order.dominators());
+        let blocks_of = function.defining_blocks(order);
+        let tree = order.dominators();
         for each in loops.innermost() {
+            if function.insts_of(loops.body(each)).any(|value| matches!(function[value].inst, Inst::Call { .. })) {
+                continue;
+            }
             let Some(preheader) = function.preheader(order, &tree, each) else { continue };
             let ends = loops.body(each).iter().flat_map(|&block| function.blocks[block].end.operands().iter().copied());
             let mut pending: Vec<Value> = function.insts_of(loops.body(each)).chain(ends).collect();
             let (mut seen, mut used) = (FxHashSet::default(), Vec::new());
             while let Some(value) = pending.pop() {
-                match homes.get(&value) {
+                match blocks_of.get(&value) {
                     _ if !seen.insert(value) => {}
-                    Some(&home) if !loops.contains(each, home) => {
+                    Some(&block) if !loops.contains(each, block) => {
                         used.extend(matches!(function[value].ty, Type::I32 | Type::I64).then_some(value))
                     }
                     _ => pending.extend(operands(function, target, value)),
@@ -78,7 +81,6 @@ impl LoopCopies {
     pub fn make(&mut self, (from, to): (BlockId, BlockId), builder: &mut FunctionBuilder, current: Current) {
         let Some(copies) = self.0.get_mut(&to).filter(|copies| copies.preheader == from) else { return };
         // Cranelift has no instruction that only copies, and would see through an addition of 0.
-        let base = current.base.map(|base| builder.ins().imul_imm_u(base, 1));
         let copy = |value: &Value| match (current.values[value.index()], current.wide[value.index()]) {
             (_, Some(wide)) => {
                 let wide = builder.ins().imul_imm_u(wide, 1);
@@ -86,13 +88,12 @@ impl LoopCopies {
             }
             (word, None) => [word.map(|word| builder.ins().imul_imm_u(word, 1)), None],
         };
-        copies.made = Some((base, copies.used.iter().map(copy).collect()));
+        copies.made = Some(copies.used.iter().map(copy).collect());
     }
 
     /// Puts a loop's copies in place of the originals. Doing it again puts the originals back.
     pub fn exchange(&mut self, header: BlockId, current: Current) {
-        let Some(Copies { used, made: Some((base, made)), .. }) = self.0.get_mut(&header) else { return };
-        std::mem::swap(current.base, base);
+        let Some(Copies { used, made: Some(made), .. }) = self.0.get_mut(&header) else { return };
         for (value, [word, wide]) in used.iter().zip(made) {
             std::mem::swap(&mut current.values[value.index()], word);
             std::mem::swap(&mut current.wide[value.index()], wide);

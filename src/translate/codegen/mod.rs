@@ -5,10 +5,10 @@
 
 mod arithmetic;
 mod bulk;
+mod calls;
 mod control;
 mod debug;
 mod emit;
-mod far_call;
 mod listing;
 mod live_ranges;
 mod object;
@@ -17,4 +17,4 @@ mod translation;
 mod x86;
 
 pub use object::object_file;
-pub use translation::{Compiled, Translation};
+pub use translation::{Base, Compiled, Translation};

@@ -1,5 +1,6 @@
 //! The object file, in the target's format: the code, the program's image, and symbols for profilers.
 
+use cranelift_codegen::ir::types;
 use cranelift_module::{DataDescription, Linkage, Module};
 use cranelift_object::object::write::{Symbol, SymbolSection};
 use cranelift_object::object::{SymbolFlags, SymbolKind, SymbolScope};
@@ -8,7 +9,7 @@ use mipsc_core::program::Program;
 use mipsc_native::image;
 
 use super::debug::{self, Stretch};
-use super::emit::region_signature;
+use super::emit::runtime_signature;
 use super::translation::{ALIGNMENT, Translation, internal};
 use crate::error::Error;
 
@@ -34,7 +35,9 @@ fn stretches(translation: &Translation, program: &Program) -> Vec<Stretch> {
 pub fn object_file(translation: &Translation, program: &Program) -> Result<Vec<u8>, Error> {
     let builder = ObjectBuilder::new(translation.isa.clone(), "program", cranelift_module::default_libcall_names());
     let mut module = ObjectModule::new(builder.map_err(internal)?);
-    let code = module.declare_function("mipsc_code", Linkage::Hidden, &region_signature()).map_err(internal)?;
+    let code = module
+        .declare_function("mipsc_code", Linkage::Hidden, &runtime_signature(types::I64, types::I64))
+        .map_err(internal)?;
     module.define_function_bytes(code, ALIGNMENT as u64, &translation.code, &[]).map_err(internal)?;
     let data = module.declare_data("mipsc_image", Linkage::Hidden, false, false).map_err(internal)?;
     let mut contents = DataDescription::new();
@@ -43,7 +46,7 @@ pub fn object_file(translation: &Translation, program: &Program) -> Result<Vec<u
     module.define_data(data, &contents).map_err(internal)?;
     let registers = module.declare_data("mipsc_registers", Linkage::Import, true, false).map_err(internal)?;
 
-    // Routines are not host functions: each is scattered through the regions, and each piece gets a symbol.
+    // Inlining scatters a routine through the host functions, and each piece gets a symbol.
     let mut product = module.finish();
     let (code, registers) = (product.function_symbol(code), product.data_symbol(registers));
     let (object, stretches) = (&mut product.object, stretches(translation, program));

@@ -1,27 +1,31 @@
-//! Compiling one region, and gathering the regions into one stretch of code with its tables.
+//! Compiling one function, and linking the functions into one stretch of code with its tables.
 
-use cranelift_codegen::Context;
+use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::TrapCode;
+use cranelift_codegen::ir::{self as clif, ExternalName};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use mipsc_core::program::Program;
-use mipsc_native::contract::{Entry, Exit, Line, Style, Tables};
+use cranelift_codegen::{Context, FinalizedRelocTarget};
+use mipsc_native::contract::{Line, Tables};
 use mipsc_native::dispatch::Native;
-use rustc_hash::FxHashMap;
 use target_lexicon::Architecture;
 
-use super::origins::GUESS_FAILED;
-use super::{emit, listing, x86};
+use super::origins::{GUESS_FAILED, Origins};
+use super::{calls, emit, listing, x86};
 use crate::error::Error;
-use crate::translate::flow::{Blocks, Graph, NodeId, Region};
-use crate::translate::ir::{End, Failure, Function, Inst, Mode, Target};
+use crate::translate::ir::{Function, Mode, Target};
 use crate::translate::request::{Cpu, Request, Text};
 
-/// Each region starts at a multiple of this.
-pub(super) const ALIGNMENT: usize = 64;
-/// A check of the step limit may wait for the end of a block, which is never longer than this.
-const LATEST_CHECK: u64 = 512;
+/// Each function starts at a multiple of this.
+pub(super) const ALIGNMENT: usize = 32;
+
+/// Where the code keeps the host address of guest address 0.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Base {
+    /// This takes no register from the guest, but needs the x86 pass.
+    FramePointer,
+    PinnedRegister,
+}
 
 pub struct Translation {
     pub code: Vec<u8>,
@@ -32,31 +36,34 @@ pub struct Translation {
     pub text: String,
     pub(super) isa: OwnedTargetIsa,
     pub(super) is_for_debugger: bool,
+    base: Base,
 }
 
-/// One region's code.
+/// One function's code.
+#[derive(Default)]
 pub struct Compiled {
     code: Vec<u8>,
     lines: Vec<Line>,
     restarts: Vec<u32>,
+    /// Each direct call: where its distance is to go, and the number of the function that it calls.
+    calls: Vec<(u32, usize)>,
     text: String,
-    pub may_need_general_code: bool,
 }
 
 pub(super) fn internal(error: impl std::fmt::Debug) -> Error {
     Error::Internal(format!("{error:?}"))
 }
 
-fn instruction_set(request: &Request) -> Result<OwnedTargetIsa, Error> {
+fn instruction_set(request: &Request, base: Base) -> Result<OwnedTargetIsa, Error> {
     let mut flags = settings::builder();
     // Our own passes do what Cranelift's would, and know more about the guest. Running both gives slower code.
     flags.set("opt_level", "none").map_err(internal)?;
     flags.set("enable_verifier", &request.verifies.to_string()).map_err(internal)?;
     flags.set("unwind_info", "false").map_err(internal)?;
     flags.set("is_pic", "true").map_err(internal)?;
-    // Code may ask for the frame pointer only with this set. On x86-64 every function has one in any case.
-    let is_x86 = request.triple.architecture == Architecture::X86_64;
-    flags.set("preserve_frame_pointers", &is_x86.to_string()).map_err(internal)?;
+    // Cranelift's tail calls need this.
+    flags.set("preserve_frame_pointers", "true").map_err(internal)?;
+    flags.set("enable_pinned_reg", &(base == Base::PinnedRegister).to_string()).map_err(internal)?;
     let mut builder = isa::lookup(request.triple.clone()).map_err(internal)?;
     if request.cpu == Cpu::Native {
         cranelift_native::infer_native_flags(&mut builder).map_err(internal)?;
@@ -64,107 +71,113 @@ fn instruction_set(request: &Request) -> Result<OwnedTargetIsa, Error> {
     builder.finish(settings::Flags::new(flags)).map_err(internal)
 }
 
-/// Whether a function can leave in such a way that the program goes on at a place that has no entry.
-fn may_need_general_code(function: &Function, target: &Target) -> bool {
-    let blocks = function.order().blocks;
-    let by_end = |&block: &usize| match function.blocks[block].end {
-        End::Leave(Exit::Jump, address) => {
-            function.bits(address).is_none_or(|address| target.program.index_of(address as u32).is_some())
-        }
-        End::Leave(exit, _) => exit == Exit::Step,
-        _ => false,
-    };
-    let by_instruction = |value| match function[value].inst {
-        Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(Exit::Step | Exit::General, _)) => true,
-        Inst::Guard(_, Failure::Leave(Exit::Service, _)) => target.program.has_handler(),
-        // The only other guard that leaves is the step limit's, after which the interpreter finishes the run.
-        _ => false,
-    };
-    blocks.iter().any(by_end) || function.insts_of(&blocks).any(by_instruction)
+impl Base {
+    /// A debugger needs a true frame pointer.
+    pub fn best_for(request: &Request) -> Base {
+        let is_x86 = request.triple.architecture == Architecture::X86_64;
+        if is_x86 && request.mode != Mode::Debug { Base::FramePointer } else { Base::PinnedRegister }
+    }
 }
 
 impl Translation {
-    /// A translation with no code yet.
-    pub fn new(program: &Program, routines: Vec<u32>, request: &Request) -> Result<Translation, Error> {
-        let none = vec![Tables::NO_ENTRY; program.text.len()];
-        // Between two checks of the step limit, no path is longer than its region.
-        let reserve = if program.settings.has_budget() { request.region_words as u64 + LATEST_CHECK } else { 0 };
-        Ok(Translation {
+    /// A translation with no code but its trampoline, which is at its start.
+    pub fn new(routines: Vec<u32>, request: &Request, base: Base) -> Result<Translation, Error> {
+        let isa = instruction_set(request, base)?;
+        let trampoline = calls::trampoline(&*isa, base);
+        let mut translation = Translation {
             code: Vec::new(),
-            tables: Tables { resume: none.clone(), general: none, reserve, ..Tables::default() },
+            tables: Tables::default(),
             routines,
             text: String::new(),
-            isa: instruction_set(request)?,
+            isa,
             is_for_debugger: request.mode == Mode::Debug,
-        })
-    }
-
-    /// The numbers that the regions' entries will have, if the regions are appended next and in order.
-    pub fn number_entries(&self, regions: &[Region]) -> FxHashMap<NodeId, u32> {
-        regions
-            .iter()
-            .flat_map(|region| region.entries.iter().copied())
-            .zip(self.tables.entries.len() as u32..)
-            .collect()
+            base,
+        };
+        translation.code = translation.finish(trampoline, None, false)?.code;
+        Ok(translation)
     }
 
     pub fn compile(&self, function: &Function, target: &Target, request: &Request) -> Result<Compiled, Error> {
-        let (clif, origins) = emit::emit(function, target, &*self.isa);
+        let (clif, origins) = emit::emit(function, target, &*self.isa, self.base);
         request.check_cancellation()?;
-        let mut text = match request.text {
+        let text = match request.text {
             Some(Text::Ir) => function.text(Some(target.program)) + "\n",
             Some(Text::Clif) => listing::annotated(&clif, &origins, target.program),
             _ => String::new(),
         };
-        let mut context = Context::for_function(clif);
-        context.set_disasm(request.text == Some(Text::Assembly));
-        let compiled =
-            context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| internal(error.inner))?;
-        if !compiled.buffer.relocs().is_empty() {
-            return Err(internal(compiled.buffer.relocs()));
-        }
-        text.extend(compiled.vcode.as_deref());
-        // x86-64 has one trap for dividing by zero and for overflow, and only optimistic code lets either happen.
-        let is_guess = |code| {
-            code == GUESS_FAILED
-                || (target.is_optimistic
-                    && [TrapCode::INTEGER_OVERFLOW, TrapCode::INTEGER_DIVISION_BY_ZERO].contains(&code))
-        };
-        let mut restarts: Vec<u32> =
-            compiled.buffer.traps().iter().filter(|trap| is_guess(trap.code)).map(|trap| trap.offset).collect();
-        restarts.sort_unstable();
-        let (mut code, mut lines) = (compiled.code_buffer().to_vec(), origins.lines(compiled));
-        if self.isa.triple().architecture == Architecture::X86_64 {
-            let spans: Vec<_> = compiled.buffer.get_srclocs_sorted().iter().map(|span| span.start..span.end).collect();
-            let has_base = x86::has_base_in_frame_pointer(&*self.isa, target.mode);
-            let rewritten = x86::improve(&code, &spans, has_base).map_err(Error::Internal)?;
-            (restarts, lines) = (rewritten.instructions(&restarts), rewritten.lines(&lines));
-            code = rewritten.code;
-        }
-        let may_need_general_code =
-            !restarts.is_empty() || target.is_optimistic || may_need_general_code(function, target);
-        Ok(Compiled { code, lines, restarts, text, may_need_general_code })
+        let compiled = self.finish(clif, Some(&origins), request.text == Some(Text::Assembly))?;
+        Ok(Compiled { text: text + &compiled.text, ..compiled })
     }
 
-    pub fn append(&mut self, blocks: &Blocks, graph: &Graph, region: &Region, compiled: &Compiled) {
-        self.code.resize(self.code.len().next_multiple_of(ALIGNMENT), 0);
-        let (offset, tables) = (self.code.len() as u32, &mut self.tables);
-        for (number, node) in region.entries.iter().map(|&id| &graph.nodes[id]).enumerate() {
-            let (word, entry) = (blocks.all[node.block].words.start, tables.entries.len() as u32);
-            // Optimistic code must never lead into general code, which would miss the registers that it has dropped.
-            let may_follow = !graph.is_general || tables.style == Style::Exact;
-            if node.is_resumable && may_follow && tables.resume[word] == Tables::NO_ENTRY {
-                tables.resume[word] = entry;
-            }
-            if graph.is_general {
-                tables.general[word] = entry;
-            }
-            tables.entries.push(Entry { offset, number: number as u32 });
+    /// Has Cranelift compile a function, and then improves the code. Only the trampoline has no origins.
+    fn finish(&self, clif: clif::Function, origins: Option<&Origins>, shows_assembly: bool) -> Result<Compiled, Error> {
+        let mut context = Context::for_function(clif);
+        context.set_disasm(shows_assembly);
+        context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| internal(error.inner))?;
+        let output = context.take_compiled_code().expect("compiling has succeeded");
+        let mut compiled = Compiled {
+            code: output.code_buffer().to_vec(),
+            lines: origins.map(|origins| origins.lines(&output)).unwrap_or_default(),
+            restarts: output
+                .buffer
+                .traps()
+                .iter()
+                .filter(|trap| trap.code == GUESS_FAILED)
+                .map(|trap| trap.offset)
+                .collect(),
+            calls: Vec::new(),
+            text: output.vcode.clone().unwrap_or_default(),
+        };
+        compiled.restarts.sort_unstable();
+        for relocation in output.buffer.relocs() {
+            let (Reloc::X86CallPCRel4 | Reloc::Arm64Call, FinalizedRelocTarget::ExternalName(ExternalName::User(name))) =
+                (relocation.kind, &relocation.target)
+            else {
+                return Err(internal(relocation));
+            };
+            compiled.calls.push((relocation.offset, context.func.params.user_named_funcs()[*name].index as usize));
         }
-        tables.lines.extend(compiled.lines.iter().map(|line| Line { offset: offset + line.offset, ..*line }));
-        tables.restarts.extend(compiled.restarts.iter().map(|restart| offset + restart));
-        self.code.extend(&compiled.code);
-        self.text += &compiled.text;
+        if self.base == Base::FramePointer {
+            let spans: Vec<_> = output.buffer.get_srclocs_sorted().iter().map(|span| span.start..span.end).collect();
+            let rewritten = x86::improve(&compiled.code, &spans, origins.is_none()).map_err(Error::Internal)?;
+            compiled.restarts = rewritten.instructions(&compiled.restarts);
+            compiled.lines = rewritten.lines(&compiled.lines);
+            compiled.calls.iter_mut().for_each(|call| call.0 = rewritten.moved(call.0));
+            compiled.code = rewritten.code;
+        }
+        Ok(compiled)
+    }
+
+    /// Adds functions that call one another by their positions, and gives the offset of each.
+    pub fn link(&mut self, functions: Vec<Compiled>) -> Result<Vec<u32>, Error> {
+        let mut offsets = Vec::new();
+        for function in &functions {
+            self.code.resize(self.code.len().next_multiple_of(ALIGNMENT), 0);
+            let offset = self.code.len() as u32;
+            self.tables.lines.extend(function.lines.iter().map(|line| Line { offset: offset + line.offset, ..*line }));
+            self.tables.restarts.extend(function.restarts.iter().map(|restart| offset + restart));
+            self.code.extend(&function.code);
+            self.text += &function.text;
+            offsets.push(offset);
+        }
+        for (function, &offset) in functions.iter().zip(&offsets) {
+            for &(place, callee) in &function.calls {
+                self.patch_call(offset + place, offsets[callee])?;
+            }
+        }
+        Ok(offsets)
+    }
+
+    fn patch_call(&mut self, place: u32, callee: u32) -> Result<(), Error> {
+        let distance = i64::from(callee) - i64::from(place);
+        let bytes: &mut [u8; 4] = self.code[place as usize..].first_chunk_mut().expect("a call lies within the code");
+        let bits = match self.isa.triple().architecture {
+            Architecture::X86_64 => (distance - 4) as u32,
+            _ if distance.unsigned_abs() < 1 << 27 => u32::from_le_bytes(*bytes) | (distance >> 2) as u32 & 0x03ff_ffff,
+            _ => return Err(Error::Internal("the program's code is too large for this processor's calls".to_owned())),
+        };
+        *bytes = bits.to_le_bytes();
+        Ok(())
     }
 
     /// Makes the code runnable in this process, with the program that it was translated from.

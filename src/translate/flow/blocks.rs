@@ -13,9 +13,6 @@ use mipsc_assemble::Assembly;
 /// Straight code is cut at this length, so that any routine can be split into regions.
 const LONGEST_BLOCK: usize = 200;
 
-/// Holds the address that a `jr` goes to, from the `jr` to the [`Ending::Table`] that looks it up.
-pub const JUMP_TARGET: Reg = Reg::DISCARD;
-
 /// A call through a pointer is compared with at most this many of the targets that it was seen to have.
 const MOST_SEEN_CALLEES: usize = 4;
 
@@ -65,6 +62,10 @@ pub struct Block {
     pub may_return: bool,
     /// The [`Ending::Table`] that holds its targets, if it shares them.
     pub table: Option<usize>,
+    /// The address of the words that it probably takes its target from.
+    pub case_table: Option<u32>,
+    /// For a call: whether control is expected to come back to `next`.
+    pub continues: bool,
 }
 
 impl Block {
@@ -75,6 +76,10 @@ impl Block {
             Ending::IndirectCall => &self.targets,
             _ => &[],
         }
+    }
+
+    pub fn is_call(&self) -> bool {
+        matches!(self.ending, Ending::Call { .. } | Ending::IndirectCall)
     }
 
     pub fn size(&self) -> usize {
@@ -90,6 +95,8 @@ pub struct Blocks<'a> {
     pub taken: Vec<u32>,
     /// Those of them that are not only the cases of a jump table, and so may be called through a pointer.
     pub callable: Vec<u32>,
+    /// Where the functions of compiler output start, in order. Hand-written code declares none.
+    pub declared: Vec<u32>,
     /// For each word, the block that starts there.
     starting: Vec<Option<u32>>,
 }
@@ -119,14 +126,31 @@ fn service_usage(number: Option<u32>) -> Usage {
     Usage { reads: service.reads | stream, writes: service.writes | stream }
 }
 
+/// A compiler gives every label but a function's a prefix that no name in C can have.
+fn declared_functions(program: &Program) -> Vec<u32> {
+    let is_local = |name: &str| name.starts_with(['$', '.']) || name.starts_with(|first: char| first.is_ascii_digit());
+    let is_compiled = |&address: &u32| program.index_of(address).is_some_and(|index| program.is_compiler_output(index));
+    let named = program.symbols.iter().filter(|symbol| !is_local(&symbol.name));
+    let mut starts: Vec<u32> = named.map(|symbol| symbol.address).filter(is_compiled).collect();
+    starts.dedup();
+    starts
+}
+
 impl<'a> Blocks<'a> {
     pub fn new(assembly: &'a Assembly) -> Blocks<'a> {
         let program = &assembly.program;
         let ops: Vec<Op> = program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
         let taken: Vec<u32> =
             assembly.taken_addresses.iter().copied().filter(|&address| program.index_of(address).is_some()).collect();
-        let mut blocks =
-            Blocks { program, starting: vec![None; ops.len()], ops, all: Vec::new(), taken, callable: Vec::new() };
+        let mut blocks = Blocks {
+            program,
+            starting: vec![None; ops.len()],
+            ops,
+            all: Vec::new(),
+            taken,
+            callable: Vec::new(),
+            declared: declared_functions(program),
+        };
         let leaders = blocks.leaders();
         for start in (0..leaders.len()).filter(|&index| leaders[index]) {
             let end = (start + 1..leaders.len())
@@ -141,6 +165,50 @@ impl<'a> Blocks<'a> {
     /// The block that starts at `address`.
     pub fn at(&self, address: u32) -> Option<usize> {
         Some(self.starting[self.program.index_of(address)?]? as usize)
+    }
+
+    /// The blocks that follow one in its own routine, taking a call that continues to return.
+    pub fn successors(&self, id: usize) -> impl DoubleEndedIterator<Item = usize> {
+        let block = &self.all[id];
+        let (direct, cases): (_, &[u32]) = match block.ending {
+            Ending::Branch { target, may_fall } => ([may_fall.then_some(block.next), target], &[]),
+            Ending::Call { .. } | Ending::IndirectCall => ([block.continues.then_some(block.next), None], &[]),
+            Ending::Indirect(_) | Ending::Table | Ending::Out => ([None, None], &block.targets),
+        };
+        let addresses = direct.into_iter().flatten().chain(cases.iter().copied());
+        addresses.filter_map(|address| self.at(address)).chain(block.table)
+    }
+
+    /// The blocks that one is expected to call.
+    pub fn callees(&self, id: usize) -> impl DoubleEndedIterator<Item = usize> {
+        self.all[id].callees().iter().filter_map(|&address| self.at(address))
+    }
+
+    /// The blocks that a pointer may lead to.
+    pub fn callable_blocks(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.callable.iter().filter_map(|&address| self.at(address))
+    }
+
+    pub fn is_compiler_output(&self, block: &Block) -> bool {
+        self.program.is_compiler_output(block.words.end - 1)
+    }
+
+    /// Where each routine starts, for reports: whatever is called, and the start of each text segment.
+    pub fn routine_starts(&self) -> Vec<u32> {
+        let is_apart = |&id: &usize| {
+            id == 0
+                || self.program.is_startup(self.all[id - 1].address) != self.program.is_startup(self.all[id].address)
+                || self.all[id - 1].next < self.all[id].address
+        };
+        let written = (0..self.all.len()).filter(|&id| self.all[id].ending != Ending::Table);
+        let mut starts: Vec<u32> = written.filter(is_apart).map(|id| self.all[id].address).collect();
+        starts.extend(self.all.iter().flat_map(Block::callees).copied().chain(self.program.symbol("main")));
+        if self.all.iter().any(|block| block.ending == Ending::IndirectCall) {
+            starts.extend(&self.callable);
+        }
+        starts.sort_unstable();
+        starts.dedup();
+        starts
     }
 
     /// Improves the guesses about each branch and each call through a pointer from what the interpreter saw.
@@ -179,7 +247,7 @@ impl<'a> Blocks<'a> {
     }
 
     /// Whether a block ends with a call that is made only if a condition holds, such as `bgezal`.
-    pub fn calls_conditionally(&self, block: &Block) -> bool {
+    pub(super) fn calls_conditionally(&self, block: &Block) -> bool {
         matches!(block.ending, Ending::Call { .. })
             && matches!(self.ops[block.words.end - 1], Op::Branch { condition, .. } if !condition.is_always())
     }
@@ -276,6 +344,8 @@ impl<'a> Blocks<'a> {
             is_open: false,
             may_return: matches!(ending, Ending::Indirect(_)),
             table: None,
+            case_table: None,
+            continues: self.program.index_of(next).is_some() && self.declared.binary_search(&next).is_err(),
         }
     }
 }

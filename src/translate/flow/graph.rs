@@ -1,231 +1,246 @@
-//! The graph that is compiled. Its nodes are copies of blocks, and its edges are the jumps that are expected.
+//! The graph of one host function. Its nodes are copies of blocks, and its edges are the jumps that stay within it.
 //!
-//! A call is made in one of three ways. If the routine is *copied*, the call leads into nodes that are the
-//! caller's own, whose return has one edge. A *near* call is an edge to the routine's original nodes, whose
-//! return has an edge for each near caller. A *far* call has no edge: it is a call on the host's stack.
+//! A call is either *inlined*, and is then an edge to nodes that are the caller's own, or it is a call on the host's
+//! stack. A jump that leaves the function is a tail call, or else a return.
 
-use mipsc_core::isa::RegSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::{Block, Ending};
-use super::cloning::Cloning;
+use super::frames::Frames;
+use super::inlining::Inlining;
 use super::routines::Routines;
+use crate::translate::analysis::Order;
 
 pub type NodeId = usize;
 
-/// Copies may add this many words to any program, and half its size again.
-const SPARE_WORDS: usize = 4000;
-/// How many times the limits on copies are lowered before the graph is built without any.
-const MOST_THRIFT: u32 = 5;
+/// Once a function has this many words, nothing more is inlined into it.
+const MOST_INLINED_WORDS: usize = 6000;
+/// A recursive routine is inlined into itself up to this depth, and until it has this many words. That is worth more
+/// where its frames can be dropped.
+const RECURSIVE_COPIES: usize = 4;
+const MOST_RECURSIVE_WORDS: usize = 600;
 
-#[derive(Clone)]
+/// Where a call or a tail call goes.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Callee {
+    /// To the function that starts at this block.
+    Block(usize),
+    /// To whatever the runtime's table has for the address.
+    Pointer,
+}
+
+#[derive(Clone, Default)]
 pub struct Node {
     pub block: usize,
     /// For each address that control is expected to reach next, where to go on. Likeliest first.
     pub edges: Vec<(u32, NodeId)>,
-    /// Where the return from its call is expected, unless all that it calls is copied.
+    /// The functions that it may call, and the node that they return to, if that is in this function.
+    pub calls: Vec<Callee>,
     pub back: Option<NodeId>,
-    /// Whether it calls far when the address matches no edge.
-    pub is_far: bool,
-    /// Whether it is expected to jump to resumable nodes, or to return from far calls, with no edge for that.
-    pub may_leave: bool,
-    pub heat: u32,
-    /// The registers that are worth keeping out of memory here.
-    pub touched: RegSet,
-    /// Whether the runtime may send a jump to the block's address here.
-    pub is_resumable: bool,
-    /// Whether it belongs to one caller's copy of a routine.
-    pub is_copy: bool,
+    /// The functions that it may jump to.
+    pub tail_calls: Vec<Callee>,
+    /// Whether a jump that matches nothing else is the function's return.
+    pub returns: bool,
+    /// With [`Frames`]: how far `$sp` at the start of its routine lies from `$sp` at the start of the function.
+    pub depth: i32,
+    pub is_inlined: bool,
     /// Whether it is thought to run seldom.
     pub is_cold: bool,
 }
 
 impl Node {
-    /// The nodes that can run next, apart from those inside a far call.
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = NodeId> {
-        self.edges.iter().map(|edge| edge.1).chain(self.back.filter(|_| self.is_far))
+        self.edges.iter().map(|edge| edge.1).chain(self.back)
     }
 }
 
 #[derive(Default)]
 pub struct Graph {
-    /// The first is the program's start, if it has one.
     pub nodes: Vec<Node>,
-    /// Whether it is made by [`Graph::general`].
+    /// The nodes that the function can be started at. A function with several is a *region*.
+    pub entries: Vec<NodeId>,
+    /// The nodes that a `longjmp` out of any of its calls may come to.
+    pub landings: Vec<NodeId>,
+    /// Whether it is part of the code that has an entry at every block.
     pub is_general: bool,
 }
 
-/// One copy of a routine.
+/// One inlined copy of a routine.
 #[derive(Clone, Copy)]
 struct Context {
-    return_address: u32,
-    /// The copy that it returns to, or `None` for the originals.
+    routine: usize,
+    /// The block that calls it, and the copy that this block belongs to.
+    site: usize,
     parent: Option<usize>,
-    heat: u32,
-    touched: RegSet,
+    depth: i32,
 }
 
-struct Builder<'a> {
+pub(super) struct Builder<'a, 'b> {
     routines: &'a Routines<'a>,
-    cloning: Option<Cloning<'a>>,
-    nodes: Vec<Node>,
+    frames: Option<&'a Frames>,
+    inlining: Option<&'b mut Inlining<'a>>,
+    /// Whether a block is the function's own.
+    holds: &'b dyn Fn(usize) -> bool,
+    /// Whether code of other routines may be copied in place of a jump to it.
+    inlines_tails: bool,
+    graph: Graph,
     contexts: Vec<Context>,
-    /// The context of each node.
-    homes: Vec<Option<usize>>,
+    /// The context of each node, which is `None` for the function's own.
+    context_of: Vec<Option<usize>>,
     ids: FxHashMap<(Option<usize>, usize), NodeId>,
-    /// Whether everything that a pointer may lead to is resumable already.
-    has_callables: bool,
     words: usize,
 }
 
 impl Graph {
-    /// What runs from the program's start, with as many routines copied as there is room for.
-    pub fn specialised(routines: &Routines) -> Graph {
-        let most = SPARE_WORDS + routines.blocks.ops.len() * 3 / 2;
-        let attempt = |cloning: Option<Cloning>, most| {
-            let mut builder = Builder::new(routines, cloning);
-            builder.node_at(None, routines.blocks.program.entry);
-            builder.finish(most)
-        };
-        let cloned = (0..MOST_THRIFT).find_map(|thrift| attempt(Some(Cloning::new(routines, thrift)), most));
-        cloned.or_else(|| attempt(None, usize::MAX)).unwrap_or_default()
+    pub fn order(&self) -> Order {
+        Order::new(self.nodes.len(), self.entries.iter().copied(), |id| self.nodes[id].successors())
     }
 
-    /// Every block once, and each of them resumable.
-    pub fn general(routines: &Routines) -> Graph {
-        let mut builder = Builder::new(routines, None);
-        builder.make_resumable(routines.blocks.program.entry);
-        routines.blocks.all.iter().for_each(|block| builder.make_resumable(block.address));
-        Graph { is_general: true, ..builder.finish(usize::MAX).unwrap_or_default() }
+    pub fn is_region(&self) -> bool {
+        self.entries.len() > 1 || self.is_general
+    }
+
+    /// The functions that it may call or jump to.
+    pub fn callees(&self) -> impl Iterator<Item = Callee> {
+        self.nodes.iter().flat_map(|node| node.calls.iter().chain(&node.tail_calls)).copied()
     }
 }
 
-impl<'a> Builder<'a> {
-    fn new(routines: &'a Routines<'a>, cloning: Option<Cloning<'a>>) -> Builder<'a> {
-        let (nodes, contexts, homes, ids) = Default::default();
-        Builder { routines, cloning, nodes, contexts, homes, ids, has_callables: false, words: 0 }
-    }
-
-    /// Gives each node its edges, which makes more nodes, until all have them or the graph is too large.
-    fn finish(mut self, most_words: usize) -> Option<Graph> {
-        for id in 0.. {
-            if id == self.nodes.len() || self.words > most_words {
-                break;
-            }
-            let mut seen = FxHashSet::default();
-            self.nodes[id].edges = self.edges(id).into_iter().filter(|(address, _)| seen.insert(*address)).collect();
+impl<'a, 'b> Builder<'a, 'b> {
+    pub fn new(routines: &'a Routines<'a>, frames: Option<&'a Frames>, holds: &'b dyn Fn(usize) -> bool) -> Self {
+        Builder {
+            routines,
+            frames,
+            inlining: None,
+            holds,
+            inlines_tails: false,
+            graph: Graph::default(),
+            contexts: Vec::new(),
+            context_of: Vec::new(),
+            ids: FxHashMap::default(),
+            words: 0,
         }
-        (self.words <= most_words).then_some(Graph { nodes: self.nodes, is_general: false })
     }
 
-    /// The edge to a context's copy of a block.
-    fn node(&mut self, context: Option<usize>, block: usize) -> (u32, NodeId) {
-        let routines = self.routines;
-        let id = *self.ids.entry((context, block)).or_insert(self.nodes.len());
-        if id == self.nodes.len() {
-            let (heat, touched) = match context.map(|context| self.contexts[context]) {
-                Some(Context { heat, touched, .. }) => (heat + routines.loops.depth(block), touched),
-                None => (routines.heat_of(block), routines.touched[routines.owner[block]]),
-            };
-            self.nodes.push(Node {
+    pub fn inlining(self, inlining: &'b mut Inlining<'a>, inlines_tails: bool) -> Self {
+        Builder { inlining: Some(inlining), inlines_tails, ..self }
+    }
+
+    /// Gives each node its edges, which makes more nodes, until all have them.
+    pub fn build(mut self, entries: &[usize]) -> Graph {
+        self.graph.entries = entries.iter().map(|&block| self.node(None, block)).collect();
+        let mut id = 0;
+        while id < self.graph.nodes.len() {
+            self.connect(id);
+            id += 1;
+        }
+        self.graph
+    }
+
+    /// A context's copy of a block.
+    fn node(&mut self, context: Option<usize>, block: usize) -> NodeId {
+        let id = *self.ids.entry((context, block)).or_insert(self.graph.nodes.len());
+        if id == self.graph.nodes.len() {
+            self.graph.nodes.push(Node {
                 block,
-                edges: Vec::new(),
-                back: None,
-                is_far: false,
-                may_leave: false,
-                heat,
-                touched,
-                is_resumable: false,
-                is_copy: context.is_some(),
-                is_cold: routines.is_aside[block],
+                depth: context.map_or(0, |context| self.contexts[context].depth),
+                is_inlined: context.is_some(),
+                is_cold: self.routines.is_aside[block],
+                ..Node::default()
             });
-            self.homes.push(context);
-            self.words += routines.blocks.all[block].size();
+            self.context_of.push(context);
+            self.words += self.routines.blocks.all[block].size();
         }
-        (routines.blocks.all[block].address, id)
+        id
     }
 
-    fn node_at(&mut self, context: Option<usize>, address: u32) -> Option<(u32, NodeId)> {
-        Some(self.node(context, self.routines.blocks.at(address)?))
-    }
-
-    fn make_resumable(&mut self, address: u32) {
-        if let Some((_, id)) = self.node_at(None, address) {
-            self.nodes[id].is_resumable = true;
-        }
-    }
-
-    fn edges(&mut self, id: NodeId) -> Vec<(u32, NodeId)> {
-        let (routines, context, site) = (self.routines, self.homes[id], self.nodes[id].block);
-        let block = &routines.blocks.all[site];
-        if block.is_open && !std::mem::replace(&mut self.has_callables, true) {
-            routines.blocks.callable.iter().for_each(|&address| self.make_resumable(address));
-        }
-        match block.ending {
-            Ending::Branch { target, may_fall } => [target, may_fall.then_some(block.next)]
-                .into_iter()
-                .flatten()
-                .filter_map(|address| self.node_at(context, address))
-                .collect(),
-            Ending::Call { .. } | Ending::IndirectCall => self.calls(id, block),
-            Ending::Indirect(_) if let Some(table) = block.table => vec![self.node(context, table)],
-            Ending::Indirect(_) | Ending::Table => {
-                self.nodes[id].may_leave = block.is_open;
-                let mut edges: Vec<_> = block.targets.iter().filter_map(|&case| self.node_at(context, case)).collect();
-                if block.may_return {
-                    edges.extend(self.returns(context, routines.owner[site]));
-                }
-                edges
-            }
-            Ending::Out => Vec::new(),
-        }
-    }
-
-    fn is_copied(&mut self, site: usize, callee: usize, is_in_copy: bool) -> bool {
-        self.cloning.as_mut().is_some_and(|cloning| cloning.copies(site, callee, is_in_copy))
-    }
-
-    /// The edges of a node that ends with a call.
-    fn calls(&mut self, caller: NodeId, block: &Block) -> Vec<(u32, NodeId)> {
-        let (&Node { block: site, heat, touched, .. }, parent) = (&self.nodes[caller], self.homes[caller]);
-        let (routines, is_conditional) = (self.routines, self.routines.blocks.calls_conditionally(block));
-        let can_be_far = !is_conditional && routines.blocks.at(block.next).is_some();
-        let (mut edges, mut is_far, mut is_near) = (Vec::new(), block.is_open && can_be_far, false);
-        for callee in block.callees().iter().filter_map(|&address| routines.blocks.at(address)) {
-            if self.is_copied(site, callee, parent.is_some()) {
-                self.contexts.push(Context { return_address: block.next, parent, heat, touched });
-                edges.push(self.node(Some(self.contexts.len() - 1), callee));
-            } else if !can_be_far || routines.near_callers(routines.owner[callee]).contains(&site) {
-                is_near = true;
-                edges.push(self.node(None, callee));
-            } else {
-                is_far = true;
-                self.make_resumable(routines.blocks.all[callee].address);
-            }
-        }
-        if is_conditional {
-            edges.extend(self.node_at(parent, block.next));
-        } else if is_near || is_far {
-            let back = self.node_at(parent.filter(|_| !is_near), block.next);
-            (self.nodes[caller].back, self.nodes[caller].is_far) = (back.map(|edge| edge.1), is_far);
-        }
-        edges
-    }
-
-    /// The edges of a return: to the one caller of a copy, or else to each near caller.
-    fn returns(&mut self, context: Option<usize>, routine: usize) -> Vec<(u32, NodeId)> {
-        if let Some(Context { return_address, parent, .. }) = context.map(|context| self.contexts[context]) {
-            return self.node_at(parent, return_address).into_iter().collect();
-        }
-        let (routines, blocks) = (self.routines, self.routines.blocks);
-        let edge = |&site: &usize| {
-            let callees = blocks.all[site].callees().iter().filter_map(|&address| blocks.at(address));
-            let mut entries = callees.filter(|&callee| routines.owner[callee] == routine);
-            // A caller that has its own copy never comes here.
-            entries
-                .any(|callee| !self.is_copied(site, callee, true))
-                .then(|| self.node_at(None, blocks.all[site].next))?
+    /// Whether control that goes to a block, outside any inlined routine, stays in this function.
+    fn stays(&self, block: usize) -> bool {
+        let is_shared_table = self.routines.blocks.all[block].ending == Ending::Table;
+        let is_copied = || {
+            self.ids.contains_key(&(None, self.routines.owner[block]))
+                || self.inlining.as_ref().is_some_and(|inlining| inlining.inlines_tail(block))
         };
-        routines.near_callers(routine).iter().filter_map(edge).collect()
+        is_shared_table || (self.holds)(block) || (self.inlines_tails && is_copied())
+    }
+
+    /// Adds a jump from a node to a context's copy of a block, or else to the function that starts there.
+    fn jump(&mut self, from: NodeId, context: Option<usize>, block: usize) {
+        if context.is_some() || self.stays(block) {
+            let edge = (self.routines.blocks.all[block].address, self.node(context, block));
+            self.graph.nodes[from].edges.push(edge);
+        } else {
+            self.graph.nodes[from].tail_calls.push(Callee::Block(block));
+        }
+    }
+
+    fn connect(&mut self, id: NodeId) {
+        let blocks = self.routines.blocks;
+        let context = self.context_of[id];
+        let site = self.graph.nodes[id].block;
+        let block = &blocks.all[site];
+        if block.is_call() {
+            return self.connect_call(id, block);
+        }
+        // The frames' analysis has shown that what may be a return is one.
+        let is_return = block.may_return && self.frames.is_some();
+        let mut successors: Vec<usize> = blocks.successors(site).filter(|_| !is_return).collect();
+        if matches!(block.ending, Ending::Branch { .. }) {
+            successors.reverse();
+            successors.dedup();
+        }
+        successors.into_iter().for_each(|next| self.jump(id, context, next));
+        match context.map(|context| self.contexts[context]) {
+            Some(Context { site, parent, .. }) if block.may_return => {
+                let is_new = self.graph.nodes[id].edges.iter().all(|edge| edge.0 != blocks.all[site].next);
+                blocks.successors(site).filter(|_| is_new).for_each(|back| self.jump(id, parent, back));
+            }
+            _ if block.is_open && !is_return => self.graph.nodes[id].tail_calls.push(Callee::Pointer),
+            _ => self.graph.nodes[id].returns = block.may_return,
+        }
+    }
+
+    fn inlines(&mut self, site: usize, callee: usize, context: Option<usize>) -> bool {
+        let Some(inlining) = self.inlining.as_mut().filter(|_| self.words <= MOST_INLINED_WORDS) else { return false };
+        let around =
+            std::iter::successors(context.map(|at| self.contexts[at]), |inner| Some(self.contexts[inner.parent?]));
+        let copies = around.filter(|context| context.routine == callee).count();
+        if callee == self.graph.nodes[0].block {
+            let has_room = copies < RECURSIVE_COPIES && self.words < MOST_RECURSIVE_WORDS && self.frames.is_some();
+            return (copies == 0 || has_room) && inlining.inlines_recursively(callee);
+        }
+        copies == 0 && inlining.inlines(site, callee)
+    }
+
+    fn connect_call(&mut self, id: NodeId, block: &Block) {
+        let blocks = self.routines.blocks;
+        let parent = self.context_of[id];
+        let Node { block: site, depth, .. } = self.graph.nodes[id];
+        let mut seen = FxHashSet::default();
+        for callee in blocks.callees(site).filter(|&callee| seen.insert(callee)) {
+            if self.inlines(site, callee, parent) {
+                let depth = depth + self.frames.map_or(0, |frames| frames.depth_at_call(block));
+                self.contexts.push(Context { routine: callee, site, parent, depth });
+                self.jump(id, Some(self.contexts.len() - 1), callee);
+            } else {
+                self.graph.nodes[id].calls.push(Callee::Block(callee));
+            }
+        }
+        if block.is_open {
+            self.graph.nodes[id].calls.push(Callee::Pointer);
+        }
+        let Some(next) = blocks.successors(site).next() else { return };
+        if blocks.calls_conditionally(block) && blocks.callees(site).all(|callee| callee != next) {
+            self.jump(id, parent, next);
+        }
+        if self.graph.nodes[id].calls.is_empty() {
+            return;
+        }
+        if parent.is_none() && !self.stays(next) {
+            return self.graph.nodes[id].tail_calls.push(Callee::Block(next));
+        }
+        let back = self.node(parent, next);
+        self.graph.nodes[id].back = Some(back);
+        self.graph.landings.extend(self.routines.precedes_landing(site).then_some(back));
     }
 }

@@ -1,32 +1,34 @@
-//! Control flow: which code is compiled, and which jumps it expects.
+//! Control flow: which host functions are made, and which jumps each expects.
 //!
 //! [`blocks`] cuts the text into basic blocks, [`targets`] guesses where jumps through registers go, and
-//! [`routines`] groups the blocks by who calls them. From these, [`graph`] builds the graph that is
-//! compiled, in which a block may have several copies. [`regions`] then cuts that into host functions.
+//! [`routines`] groups the blocks by where they are entered. [`summaries`] says what a call of each routine does to
+//! the registers, and [`frames`] what it does to the stack. From these, [`plan`] chooses the functions, and builds a
+//! [`graph`] for each, in which a block may have several copies.
 //!
-//! All of this is guesswork, and a wrong guess costs only speed. An edge of the graph says "if control
-//! comes to this address, go on at that node", and the compiled code compares the real address with it.
-//! A jump that matches no edge goes back to the runtime, which finds other code to run.
+//! An edge of a graph says "if control comes to this address, go on at that node", and the compiled code compares
+//! the real address with it. So a wrong guess here costs only speed.
 
 mod blocks;
-mod cloning;
-mod constants;
 mod describe;
+mod frames;
 mod graph;
-mod liveness;
-mod regions;
+mod inlining;
+mod plan;
+mod registers;
 mod rotation;
 mod routines;
+mod summaries;
 mod targets;
 mod unrolling;
 
-pub use blocks::{Block, Blocks, Ending, JUMP_TARGET};
-pub use constants::Constants;
+pub use blocks::{Block, Blocks, Ending};
 pub use describe::describe;
-pub use graph::{Graph, NodeId};
-pub use liveness::{carried_registers, needed_outside};
-pub use regions::{REGION_WORDS, Region, partition};
+pub use frames::Frames;
+pub use graph::{Callee, Graph, Node, NodeId};
+pub use plan::{Plan, REGION_WORDS};
+pub use registers::Registers;
 pub use rotation::rotate;
-pub use routines::Routines;
+pub use routines::{Routines, find_gotos};
+pub use summaries::Summaries;
 pub use targets::guess_targets;
 pub use unrolling::unroll;

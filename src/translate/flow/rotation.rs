@@ -9,14 +9,15 @@
 //! Each turn then takes one branch instead of two, and the loop is known to run once it is entered.
 
 use super::blocks::Ending;
-use super::graph::{Graph, Node, NodeId};
+use super::graph::{Graph, NodeId};
 use super::routines::Routines;
 
 /// The most words that a test may have and still be copied.
 const LARGEST_TEST: usize = 40;
 
 pub fn rotate(graph: &mut Graph, routines: &Routines) {
-    let (blocks, loops, count) = (routines.blocks, &routines.loops, graph.nodes.len());
+    let Routines { blocks, loops, .. } = routines;
+    let count = graph.nodes.len();
     let block_of: Vec<usize> = graph.nodes.iter().map(|node| node.block).collect();
     let is_branch = |id: NodeId| matches!(blocks.all[block_of[id]].ending, Ending::Branch { .. });
     let loop_from = |id: NodeId| loops.around(block_of[id]).filter(|around| around.header == block_of[id]);
@@ -39,7 +40,7 @@ pub fn rotate(graph: &mut Graph, routines: &Routines) {
             && !test.edges.iter().any(guards_table)
         {
             copies[header] = Some(graph.nodes.len());
-            graph.nodes.push(Node { is_resumable: false, ..test.clone() });
+            graph.nodes.push(test.clone());
         }
     }
     // Every jump back to one test shares its copy, so that the loop keeps one header.

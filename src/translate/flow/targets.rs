@@ -11,12 +11,19 @@ use std::sync::Arc;
 
 use mipsc_assemble::Assembly;
 use mipsc_core::isa::{Address, Alu, Op, Reg, RegSet, Source, Usage, Width};
+use mipsc_native::contract::JUMP_TARGET;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blocks::{Block, Blocks, Ending, JUMP_TARGET};
+use super::blocks::{Block, Blocks, Ending};
 
 /// A call is compared with at most this many targets before it is looked up.
 const MOST_CALLEES: usize = 10;
+/// A compiler has inlined the calls that are worth it, so there only the surest guesses repay their comparisons.
+const MOST_COMPILED_CALLEES: usize = 2;
+/// Each case of a larger table becomes a routine of its own, because one function could not hold them all.
+const MOST_CASES: usize = 1024;
+/// `$t9`, through which compiler output calls a function.
+const CALLEE: Reg = Reg(25);
 /// Several `jr`s share their table if it has more cases than this.
 const LARGEST_COPIED_TABLE: usize = 8;
 /// Two code addresses that lie further apart in the data than this are not of one table.
@@ -129,7 +136,7 @@ struct Guesser<'a> {
     words: Vec<(u32, u32)>,
     /// The labels that something refers to. Each starts a new table.
     labels: Vec<u32>,
-    /// The addresses that `jal` goes to, in order.
+    /// The addresses that `jal` goes to and the declared functions, in order.
     entries: Vec<u32>,
 }
 
@@ -147,7 +154,8 @@ impl<'a> Guesser<'a> {
         words.sort_unstable();
         let symbols = blocks.program.symbols.iter().map(|symbol| symbol.address);
         let labels = symbols.filter(|address| assembly.taken_addresses.binary_search(address).is_ok()).collect();
-        let entries: BTreeSet<u32> = blocks.all.iter().flat_map(Block::callees).copied().collect();
+        let entries: BTreeSet<u32> =
+            blocks.all.iter().flat_map(Block::callees).chain(&blocks.declared).copied().collect();
         Guesser { blocks, words, labels, entries: entries.into_iter().collect() }
     }
 
@@ -181,7 +189,7 @@ impl<'a> Guesser<'a> {
                 distinct(self.words[first..][..length].iter().map(|word| word.1))
             }
             Choice::Nearby(after) => {
-                let start = after.checked_sub(1).map_or(0, |at| self.entries[at]);
+                let start = after.checked_sub(1).map_or(0, |at| self.entries[at] + 1);
                 let (end, taken) = (self.entries.get(after).copied().unwrap_or(u32::MAX), &self.blocks.taken);
                 taken[taken.partition_point(|&at| at < start)..taken.partition_point(|&at| at < end)].to_vec()
             }
@@ -264,76 +272,143 @@ fn distinct(addresses: impl IntoIterator<Item = u32>) -> Vec<u32> {
     addresses.into_iter().filter(|&address| seen.insert(address)).collect()
 }
 
+/// The `jr`s that share one [`Choice`], and the addresses in it.
+struct Group {
+    choice: Choice,
+    users: Vec<usize>,
+    cases: Vec<u32>,
+}
+
+impl Guesser<'_> {
+    fn is_entry(&self, address: u32) -> bool {
+        self.entries.binary_search(&address).is_ok()
+    }
+
+    fn groups(&self, origins: &[Origin]) -> Vec<Group> {
+        let all = &self.blocks.all;
+        let jumps = (0..all.len()).filter(|&id| self.is_jump(&all[id], origins[id]));
+        let mut jumps: Vec<(Choice, usize)> = jumps.map(|id| (self.choice(&all[id], origins[id]), id)).collect();
+        jumps.sort_unstable();
+        let group = |same: &[(Choice, usize)]| Group {
+            choice: same[0].0,
+            users: same.iter().map(|jump| jump.1).collect(),
+            cases: self.members(same[0].0),
+        };
+        jumps.chunk_by(|first, second| first.0 == second.0).map(group).collect()
+    }
+
+    /// The taken addresses, without those that are only the cases of some jump.
+    fn callable(&self, groups: &[Group]) -> Vec<u32> {
+        let is_compiled = |group: &Group| self.blocks.is_compiler_output(&self.blocks.all[group.users[0]]);
+        let is_switch = |group: &&Group| matches!(group.choice, Choice::Table(_)) || is_compiled(group);
+        let switches = groups.iter().filter(is_switch).filter(|group| group.cases.len() <= MOST_CASES);
+        let cases: FxHashSet<u32> = switches.flat_map(|group| &group.cases).copied().collect();
+        self.blocks
+            .taken
+            .iter()
+            .copied()
+            .filter(|&address| !cases.contains(&address) || self.is_entry(address))
+            .collect()
+    }
+
+    /// A pointer of unknown origin has most likely been passed as an argument. The routines that exist for that are
+    /// in no table, and are never called by name.
+    fn callbacks(&self, origins: &[Origin], callable: &[u32]) -> Vec<u32> {
+        let known = origins.iter().filter_map(|origin| if let Origin::Constant(to) = origin { Some(to) } else { None });
+        let named = self.blocks.all.iter().flat_map(Block::callees);
+        let has_other_use: FxHashSet<&u32> = self.words.iter().map(|word| &word.1).chain(named).chain(known).collect();
+        let callbacks: Vec<u32> = callable.iter().copied().filter(|address| !has_other_use.contains(address)).collect();
+        if callbacks.len() <= MOST_CALLEES { callbacks } else { Vec::new() }
+    }
+
+    fn guess_calls(&self, all: &mut [Block], origins: &[Origin], callable: &[u32]) {
+        let callbacks = self.callbacks(origins, callable);
+        let mut methods = FxHashMap::default();
+        for (block, &origin) in all.iter_mut().zip(origins).filter(|(block, _)| block.ending == Ending::IndirectCall) {
+            let mut likely = match origin {
+                Origin::Entry(offset) => methods.entry(offset).or_insert_with(|| self.callees(origin)).clone(),
+                Origin::Unknown => callbacks.clone(),
+                _ => self.callees(origin),
+            };
+            // Compiler output may have no code to go on in after a wrong guess, so its calls are ready for anything.
+            let is_compiled = self.blocks.is_compiler_output(block);
+            let is_certain = matches!(origin, Origin::Constant(_));
+            block.is_open = is_compiled || (!is_certain && callable.len() > MOST_CALLEES);
+            if !block.is_open && !is_certain {
+                likely.extend(callable);
+            } else if is_compiled && likely.len() > MOST_COMPILED_CALLEES && callable.len() > MOST_CALLEES {
+                likely.clear();
+            }
+            block.targets = distinct(likely).into();
+        }
+    }
+
+    /// Gives a group's jumps their targets, and adds a block for their table if they are to share one.
+    fn guess_jumps(&self, all: &mut Vec<Block>, group: Group, callable: &[u32]) {
+        let Group { choice, mut users, mut cases } = group;
+        let is_compiled = self.blocks.is_compiler_output(&all[users[0]]);
+        let case_table = if let Choice::Table(first) = choice { Some(self.words[first].0) } else { None };
+        // With no table in sight and few labels around it, a hand-written `jr` is likely a return or a tail call.
+        let is_vague = !is_compiled && case_table.is_none() && cases.len() <= LARGEST_COPIED_TABLE;
+        let may_return = is_vague && cases.len() < 2;
+        let is_of_routines = cases.len() > MOST_CALLEES && cases.iter().all(|&case| self.is_entry(case));
+        let mut is_open = is_compiled && (case_table.is_none() || cases.iter().any(|&case| self.is_entry(case)));
+        if cases.len() > MOST_CASES || is_of_routines || (is_vague && callable.len() > MOST_CALLEES) {
+            is_open = true;
+            cases.retain(|_| is_vague);
+        } else if is_vague {
+            cases = distinct(cases.into_iter().chain(callable.iter().copied()));
+        }
+        // A tail call has nothing to do with the switches that happen to be in its function.
+        let is_tail_call = |id: &mut usize| all[*id].ending == Ending::Indirect(CALLEE);
+        if is_compiled && case_table.is_none() && !cases.is_empty() && users.len() <= LARGEST_COPIED_TABLE {
+            let listed: FxHashSet<u32> = self.words.iter().map(|word| word.1).collect();
+            if cases.iter().all(|case| listed.contains(case)) {
+                for id in users.extract_if(.., is_tail_call).collect::<Vec<_>>() {
+                    all[id].is_open = true;
+                    all[id].may_return = false;
+                }
+            }
+        }
+        let targets: Arc<[u32]> = cases.into();
+        let table = (!is_vague && users.len() > 1 && targets.len() > LARGEST_COPIED_TABLE).then_some(all.len());
+        for &id in &users {
+            let block = &mut all[id];
+            block.may_return = may_return;
+            block.table = table;
+            block.case_table = case_table;
+            block.is_open = is_open && table.is_none();
+            block.targets = if table.is_some() { Arc::default() } else { targets.clone() };
+            block.usage.writes |= table.map(|_| JUMP_TARGET).into_iter().collect();
+        }
+        if table.is_some() {
+            let first = &all[users[0]];
+            all.push(Block {
+                ending: Ending::Table,
+                words: first.words.end..first.words.end,
+                has_slot: false,
+                usage: Usage { reads: RegSet::of(&[JUMP_TARGET]), writes: RegSet::EMPTY },
+                targets,
+                is_open,
+                table: None,
+                ..first.clone()
+            });
+        }
+    }
+}
+
 /// Fills in the targets of each block, and adds a block for each table that is shared.
 pub fn guess_targets(blocks: &mut Blocks, assembly: &Assembly) {
     if blocks.taken.is_empty() {
         return;
     }
     let guesser = Guesser::new(blocks, assembly);
-    let (origins, mut all) = (guesser.trace(), blocks.all.clone());
-    let mut jumps: Vec<(Choice, usize)> = (0..all.len())
-        .filter(|&id| guesser.is_jump(&all[id], origins[id]))
-        .map(|id| (guesser.choice(&all[id], origins[id]), id))
-        .collect();
-    jumps.sort_unstable();
-    let groups: Vec<_> = jumps.chunk_by(|a, b| a.0 == b.0).map(|users| (users, guesser.members(users[0].0))).collect();
-
-    let tables = groups.iter().filter(|(users, _)| matches!(users[0].0, Choice::Table(_)));
-    let mut not_callable: FxHashSet<u32> = tables.flat_map(|(_, cases)| cases).copied().collect();
-    not_callable.retain(|case| guesser.entries.binary_search(case).is_err());
-    let callable: Vec<u32> = blocks.taken.iter().copied().filter(|address| !not_callable.contains(address)).collect();
-    let few_callable = (callable.len() <= MOST_CALLEES).then_some(&callable[..]);
-
-    // A pointer of unknown origin has most likely been passed as an argument. The routines that exist for that are
-    // in no table, and are never called by name.
-    let known = origins.iter().filter_map(|origin| if let Origin::Constant(to) = origin { Some(to) } else { None });
-    let has_other_use: FxHashSet<&u32> =
-        guesser.words.iter().map(|word| &word.1).chain(&guesser.entries).chain(known).collect();
-    let mut callbacks: Vec<u32> = callable.iter().copied().filter(|address| !has_other_use.contains(address)).collect();
-    if callbacks.len() > MOST_CALLEES {
-        callbacks.clear();
-    }
-
-    let mut callees = FxHashMap::default();
-    for (block, &origin) in all.iter_mut().zip(&origins).filter(|(block, _)| block.ending == Ending::IndirectCall) {
-        let key = if let Origin::Entry(offset) = origin { Some(offset) } else { None };
-        let likely = match key {
-            Some(offset) => callees.entry(offset).or_insert_with(|| guesser.callees(origin)).clone(),
-            None if origin == Origin::Unknown => callbacks.clone(),
-            None => guesser.callees(origin),
-        };
-        let is_certain = matches!(origin, Origin::Constant(_));
-        let others = few_callable.filter(|_| !is_certain).unwrap_or_default();
-        block.targets = distinct(likely.into_iter().chain(others.iter().copied())).into();
-        block.is_open = !is_certain && few_callable.is_none();
-    }
-    for (users, mut cases) in groups {
-        // With no table in sight and few labels around it, a `jr` is likely a return or a tail call.
-        let is_vague = matches!(users[0].0, Choice::Nearby(_)) && cases.len() <= LARGEST_COPIED_TABLE;
-        let may_return = is_vague && cases.len() < 2;
-        if is_vague {
-            cases = distinct(cases.into_iter().chain(few_callable.unwrap_or_default().iter().copied()));
-        }
-        let (targets, is_open): (Arc<[u32]>, _) = (cases.into(), is_vague && few_callable.is_none());
-        let table = (!is_vague && users.len() > 1 && targets.len() > LARGEST_COPIED_TABLE).then_some(all.len());
-        for &(_, id) in users {
-            let own = if table.is_some() { Arc::default() } else { targets.clone() };
-            (all[id].targets, all[id].table, all[id].is_open, all[id].may_return) = (own, table, is_open, may_return);
-            all[id].usage.writes |= table.map(|_| JUMP_TARGET).into_iter().collect();
-        }
-        if table.is_some() {
-            let (first, usage) = (&all[users[0].1], Usage { reads: RegSet::of(&[JUMP_TARGET]), writes: RegSet::EMPTY });
-            let words = first.words.end..first.words.end;
-            all.push(Block {
-                ending: Ending::Table,
-                words,
-                has_slot: false,
-                usage,
-                targets,
-                table: None,
-                ..first.clone()
-            });
-        }
-    }
-    (blocks.all, blocks.callable) = (all, callable);
+    let origins = guesser.trace();
+    let groups = guesser.groups(&origins);
+    let callable = guesser.callable(&groups);
+    let mut all = blocks.all.clone();
+    guesser.guess_calls(&mut all, &origins, &callable);
+    groups.into_iter().for_each(|group| guesser.guess_jumps(&mut all, group, &callable));
+    blocks.all = all;
+    blocks.callable = callable;
 }

@@ -13,7 +13,7 @@
 use mipsc_core::isa::Op;
 
 use super::blocks::{Block, Blocks, Ending};
-use super::graph::{Graph, Node};
+use super::graph::Graph;
 
 /// In a longer loop, the jump back is too small a part to matter.
 const LONGEST: usize = 16;
@@ -35,7 +35,7 @@ pub fn unroll(graph: &mut Graph, blocks: &Blocks) {
             && block.size() <= LONGEST
             && !may_fill_or_copy(blocks, block)
         {
-            let copy = Node { is_resumable: false, ..graph.nodes[id].clone() };
+            let copy = graph.nodes[id].clone();
             graph.nodes[id].edges[backward].1 = graph.nodes.len();
             graph.nodes.push(copy);
         }

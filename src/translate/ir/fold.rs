@@ -255,7 +255,18 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
 
 fn unary(function: &mut Function, op: Unary, source: Value, ty: Type) -> Folded {
     Folded::Value(match (op, function[source].inst) {
-        (Unary::Bitcast | Unary::Low, Inst::Const(bits)) => function.constant(ty, bits),
+        (Unary::Narrow, Inst::Unary(Unary::Widen, single)) => single,
+        (Unary::Low, Inst::Unary(Unary::Bitcast, whole))
+            if let Inst::Unary(Unary::Widen, single) = function[whole].inst =>
+        {
+            return unary(function, Unary::Bitcast, single, ty);
+        }
+        (Unary::Narrow, Inst::Unary(Unary::Bitcast, whole))
+            if let Inst::Binary(Binary::Pair, low, _) = function[whole].inst =>
+        {
+            return unary(function, Unary::Bitcast, low, ty);
+        }
+        (Unary::Bitcast | Unary::Low | Unary::Narrow | Unary::Widen, Inst::Const(bits)) => function.constant(ty, bits),
         (Unary::High, Inst::Const(bits)) => function.constant(ty, bits >> 32),
         (Unary::Bitcast, Inst::Unary(Unary::Bitcast, original))
         | (Unary::Low, Inst::Binary(Binary::Pair, original, _))

@@ -1,22 +1,16 @@
 //! What a look through the whole text suggests about a program. These are only hints: code that relies on one
 //! checks it as it runs.
 
-use mipsc_core::isa::{Alu, Op, Reg, RegSet, Source};
+use mipsc_core::isa::{Alu, Op, Reg, RegSet, Source, Usage};
 use mipsc_core::program::Program;
-
-/// The heap of nearly every program ends below this, and the stack lies above it.
-pub const LOW_MEMORY: u32 = 1 << 30;
 
 #[derive(Clone, Copy)]
 pub struct Habits {
     /// `$sp`, and `$fp` if the program uses it as a frame pointer.
     pub frame_registers: RegSet,
-    /// Whether it seems to look at its arguments.
-    pub reads_arguments: bool,
-    /// Whether any other register may come to point into the stack.
-    pub leaks_stack: bool,
-    /// Whether pointers may lead to kernel data, to devices or to anything else above [`LOW_MEMORY`].
-    pub uses_high_memory: bool,
+    /// Whether it may move `$sp` to a stack of its own.
+    pub has_own_stack: bool,
+    pub writes_global_pointer: bool,
     /// Whether it loads or stores through a register that it has set to a device's address.
     pub uses_devices: bool,
 }
@@ -32,15 +26,6 @@ pub fn leaks(op: Op, frame: RegSet) -> bool {
         _ if op.address().is_some() => false,
         _ => !(usage.reads & frame).is_empty() && !(usage.writes - frame).is_empty(),
     }
-}
-
-/// Whether the first instructions of `main` use `$a1`, which points to its arguments on the stack.
-fn reads_arguments(program: &Program, ops: &[Op]) -> bool {
-    let start = program.index_of(program.symbol("main").unwrap_or(program.entry)).unwrap_or(0);
-    let mut usages = ops[start..].iter().take(64).map(|op| op.usage());
-    usages
-        .find(|usage| (usage.reads | usage.writes).contains(Reg::A1))
-        .is_some_and(|usage| usage.reads.contains(Reg::A1))
 }
 
 /// Whether some access goes through a register that, reading straight down the text, holds a high constant.
@@ -67,15 +52,15 @@ impl Habits {
         };
         let frame_registers =
             RegSet::of(if ops.iter().any(sets_frame_pointer) { &[Reg::SP, Reg::FP] } else { &[Reg::SP] });
-        let leaking = ops.iter().zip(&program.text).filter(|(op, _)| leaks(**op, frame_registers));
-        let leaks_stack = leaking.into_iter().any(|(_, word)| !program.is_startup(word.address));
-        let reads_arguments = reads_arguments(program, ops);
+        // `longjmp` only goes back to a stack that the program was on before.
+        let own = ops.iter().zip(&program.text).filter(|(_, word)| !program.is_library(word.address));
+        let usages: Vec<Usage> = own.map(|(op, _)| op.usage()).collect();
+        let moves_stack = |usage: &Usage| usage.writes.contains(Reg::SP) && (usage.reads & frame_registers).is_empty();
         Habits {
             frame_registers,
-            reads_arguments,
-            leaks_stack: leaks_stack || reads_arguments,
-            uses_high_memory: program.data.iter().any(|chunk| chunk.address >= LOW_MEMORY)
-                || accesses_from(0xffff_0000, ops),
+            // A compiler may keep `$sp` in any register, but has no way to name another stack.
+            has_own_stack: !program.is_wholly_compiled() && usages.iter().any(moves_stack),
+            writes_global_pointer: usages.iter().any(|usage| usage.writes.contains(Reg::GP)),
             uses_devices: program.layout.devices.is_some_and(|devices| accesses_from(devices, ops)),
         }
     }

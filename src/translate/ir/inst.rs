@@ -1,6 +1,7 @@
 //! The instructions that define values and have effects.
 
 use mipsc_core::isa::{Comparison, FloatBinary, FloatTest, Reg, Rounding, Width};
+use mipsc_core::services;
 use mipsc_native::contract::{Exit, ServiceEntry};
 
 use super::Value;
@@ -30,8 +31,7 @@ pub enum Binary {
     Product {
         signed: bool,
     },
-    /// The divisor is never zero. In exact code the quotient always fits; in optimistic code the run may start
-    /// again if it does not.
+    /// The divisor is never zero, and the quotient always fits.
     Div {
         signed: bool,
     },
@@ -63,6 +63,10 @@ pub enum Unary {
     Low,
     High,
     Bitcast,
+    /// The single in the low half of a double's register.
+    Narrow,
+    /// A double's register with a single in its low half, and anything in the other.
+    Widen,
     Abs,
     Neg,
     Sqrt,
@@ -103,12 +107,12 @@ pub enum Check {
         result: Value,
     },
     Aligned(Value, u8),
-    /// None of these bits is set.
-    Clear(Value, u32),
     /// The address's page has these permissions.
     Mapped(Value, u8),
     /// Counting up from the first bound, and wrapping, the value comes no later than the second.
     Within(Value, u32, u32),
+    /// The host's stack has room for another call.
+    HostRoom,
 }
 
 /// Where a failed guard goes.
@@ -120,7 +124,9 @@ pub enum Failure {
     Leave(Exit, u32),
     /// A service has ended the run, and nobody will look at the registers or the memory.
     Stop,
-    /// A guess has proved wrong. The run starts again in general code, repeating none of its effects.
+    /// The latest call has not returned as expected, so this function returns too, and passes on what that gave.
+    PassOn,
+    /// Optimistic code cannot go on. The run starts again in exact code, repeating none of its effects.
     Restart,
 }
 
@@ -141,8 +147,13 @@ pub enum Inst {
     Const(u64),
     /// A parameter of a block.
     Parameter,
-    /// The number of the entry that the region was called with.
-    Entry,
+    /// One of the function's arguments, or after a call, one of its results.
+    Received(u8),
+    /// One of the arguments of the call that follows, or one of the function's results.
+    Argument(u8, Value),
+    /// In optimistic code, the base of every access to the stack. It stands for `$sp` at the function's start, and
+    /// leads to the private copy of the stack.
+    Frame,
     /// Replaced by another value.
     Alias(Value),
     Binary(Binary, Value, Value),
@@ -178,13 +189,12 @@ pub enum Inst {
         number: Option<u8>,
         operand: Value,
     },
-    /// Runs other regions from `target` until control comes to `resumes_at`. Any other exit of theirs
-    /// is this region's too. It may read and change every register and all of memory.
-    FarCall {
+    /// Makes one of [`Function::calls`](super::Function::calls), to the function at the guest address `target`.
+    Call {
+        site: u32,
         target: Value,
-        resumes_at: u32,
     },
-    /// A routine returns with this value in `$sp`, so what lies below it should be of no more use. It is only a hint.
+    /// An inlined function of compiler output returns with this value in `$sp`, so what lies below that is dead.
     Release(Value),
     /// Counts a run of the block that starts at this word of text.
     Count(u32),
@@ -193,20 +203,23 @@ pub enum Inst {
 impl Inst {
     pub fn for_operands(&mut self, mut visit: impl FnMut(&mut Value)) {
         match self {
-            Inst::Const(_) | Inst::Parameter | Inst::Entry | Inst::Get(_) | Inst::Count(_) => {}
+            Inst::Const(_)
+            | Inst::Parameter
+            | Inst::Received(_)
+            | Inst::Frame
+            | Inst::Get(_)
+            | Inst::Count(_)
+            | Inst::Guard(Check::HostRoom, _) => {}
             Inst::Alias(only)
             | Inst::Unary(_, only)
             | Inst::Set(_, only)
             | Inst::Release(only)
             | Inst::Load { address: only, .. }
             | Inst::Service { operand: only, .. }
-            | Inst::FarCall { target: only, .. }
+            | Inst::Argument(_, only)
+            | Inst::Call { target: only, .. }
             | Inst::Guard(
-                Check::NonZero(only)
-                | Check::Aligned(only, _)
-                | Check::Clear(only, _)
-                | Check::Mapped(only, _)
-                | Check::Within(only, ..),
+                Check::NonZero(only) | Check::Aligned(only, _) | Check::Mapped(only, _) | Check::Within(only, ..),
                 _,
             ) => visit(only),
             Inst::Binary(_, first, second) | Inst::Store { address: first, value: second, .. } => {
@@ -228,11 +241,11 @@ impl Inst {
 
     /// Whether any part of memory may be looked at here.
     pub fn shows_memory(self) -> bool {
-        /// The services that deal in registers alone: they read or print numbers, grow the heap, exit or draw.
-        const WITHOUT_MEMORY: [u8; 20] = [1, 2, 3, 5, 6, 7, 9, 10, 11, 12, 17, 30, 34, 35, 36, 40, 41, 42, 43, 44];
         match self {
-            Inst::Service { number, .. } => number.is_none_or(|number| !WITHOUT_MEMORY.contains(&number)),
-            _ => matches!(self, Inst::FarCall { .. } | Inst::Guard(_, Failure::Leave(..))),
+            Inst::Service { number, .. } => {
+                number.and_then(|number| services::find(number.into())).is_none_or(|service| service.reaches_memory())
+            }
+            _ => matches!(self, Inst::Call { .. } | Inst::Guard(_, Failure::Leave(..))),
         }
     }
 
@@ -244,7 +257,8 @@ impl Inst {
                 | Inst::Store { .. }
                 | Inst::Bulk { .. }
                 | Inst::Guard(..)
-                | Inst::FarCall { .. }
+                | Inst::Argument(..)
+                | Inst::Call { .. }
                 | Inst::Count(_)
                 | Inst::Release(_)
         )

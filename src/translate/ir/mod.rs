@@ -1,4 +1,4 @@
-//! The intermediate representation (IR) that the optimiser works on: one region, as a function in SSA form.
+//! The intermediate representation (IR) that the optimiser works on: one host function, in SSA form.
 //! `mipsc build --emit ir` prints it.
 //!
 //! ```text
@@ -23,15 +23,15 @@ mod print;
 mod target;
 mod verify;
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use mipsc_core::isa::{Reg, RegSet};
 use mipsc_native::contract::Exit;
 use rustc_hash::FxHashMap;
 
-pub use habits::{LOW_MEMORY, leaks};
+pub use habits::leaks;
 pub use inst::{Binary, Bulk, Check, Failure, Inst, LARGEST_SCALE, Proven, Type, Unary, VECTOR_BYTES};
-pub use target::{AddressParts, Mode, Target};
+pub use target::{AddressParts, Mode, Style, Target};
 pub use verify::verify;
 
 use crate::translate::analysis::{Dominators, Loop, Order};
@@ -57,8 +57,12 @@ pub enum End {
     Branch(Value, BlockId, BlockId),
     /// To the case that equals the value, or else to the default, which is rare. The likeliest case is first.
     Switch(Value, Vec<(u32, BlockId)>, BlockId),
-    /// Returns to the runtime, with a reason and a number.
+    /// Returns to the runtime, with a reason and an address.
     Leave(Exit, Value),
+    /// Returns to the caller, with the status that the contract describes.
+    Return(Value),
+    /// Jumps to the function at a guest address, by one of [`Function::calls`].
+    TailCall(u32, Value),
     /// Gives the run up, as [`Failure::Restart`] does.
     Restart,
     #[default]
@@ -78,6 +82,21 @@ pub struct Block {
     pub is_usual: bool,
 }
 
+/// What the passes and the code generator need to know of a call.
+#[derive(Clone, Default)]
+pub struct CallSite {
+    /// The number of the function that is called, or `None` if the runtime's table has to say.
+    pub callee: Option<usize>,
+    /// The registers whose homes have to be right before it.
+    pub reads: RegSet,
+    /// The registers that it gives new values, or leaves undefined.
+    pub writes: RegSet,
+    /// The registers whose homes hold the same after it as before.
+    pub leaves_homes: RegSet,
+    /// In optimistic code, the offsets from [`Inst::Frame`] that it may read. It may write these, and all below.
+    pub arguments: Option<Range<i32>>,
+}
+
 /// Block 0 is the start.
 #[derive(Clone, Default)]
 pub struct Function {
@@ -85,8 +104,17 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// For each guard that leaves, the registers to store on the way out.
     pub flushes: FxHashMap<Value, Vec<(Reg, Value)>>,
-    /// The registers that nothing will read once control has left the region, so that their homes may be stale.
-    pub unneeded: RegSet,
+    pub calls: Vec<CallSite>,
+    /// The registers whose homes have to be right at a return.
+    pub returned: RegSet,
+    /// Whether it gives its caller a status and `$sp`. In optimistic code only the first function does.
+    pub returns_status: bool,
+    /// The value of `$sp` at the start, if all that lies below it is dead once the function returns.
+    pub frame: Option<Value>,
+    /// Whether the function makes no pointer into its frame, so that only accesses based on `frame` reach it.
+    pub hides_frame: bool,
+    /// By the address of a jump: the table that it probably takes its target from.
+    pub case_tables: FxHashMap<u32, u32>,
     /// Whether the scheduler has run. A pure value may then be in no block, and is computed wherever it is used.
     pub is_scheduled: bool,
     constants: FxHashMap<(Type, u64), Value>,
@@ -117,7 +145,7 @@ impl End {
             End::Goto(next, _) => (&[], Some(*next), None),
             End::Branch(_, yes, no) => (&[], Some(*yes), Some(*no)),
             End::Switch(_, cases, default) => (cases, Some(*default), None),
-            End::Leave(..) | End::Restart | End::Unreachable => (&[], None, None),
+            End::Leave(..) | End::Return(_) | End::TailCall(..) | End::Restart | End::Unreachable => (&[], None, None),
         };
         cases.iter().map(|case| case.1).chain(first).chain(second)
     }
@@ -125,7 +153,11 @@ impl End {
     pub fn operands(&self) -> &[Value] {
         match self {
             End::Goto(_, arguments) => arguments,
-            End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) => std::slice::from_ref(value),
+            End::Branch(value, ..)
+            | End::Switch(value, ..)
+            | End::Leave(_, value)
+            | End::Return(value)
+            | End::TailCall(_, value) => std::slice::from_ref(value),
             End::Restart | End::Unreachable => &[],
         }
     }
@@ -133,7 +165,11 @@ impl End {
     pub fn operands_mut(&mut self) -> &mut [Value] {
         match self {
             End::Goto(_, arguments) => arguments,
-            End::Branch(value, ..) | End::Switch(value, ..) | End::Leave(_, value) => std::slice::from_mut(value),
+            End::Branch(value, ..)
+            | End::Switch(value, ..)
+            | End::Leave(_, value)
+            | End::Return(value)
+            | End::TailCall(_, value) => std::slice::from_mut(value),
             End::Restart | End::Unreachable => &mut [],
         }
     }
@@ -150,7 +186,7 @@ impl Function {
     }
 
     /// The block that defines each value.
-    pub fn homes(&self, order: &Order) -> FxHashMap<Value, BlockId> {
+    pub fn defining_blocks(&self, order: &Order) -> FxHashMap<Value, BlockId> {
         let of_block = |&id: &BlockId| {
             self.blocks[id].parameters.iter().chain(&self.blocks[id].insts).map(move |&value| (value, id))
         };
@@ -271,6 +307,12 @@ impl Function {
         };
         let amount = self.bits(right).filter(|amount| (1..32).contains(amount) && self[down].ty == Type::I32)?;
         (self.bits(left)? == 32 - amount).then_some((low, high, amount))
+    }
+
+    /// The offset of an address from [`Function::frame`], if it is based on that.
+    pub fn frame_offset(&self, address: Value) -> Option<i32> {
+        let (base, offset) = self.split(address);
+        (base? == self.frame?).then_some(offset as i32)
     }
 
     /// A word as a base value plus a constant. A constant word has no base.

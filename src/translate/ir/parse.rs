@@ -1,12 +1,12 @@
 //! Reads back the part of the IR's text that tests of the passes need. It panics on anything else.
 
 use mipsc_core::isa::Comparison::*;
-use mipsc_core::isa::{Reg, Width};
+use mipsc_core::isa::{Reg, RegSet, Width};
 use mipsc_native::contract::{Exit, ServiceEntry};
 use rustc_hash::FxHashMap;
 
 use super::print::{binary_name, register_name, unary_name, word_for};
-use super::{Binary, Check, End, Failure, Function, Inst, Proven, Type, Unary, Value};
+use super::{Binary, CallSite, Check, End, Failure, Function, Inst, Proven, Type, Unary, Value};
 
 fn binaries() -> impl Iterator<Item = Binary> {
     use Binary::*;
@@ -20,7 +20,7 @@ fn named<T: Copy + std::fmt::Debug>(word: &str, choices: &[T]) -> T {
 }
 
 fn exit(word: &str) -> Exit {
-    named(word.trim_start_matches("leave."), &[Exit::Enter, Exit::Jump, Exit::Step, Exit::Service, Exit::General])
+    named(word.trim_start_matches("leave."), &[Exit::Jump, Exit::Step, Exit::Service, Exit::Missed, Exit::Failed])
 }
 
 fn number(word: &str) -> u64 {
@@ -92,7 +92,20 @@ impl<'a> Parser<'a> {
                 let number = parts.get(1).map(|digits| number(digits) as u8);
                 Inst::Service { entry: ServiceEntry::Any, number, operand: self.value(words[1]) }
             }
-            "far_call" => Inst::FarCall { target: self.value(words[1]), resumes_at: number(words[2]) as u32 },
+            "frame" => Inst::Frame,
+            "received" => Inst::Received(number(words[1]) as u8),
+            "call" => {
+                // The callee of an example needs and changes the integer registers below `$s0`.
+                let scratch = RegSet::span(Reg::AT, Reg(15));
+                let site = CallSite {
+                    reads: RegSet::ALL,
+                    writes: scratch,
+                    leaves_homes: RegSet::ALL - scratch,
+                    ..CallSite::default()
+                };
+                self.function.calls.push(site);
+                Inst::Call { site: self.function.calls.len() as u32 - 1, target: self.value(words[1]) }
+            }
             _ if let Some(op) = binaries().find(|&op| binary_name(op) == words[0]) => {
                 Inst::Binary(op, self.value(words[1]), self.value(words[2]))
             }
@@ -114,6 +127,7 @@ impl<'a> Parser<'a> {
                 End::Switch(self.value(value), cases, block(default))
             }
             [word, number] if word.starts_with("leave.") => End::Leave(exit(word), self.value(number)),
+            ["return", status] => End::Return(self.value(status)),
             ["restart"] => End::Restart,
             ["unreachable"] => End::Unreachable,
             _ => return None,
@@ -143,5 +157,9 @@ pub fn parse(text: &str) -> Function {
             parser.function.append(current, inst, Type::I32, 0);
         }
     }
-    parser.function
+    let mut function = parser.function;
+    function.frame = function.values.iter().position(|value| value.inst == Inst::Frame).map(|at| Value(at as u32));
+    function.hides_frame = function.frame.is_some();
+    function.returned = RegSet::ALL;
+    function
 }

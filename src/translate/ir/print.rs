@@ -100,7 +100,7 @@ impl Printer<'_> {
                 format!("{} {operands}", if subtracts { "sub_fits" } else { "add_fits" })
             }
             Check::Aligned(_, alignment) => format!("aligned {operands}, {alignment}"),
-            Check::Clear(_, mask) => format!("clear {operands}, {mask:#x}"),
+            Check::HostRoom => "host_room".to_owned(),
             Check::Mapped(_, permissions) => format!("permitted {operands}, {permissions}"),
             Check::Within(_, low, high) => format!("within {operands}, {}, {}", number(low), number(high)),
         }
@@ -111,7 +111,9 @@ impl Printer<'_> {
         let operands = self.list(inst.operands());
         match inst {
             Inst::Const(_) | Inst::Parameter | Inst::Alias(_) => self.operand(value),
-            Inst::Entry => "entry".to_owned(),
+            Inst::Received(position) => format!("received {position}"),
+            Inst::Argument(position, _) => format!("argument {position}, {operands}"),
+            Inst::Frame => "frame".to_owned(),
             Inst::Binary(op, ..) => format!("{} {operands}", binary_name(op)),
             Inst::Unary(op, _) => format!("{} {operands}", unary_name(op)),
             Inst::Select(..) => format!("select {operands}"),
@@ -136,7 +138,7 @@ impl Printer<'_> {
             }
             Inst::Service { number: Some(number), .. } => format!("service.{number} {operands}"),
             Inst::Service { number: None, .. } => format!("service {operands}"),
-            Inst::FarCall { resumes_at, .. } => format!("far_call {operands}, {}", number(resumes_at)),
+            Inst::Call { .. } => format!("call {operands}"),
             Inst::Release(_) => format!("release {operands}"),
             Inst::Count(word) => format!("count {word}"),
         }
@@ -154,6 +156,8 @@ impl Printer<'_> {
                 format!("switch {operands}{cases} else {}", block(default))
             }
             End::Leave(exit, _) => format!("leave.{} {operands}", word_for(exit)),
+            End::Return(_) => format!("return {operands}"),
+            End::TailCall(..) => format!("tail_call {operands}"),
             End::Restart | End::Unreachable => word_for(end),
         }
     }

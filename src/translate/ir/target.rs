@@ -1,18 +1,16 @@
 //! What holds for the whole of one translation.
 
+use mipsc_assemble::Assembly;
 use mipsc_core::dialect::Rules;
-use mipsc_core::isa::{Field, Op, Reg, RegSet};
-use mipsc_core::machine::{Launch, Machine};
+use mipsc_core::isa::{self, Field, Op, Reg, RegSet};
 use mipsc_core::memory::GUARD;
-use mipsc_core::program::{Area, Program};
-use mipsc_core::{isa, services};
-use mipsc_native::contract::{Exit, ServiceEntry};
-use mipsc_native::host;
+use mipsc_core::program::{Area, Program, Word};
+use mipsc_core::services;
+use mipsc_native::contract::ServiceEntry;
 use target_lexicon::{Architecture, Triple};
 
 use super::habits::Habits;
-use super::{End, Function, Proven, Type, Value};
-use mipsc_assemble::Assembly;
+use super::{Function, Proven, Type, Value};
 
 /// How far outside the stack `$sp` may be and still count as pointing to it.
 const STACK_MARGIN: u64 = 1 << 16;
@@ -26,6 +24,19 @@ pub enum Mode {
     Profile,
     /// Keeps the registers in the state, line by line, for a debugger.
     Debug,
+}
+
+/// How much of the guest's state translated code keeps.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Style {
+    /// Every register and all of memory, so that other code can go on from any place where it leaves.
+    Exact,
+    /// All but what the o32 convention leaves undefined: scratch registers after a call, and frames after their
+    /// functions have returned. It is for compiler output, which reads neither.
+    Conventional,
+    /// Only what the program is proved to read, with the stack's frames out of any pointer's reach. It cannot hand
+    /// over to other code, so if the proof's one assumption fails, the run starts again.
+    Optimistic,
 }
 
 /// An access's address as the host forms it, without wrapping.
@@ -45,106 +56,79 @@ pub struct Target<'a> {
     ops: &'a [Op],
     /// A fault may not end the run, so checks leave for the interpreter rather than trap.
     pub faults_resume: bool,
-    /// Whether the code keeps only the registers and stack slots that its expected paths read. It cannot
-    /// then hand over to other code in mid-run, so anything unexpected makes the run start again.
-    pub is_optimistic: bool,
-    /// Where specialised code takes `$sp` to be, leaving if it is not.
+    pub style: Style,
+    /// Whether the registers and memory may be looked at once the run has ended.
+    pub keeps_state: bool,
+    /// Where the code takes `$sp` to be. Exact code checks that, and leaves if it is not.
     pub assumed_stack: Option<Area>,
     /// How many words of text follow one another from the first, with no gap.
     pub unbroken_words: u32,
-    /// The even registers of the pairs that hold doubles anywhere in the program.
+    /// The even registers of the pairs that hold doubles anywhere in the function.
     doubles: RegSet,
-    /// Whether the host's pages may be too large to tell the guest's areas apart.
-    has_large_pages: bool,
+    /// Whether no choice of style could spare the code its exits: for a handler, a count of steps or a device.
+    needs_exits: bool,
 }
 
 impl<'a> Target<'a> {
-    pub fn new(assembly: &'a Assembly, ops: &'a [Op], mode: Mode) -> Target<'a> {
-        let (program, layout) = (&assembly.program, &assembly.program.layout);
+    /// The target for exact code.
+    pub fn new(assembly: &'a Assembly, ops: &'a [Op], mode: Mode, host: &Triple) -> Target<'a> {
+        let program = &assembly.program;
+        let layout = &program.layout;
         let rules = program.rules();
+        let habits = Habits::new(program, ops);
+        // Only x86-64 is sure to have pages as small as the guest's. Where larger ones could not tell the guest's
+        // areas apart, the code has to check each access itself.
+        let has_large_pages = host.architecture != Architecture::X86_64 && layout.is_fine_grained();
+        let must_check = program.has_handler() || assembly.may_write_text || mode == Mode::Profile || has_large_pages;
+        let is_stack_apart = layout.stack.start >= layout.heap.end + 2 * STACK_MARGIN;
+        let mut runs = program.text.chunk_by(|word, next| word.address + 4 == next.address);
+        Target {
+            program,
+            rules,
+            mode,
+            habits,
+            ops,
+            faults_resume: must_check || rules.exceptions_resume || layout.devices.is_some(),
+            style: Style::Exact,
+            keeps_state: true,
+            assumed_stack: (is_stack_apart && !habits.has_own_stack && mode == Mode::Fast)
+                .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
+            unbroken_words: runs.next().map_or(0, <[_]>::len) as u32,
+            doubles: RegSet::EMPTY,
+            needs_exits: must_check || habits.uses_devices || program.settings.counts_steps(),
+        }
+    }
+
+    /// Whether the program could have code of another style than the exact one.
+    pub fn may_drop_state(&self) -> bool {
+        !self.keeps_state && !self.needs_exits && self.assumed_stack.is_some()
+    }
+
+    /// The same for a function that is made of these words.
+    pub fn for_words<'w>(self, words: impl Iterator<Item = &'w Word>) -> Target<'a> {
+        let is_coprocessor = |word: &&Word| matches!(word.bits >> 26, 0x11 | 0x13 | 0x35 | 0x3d);
         let mut doubles = RegSet::EMPTY;
-        let is_coprocessor = |bits: u32| matches!(bits >> 26, 0x11 | 0x13 | 0x35 | 0x3d);
-        for word in program.text.iter().filter(|word| is_coprocessor(word.bits)) {
+        for word in words.filter(is_coprocessor) {
             for field in isa::identify(word.bits).map_or(&[][..], |row| row.operands) {
                 if let Field::Double(at) = field {
                     doubles.insert(Reg::float(word.bits >> at).pair());
                 }
             }
         }
-        let has_own_stack = layout.stack.start >= layout.heap.end + 2 * STACK_MARGIN;
-        Target {
-            program,
-            rules,
-            mode,
-            habits: Habits::new(program, ops),
-            ops,
-            faults_resume: rules.exceptions_resume
-                || program.has_handler()
-                || layout.devices.is_some()
-                || assembly.may_write_text
-                || mode == Mode::Profile,
-            is_optimistic: false,
-            assumed_stack: (has_own_stack && mode == Mode::Fast)
-                .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
-            unbroken_words: program
-                .text
-                .chunk_by(|word, next| word.address + 4 == next.address)
-                .next()
-                .map_or(0, <[_]>::len) as u32,
-            doubles,
-            has_large_pages: false,
-        }
+        Target { doubles, ..self }
     }
 
-    /// The same for a particular host. Only x86-64 is sure to have pages as small as the guest's. Where larger
-    /// ones could not tell the guest's areas apart, the code has to check each access itself.
-    pub fn on(self, host: &Triple) -> Target<'a> {
-        let has_large_pages = host.architecture != Architecture::X86_64 && self.program.layout.is_fine_grained();
-        Target { faults_resume: self.faults_resume || has_large_pages, has_large_pages, ..self }
+    /// The same for optimistic code, which takes a fault that may resume not to happen: if one does, it traps.
+    pub fn optimistic(self) -> Target<'a> {
+        Target { style: Style::Optimistic, faults_resume: false, ..self }
     }
 
-    /// The same for optimistic code, unless the program is one that would make it start again as a matter of course.
-    /// A fault that may resume, and an access to a device, are taken not to happen: if one does, it traps.
-    pub fn optimistic(self, assembly: &Assembly) -> Option<Target<'a>> {
-        let program = self.program;
-        let needs_exits = program.settings.counts_steps()
-            || program.has_handler()
-            || assembly.may_write_text
-            || self.habits.uses_devices;
-        (self.assumed_stack.is_some() && !needs_exits && !self.has_large_pages).then_some(Target {
-            is_optimistic: true,
-            faults_resume: false,
-            ..self
-        })
-    }
-
-    /// The value that `$sp` starts with, for optimistic code that can count on the program getting no arguments.
-    /// Knowing it gives each frame of a copied routine a constant address.
-    pub fn first_stack_pointer(&self) -> Option<u32> {
-        (self.is_optimistic && !self.habits.reads_arguments).then_some(())?;
-        let (launch, host) =
-            (Launch { seed: Some(0), ..Launch::default() }, host::replaying(&self.program.settings, Vec::new()));
-        Some(Machine::new(self.program, &launch, host).ok()?.memory.get(Reg::SP))
+    pub fn is_optimistic(&self) -> bool {
+        self.style == Style::Optimistic
     }
 
     pub fn op_at(&self, address: u32) -> Option<Op> {
         Some(self.ops[self.program.index_of(address)?])
-    }
-
-    /// Whether something may look at the registers and at memory after this end. Nothing does after optimistic
-    /// code has run off the end of the program.
-    pub fn shows_state(&self, function: &Function, end: &End) -> bool {
-        let has_no_code =
-            |address: Value| function.bits(address).is_some_and(|it| self.program.index_of(it as u32).is_none());
-        match *end {
-            End::Leave(Exit::Jump, address) => !(self.is_optimistic && has_no_code(address)),
-            _ => matches!(end, End::Leave(..)),
-        }
-    }
-
-    /// The same, for code that can be entered in any state.
-    pub fn without_assumptions(self) -> Target<'a> {
-        Target { assumed_stack: None, ..self }
     }
 
     /// The *variable* that holds a register. That is the register itself, except that a pair which holds
@@ -154,7 +138,8 @@ impl<'a> Target<'a> {
     }
 
     pub fn variables(&self, registers: RegSet) -> RegSet {
-        registers.iter().map(|register| self.variable(register)).collect()
+        let halves: RegSet = self.doubles.iter().map(Reg::next).collect();
+        (registers - halves) | (registers & halves).iter().map(Reg::pair).collect()
     }
 
     pub fn type_of(&self, variable: Reg) -> Type {
@@ -177,6 +162,7 @@ impl<'a> Target<'a> {
     pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> AddressParts {
         let (index, offset) = match function.split(address) {
             (None, offset) if let Ok(offset) = i32::try_from(offset) => (None, offset),
+            (Some(base), offset) if Some(base) == function.frame && self.is_optimistic() => (Some(base), offset as i32),
             (Some(base), offset) if proven.unwrapped_offset == Some(offset) || self.wrapping_faults(offset as i32) => {
                 (Some(base), offset as i32)
             }
@@ -190,23 +176,30 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// The variables whose homes a service may read or write, and those of them that it may write.
-    pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>) -> (RegSet, RegSet) {
-        let (mut reads, mut writes) = (RegSet::EMPTY, RegSet::EMPTY);
-        for service in services::SERVICES.iter().filter(|service| {
-            entry == ServiceEntry::Any
-                && self.rules.has_service(service.number)
-                && number.is_none_or(|number| service.number == u32::from(number))
-        }) {
+    /// The variables whose homes have to be right for the service at an address, and those that it may write.
+    pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>, address: u32) -> (RegSet, RegSet) {
+        if entry.takes_operands() {
+            return (RegSet::EMPTY, RegSet::EMPTY);
+        }
+        let mut reads = RegSet::of(&[Reg::V0]);
+        let mut writes = RegSet::EMPTY;
+        let is_possible =
+            |own: u32| self.rules.has_service(own) && number.is_none_or(|number| own == u32::from(number));
+        for service in services::SERVICES.iter().filter(|service| is_possible(service.number)) {
             reads |= service.reads;
             writes |= service.writes;
             if services::RANDOM.contains(&service.number) {
                 writes |= (0..).map_while(Reg::stream).collect();
             }
         }
-        if entry == ServiceEntry::Any {
-            reads.insert(Reg::V0);
+        // A fault in the C library is blamed on its caller.
+        if self.program.is_library(address) {
+            reads.insert(Reg::RA);
         }
-        (self.variables(reads | writes), self.variables(writes))
+        // A service may leave a result's register as it was, but compiler output does not count on that.
+        if self.style != Style::Conventional {
+            reads |= writes;
+        }
+        (self.variables(reads), self.variables(writes))
     }
 }

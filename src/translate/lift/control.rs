@@ -1,119 +1,78 @@
-//! Entries, blocks, branches and jumps.
+//! Blocks, branches and jumps within a function.
 
-use mipsc_core::isa::{Comparison, Op, Reg, RegSet};
-use mipsc_native::contract::Exit;
+use mipsc_core::isa::{Comparison, Op, Reg};
+use mipsc_native::contract::{Exit, JUMP_TARGET};
 
 use super::unaligned::{Joined, join_halves};
-use super::{Lifter, Scope, no_registers};
-use crate::translate::flow::{self, Ending, JUMP_TARGET, NodeId};
+use super::{Lifter, Scope, no_variables};
+use crate::translate::flow::{self, Callee, Ending, NodeId};
 use crate::translate::ir::fold::negated;
-use crate::translate::ir::{Binary, BlockId, End, Inst, Mode, Type, Value};
+use crate::translate::ir::{Binary, BlockId, End, Inst, Mode, Style, Type, Value};
 
-impl Lifter<'_> {
-    fn is_table(&self, id: NodeId) -> bool {
-        self.scope.blocks.all[self.scope.graph.nodes[id].block].ending == Ending::Table
+impl<'a> Lifter<'a> {
+    pub(super) fn block_of(&self, id: NodeId) -> &'a flow::Block {
+        &self.scope.blocks.all[self.scope.graph.nodes[id].block]
     }
 
-    /// Whether there is more than one way into the node at this position.
-    fn is_join(&self, at: usize) -> bool {
-        let Scope { region, .. } = self.scope;
-        self.order.predecessors[at].len() + usize::from(region.entries.binary_search(&region.nodes[at]).is_ok()) > 1
+    fn is_table(&self, id: NodeId) -> bool {
+        self.block_of(id).ending == Ending::Table
+    }
+
+    /// Whether there is more than one way into a node.
+    fn is_join(&self, id: NodeId) -> bool {
+        let Scope { graph, .. } = self.scope;
+        let before = &self.order.predecessors[id];
+        let is_entry = graph.entries.binary_search(&id).is_ok();
+        before.len() + usize::from(is_entry) > 1
+            || graph.landings.contains(&id)
+            || before.iter().any(|&caller| graph.nodes[caller].calls.len() > 1)
     }
 
     /// Whether a node checks the step limit. Every cycle passes through one that does.
     fn is_latch(&self, id: NodeId) -> bool {
-        let Scope { region, .. } = self.scope;
-        let at = region.positions[&id];
         // A shared table has no instruction to stop at, so the jumps to it check instead.
-        self.order.successors[at]
-            .iter()
-            .any(|&next| self.order.is_backward(at, next) || self.is_table(region.nodes[next]))
+        self.order.successors[id].iter().any(|&next| self.order.is_backward(id, next) || self.is_table(next))
     }
 
-    fn finish(&mut self, end: End) {
+    pub(super) fn finish(&mut self, end: End) {
         let block = &mut self.function.blocks[self.block];
-        (block.end, block.address) = (end, self.address);
-    }
-
-    fn leave(&mut self, exit: Exit, number: u32) {
-        self.count();
-        let number = self.word(number);
-        self.finish(End::Leave(exit, number));
+        block.end = end;
+        block.address = self.address;
     }
 
     /// Lifts one way out of the current block, in a block of its own.
-    fn arm(&mut self, lift: impl FnOnce(&mut Self)) -> BlockId {
+    pub(super) fn arm(&mut self, lift: impl FnOnce(&mut Self)) -> BlockId {
         let arm = self.function.add_block(self.address);
         self.function.blocks[arm].is_cold = self.function.blocks[self.block].is_cold;
-        let (block, registers) = (std::mem::replace(&mut self.block, arm), self.registers.clone());
+        let block = std::mem::replace(&mut self.block, arm);
+        let variables = self.variables.clone();
+        let place = [self.address, self.restart];
         lift(self);
-        (self.block, self.registers) = (block, registers);
+        self.block = block;
+        self.variables = variables;
+        [self.address, self.restart] = place;
         arm
     }
 
-    pub(super) fn entries(&mut self) {
-        let Scope { blocks, graph, region, .. } = *self.scope;
-        self.address = blocks.all[graph.nodes[region.nodes[0]].block].address;
-        self.block = self.function.add_block(self.address);
-        let number = self.emit(Inst::Entry, Type::I32);
-        let mut cases: Vec<(u32, BlockId)> = Vec::new();
-        for (position, &id) in region.entries.iter().enumerate() {
-            cases.push((position as u32, self.arm(|this| this.arrive(id))));
+    pub(super) fn goto(&mut self, id: NodeId) {
+        if !self.is_join(id) {
+            return self.pending.push((id, self.block, self.variables.clone()));
         }
-        let default = self.arm(|_| {});
-        self.finish(if let [(_, only)] = cases[..] {
-            End::Goto(only, Vec::new())
-        } else {
-            End::Switch(number, cases, default)
-        });
-    }
-
-    /// Goes to a node from outside the region, with nothing known.
-    fn arrive(&mut self, id: NodeId) {
-        self.address = self.scope.blocks.all[self.scope.graph.nodes[id].block].address;
-        self.restart = self.address;
-        let budget = self.budget();
-        self.check_budget(budget, Exit::Jump);
-        let at = self.scope.region.positions.get(&id).copied();
-        if self.target.assumed_stack.is_some() && at.is_some_and(|at| self.carried[at].contains(Reg::SP)) {
-            let pointer = self.get(Reg::SP);
-            self.assume_on_stack(pointer);
-            if id == 0 && at.is_some_and(|at| !self.is_join(at)) && !self.scope.graph.nodes[0].is_resumable {
-                self.assume_first_frame(pointer);
-            }
-        }
-        self.assume_constants(id);
-        self.goto(id);
-    }
-
-    /// Gives the registers that a node of this region needs the constants that they are guessed to hold.
-    fn assume_constants(&mut self, id: NodeId) {
-        let Scope { constants, graph, region, .. } = *self.scope;
-        for register in region.positions.get(&id).map_or(RegSet::EMPTY, |&at| self.carried[at]).iter() {
-            constants.held(graph.nodes[id].block, register).inspect(|&guess| self.assume_holds(register, guess));
-        }
-    }
-
-    fn goto(&mut self, id: NodeId) {
-        let Some(&at) = self.scope.region.positions.get(&id) else {
-            return self.leave(Exit::Enter, self.scope.entry_numbers[&id]);
-        };
-        if !self.is_join(at) {
-            return self.pending.push((id, self.block, self.registers.clone()));
-        }
-        let carried = self.carried[at];
-        let join = self.joins[at].unwrap_or_else(|| {
-            let address = self.scope.blocks.all[self.scope.graph.nodes[id].block].address;
-            let (block, mut registers) = (self.function.add_block(address), no_registers());
+        let carried = self.registers.carried[id];
+        let join = self.joins[id].unwrap_or_else(|| {
+            let address = self.block_of(id).address;
+            let block = self.function.add_block(address);
+            let mut variables = no_variables();
+            let changed = self.changed();
             for variable in carried.iter() {
                 let parameter = self.function.add_parameter(block, self.target.type_of(variable));
-                registers[variable.index()] = Some(parameter);
-                if self.written.contains(variable) {
+                variables[variable.index()] = Some(parameter);
+                if changed.contains(variable) {
                     self.function.append(block, Inst::Set(variable, parameter), Type::I32, address);
                 }
             }
-            self.joins[at] = Some(block);
-            self.pending.push((id, block, registers));
+            self.joins[id] = Some(block);
+            self.pending.push((id, block, variables));
             block
         });
         let arguments = carried.iter().map(|variable| self.get(variable)).collect();
@@ -121,101 +80,124 @@ impl Lifter<'_> {
     }
 
     /// Goes on at a known address.
-    fn jump(&mut self, from: NodeId, address: u32) {
-        match self.scope.graph.nodes[from].edges.iter().find(|edge| edge.0 == address) {
-            Some(&(_, next)) => self.goto(next),
-            None => {
-                // An address with no code may be the end of the program, which the interpreter has to judge.
-                let (is_end, address) = (self.target.program.index_of(address).is_none(), self.word(address));
-                if is_end { self.jump_out(address) } else { self.miss(from, address) }
-            }
+    fn jump(&mut self, address: u32) {
+        let Scope { blocks, graph, .. } = self.scope;
+        let node = &graph.nodes[self.node];
+        let target = self.word(address);
+        match (node.edges.iter().find(|edge| edge.0 == address), blocks.at(address).map(Callee::Block)) {
+            (Some(&(_, next)), _) => self.goto(next),
+            (_, Some(callee)) if node.calls.contains(&callee) => self.call(callee, target),
+            (_, Some(callee)) if node.tail_calls.contains(&callee) => self.tail_call(callee, target),
+            // An address with no code may be the end of the program, which the interpreter has to judge.
+            _ if blocks.program.index_of(address).is_none() && !node.returns => self.leave(Exit::Jump, target),
+            _ => self.jump_elsewhere(target),
         }
     }
 
     /// Records which jump this is, for the report if it leads nowhere.
-    fn note_jump(&mut self) {
-        let jump = self.word(self.restart);
-        self.effect(Inst::Set(Reg::LAST_JUMP, jump));
-    }
-
-    fn jump_out(&mut self, address: Value) {
-        self.note_jump();
-        self.finish(End::Leave(Exit::Jump, address));
-    }
-
-    /// Goes to an address that the node has no edge for.
-    fn miss(&mut self, from: NodeId, address: Value) {
-        let node = &self.scope.graph.nodes[from];
-        match node.back {
-            Some(back) if node.is_far => self.call_far(address, back),
-            _ if self.target.is_optimistic && !node.may_leave => self.finish(End::Restart),
-            _ if self.is_table(from) => self.finish(End::Leave(Exit::Jump, address)),
-            _ => self.jump_out(address),
+    pub(super) fn note_jump(&mut self) {
+        // The jumps that share a table have each recorded themselves.
+        if !self.is_table(self.node) {
+            let jump = self.word(self.restart);
+            self.effect(Inst::Set(Reg::LAST_JUMP, jump));
         }
     }
 
-    fn call_far(&mut self, target: Value, back: NodeId) {
-        let resumes_at = self.scope.blocks.all[self.scope.graph.nodes[back].block].address;
-        let (address, restart) = (self.address, self.restart);
-        self.note_jump();
-        self.effect(Inst::FarCall { target, resumes_at });
-        self.registers = no_registers();
-        self.arrive(back);
-        (self.address, self.restart) = (address, restart);
+    /// Gives control to the runtime, to go on at an address.
+    fn leave(&mut self, exit: Exit, address: Value) {
+        // Optimistic code leaves only to end the run, and only its first function has a caller that would know.
+        if self.target.is_optimistic() && !(exit == Exit::Jump && self.function.returns_status) {
+            return self.finish(End::Restart);
+        }
+        if exit != Exit::Step {
+            self.note_jump();
+        }
+        self.finish(End::Leave(exit, address));
     }
 
-    fn jump_indirectly(&mut self, from: NodeId, address: Value) {
-        if let [(_, table)] = self.scope.graph.nodes[from].edges[..]
-            && !self.is_table(from)
-            && self.is_table(table)
-        {
+    /// Goes to an address that is none of those that the node expects.
+    fn jump_elsewhere(&mut self, address: Value) {
+        let node = &self.scope.graph.nodes[self.node];
+        match () {
+            () if node.calls.contains(&Callee::Pointer) => self.call(Callee::Pointer, address),
+            () if node.tail_calls.contains(&Callee::Pointer) => self.tail_call(Callee::Pointer, address),
+            () if node.returns => self.return_to(address),
+            () => self.leave(Exit::Missed, address),
+        }
+    }
+
+    fn jump_indirectly(&mut self, address: Value) {
+        let Scope { blocks, graph, .. } = self.scope;
+        let node = &graph.nodes[self.node];
+        let block = self.block_of(self.node);
+        if block.table.is_some() {
             self.note_jump();
             self.set(JUMP_TARGET, address);
-            return self.goto(table);
+            return self.goto(node.edges[0].1);
+        }
+        // The proof of the frames has shown where a return goes.
+        if block.may_return && self.target.is_optimistic() {
+            return match node.edges.first() {
+                Some(&(_, back)) => self.goto(back),
+                None if node.returns => self.return_to(address),
+                None => self.finish(End::Restart),
+            };
         }
         if let Some(known) = self.function.bits(address) {
-            return self.jump(from, known as u32);
+            return self.jump(known as u32);
         }
-        let edges = &self.scope.graph.nodes[from].edges;
-        let cases = edges.iter().map(|&(case, next)| (case, self.arm(|this| this.goto(next)))).collect();
-        let default = self.arm(|this| this.miss(from, address));
+        let start = |callee: &Callee| if let Callee::Block(at) = *callee { Some(blocks.all[at].address) } else { None };
+        let outside = if block.is_call() { &node.calls } else { &node.tail_calls };
+        let mut cases: Vec<(u32, BlockId)> = Vec::new();
+        cases.extend(node.edges.iter().map(|&(case, next)| (case, self.arm(|this| this.goto(next)))));
+        cases.extend(outside.iter().filter_map(start).map(|case| (case, self.arm(|this| this.jump(case)))));
+        if cases.is_empty() {
+            return self.jump_elsewhere(address);
+        }
+        // A guess about a call through a pointer is often wrong. Any other is seldom so.
+        let default = self.arm(|this| {
+            this.function.blocks[this.block].is_cold |= !node.calls.contains(&Callee::Pointer);
+            this.jump_elsewhere(address)
+        });
+        self.function.case_tables.extend(block.case_table.map(|table| (self.address, table)));
         self.finish(End::Switch(address, cases, default));
     }
 
-    pub(super) fn node(&mut self, id: NodeId) {
-        let blocks = self.scope.blocks;
-        let block = &blocks.all[self.scope.graph.nodes[id].block];
-        (self.address, self.restart) = (block.address, block.address);
-        self.function.blocks[self.block].is_cold = self.scope.graph.nodes[id].is_cold;
+    pub(super) fn lift_node(&mut self, id: NodeId) {
+        let Scope { blocks, graph, .. } = self.scope;
+        let block = self.block_of(id);
+        self.node = id;
+        self.move_to(block.address);
+        self.function.blocks[self.block].is_cold = graph.nodes[id].is_cold;
         if block.ending == Ending::Table {
             let address = self.get(JUMP_TARGET);
-            return self.jump_indirectly(id, address);
+            return self.jump_indirectly(address);
         }
-        if self.follows_call.contains(&id) {
-            self.assume_constants(id);
+        // A region has too many entries to check at each of them.
+        if graph.is_region() && !graph.nodes[id].calls.is_empty() {
+            self.check_host_room();
         }
         if self.target.mode == Mode::Profile {
             self.effect(Inst::Count(block.words.start as u32));
         }
         let budget = self.budget().filter(|_| self.is_latch(id));
-        let joined = if self.target.is_optimistic { join_halves(&blocks.ops[block.words.clone()]) } else { Vec::new() };
+        let may_join = self.target.style != Style::Exact;
+        let joined = if may_join { join_halves(&blocks.ops[block.words.clone()]) } else { Vec::new() };
         for index in block.words.clone() {
-            self.address = blocks.program.text[index].address;
-            self.restart = self.address;
+            self.move_to(blocks.program.text[index].address);
+            let is_last = index + 1 == block.words.end;
             // Checking late means that the temporaries of the previous turn need not be kept for the exit.
-            if index + 1 == block.words.end {
+            if is_last {
                 self.check_budget(budget, if self.target.mode == Mode::Profile { Exit::Step } else { Exit::Jump });
             }
             match blocks.ops[index] {
-                _ if block.is_stepped && index + 1 == block.words.end => {
-                    return if self.target.is_optimistic {
-                        self.finish(End::Restart)
-                    } else {
-                        self.leave(Exit::Step, self.address)
-                    };
+                _ if block.is_stepped && is_last => {
+                    self.count();
+                    let address = self.word(self.address);
+                    return self.leave(Exit::Step, address);
                 }
-                op @ (Op::Branch { .. } | Op::JumpRegister { .. }) => return self.transfer(id, block, op),
-                Op::ReturnFromException => return self.return_from_exception(id),
+                op @ (Op::Branch { .. } | Op::JumpRegister { .. }) => return self.transfer(block, op),
+                Op::ReturnFromException => return self.return_from_exception(),
                 Op::Syscall => {
                     self.service();
                     if block.ending == Ending::Out {
@@ -231,7 +213,12 @@ impl Lifter<'_> {
             }
         }
         self.count();
-        self.jump(id, block.next);
+        self.jump(block.next);
+    }
+
+    pub(super) fn move_to(&mut self, address: u32) {
+        self.address = address;
+        self.restart = address;
     }
 
     /// An operation that goes on to the next.
@@ -249,17 +236,18 @@ impl Lifter<'_> {
         self.uncounted += u64::from(self.address == self.restart);
     }
 
-    fn return_from_exception(&mut self, id: NodeId) {
-        let (status, address) = (self.read(Reg::STATUS), self.read(Reg::EPC));
+    fn return_from_exception(&mut self) {
+        let status = self.read(Reg::STATUS);
+        let address = self.read(Reg::EPC);
         let cleared = self.with(Binary::And, status, !2);
         self.write(Reg::STATUS, cleared);
         self.uncounted += 1;
         self.count();
-        self.miss(id, address);
+        self.leave(Exit::Jump, address);
     }
 
     /// A branch or a jump, with its delay slot. An exit from the slot starts again at the jump.
-    fn transfer(&mut self, id: NodeId, block: &flow::Block, op: Op) {
+    fn transfer(&mut self, block: &flow::Block, op: Op) {
         let (test, link, tested) = match op {
             Op::Branch { condition, link, .. } => (self.condition(condition), link, condition.left),
             Op::JumpRegister { target, link } => (self.read(target), link, target),
@@ -282,19 +270,20 @@ impl Lifter<'_> {
         }
         self.uncounted += 1 + u64::from(block.has_slot);
         self.count();
-        if let Some(pointer) = self.registers[Reg::SP.index()].filter(|_| block.may_return && self.target.is_optimistic)
+        if block.may_return && self.scope.graph.nodes[self.node].is_inlined && self.target.style == Style::Conventional
         {
+            let pointer = self.get(Reg::SP);
             self.effect(Inst::Release(pointer));
         }
-        let Op::Branch { target, .. } = op else { return self.jump_indirectly(id, test) };
+        let Op::Branch { target, .. } = op else { return self.jump_indirectly(test) };
         if target == block.next || self.function.bits(test).is_some() {
-            return self.jump(id, if self.function.bits(test) == Some(0) { block.next } else { target });
+            return self.jump(if self.function.bits(test) == Some(0) { block.next } else { target });
         }
         let [yes, no] = [(true, target), (false, block.next)].map(|(is_taken, address)| {
             self.arm(|this| {
                 this.function.blocks[this.block].is_usual = block.usual == Some(address);
                 this.settle(tested, test, is_taken);
-                this.jump(id, address);
+                this.jump(address);
             })
         });
         self.finish(End::Branch(test, yes, no));
@@ -302,7 +291,7 @@ impl Lifter<'_> {
 
     /// After `slt` and a branch on it, the register is a constant, and the comparison need not be kept.
     fn settle(&mut self, register: Reg, test: Value, is_taken: bool) {
-        let Some(held) = self.registers[register.index()] else { return };
+        let Some(held) = self.variables[register.index()] else { return };
         let is_same = match (self.function[held].inst, self.function[test].inst) {
             (Inst::Binary(Binary::Compare(_) | Binary::FloatCompare(_), ..), _) if held == test => true,
             (Inst::Binary(Binary::FloatCompare(_), ..), Inst::Binary(Binary::Compare(Comparison::Eq), left, right))

@@ -3,18 +3,14 @@
 use mipsc_core::isa::{FloatBinary, FloatOp, FloatTest, FloatUnary, Format, Reg};
 
 use super::Lifter;
-use crate::translate::ir::{Binary, Check, Inst, Type, Unary, Value};
+use crate::translate::ir::{Binary, Check, Inst, Style, Type, Unary, Value};
 
 /// True unless either side is a NaN, when both sides are the same.
 const EQUAL: FloatTest = FloatTest(2);
 
 impl Lifter<'_> {
     fn read_float(&mut self, ty: Type, register: Reg) -> Value {
-        if self.target.type_of(self.target.variable(register)) == ty {
-            return self.get(register);
-        }
-        let bits = self.read(register);
-        self.cast(bits, ty)
+        if ty == Type::F64 { self.get(register) } else { self.read_single(register) }
     }
 
     fn float_unary(&mut self, op: Unary, source: Value) -> Value {
@@ -82,7 +78,9 @@ impl Lifter<'_> {
                 return self.write(flag, result);
             }
         };
-        let result = if is_arithmetic { self.float_unary(Unary::Canonical, result) } else { result };
+        // C shows a single's NaN only once it has been made a double, which gives it the dialect's bits.
+        let is_unseen = self.target.style == Style::Conventional && ty == Type::F32;
+        let result = if is_arithmetic && !is_unseen { self.float_unary(Unary::Canonical, result) } else { result };
         if ty == Type::F64 { self.set(dest, result) } else { self.write(dest, result) }
     }
 }

@@ -3,7 +3,7 @@
 use mipsc_core::isa::{self, Accumulate, Alu, Comparison, Op, Reg, Width};
 
 use super::Lifter;
-use crate::translate::ir::{Binary, Check, Failure, Inst, Type, Unary, Value};
+use crate::translate::ir::{Binary, Check, Inst, Style, Type, Unary, Value};
 
 /// The bit of the floating-point control register that shows a condition flag.
 fn flag_position(flag: u32) -> u64 {
@@ -147,20 +147,12 @@ impl Lifter<'_> {
         if rules.division_by_zero_faults {
             self.require(Check::NonZero(is_done));
             is_done = self.word(1);
-        } else if self.target.is_optimistic {
-            self.guard(Check::NonZero(is_done), Failure::Restart);
-            is_done = self.word(1);
         }
         let mut is_plain = is_done;
-        // Where the quotient just wraps, optimistic code lets the host trap, and starts again.
-        if signed && (!self.target.is_optimistic || rules.overflowing_division_is_skipped) {
+        if signed {
             let sides =
                 [(left, 1 << 31), (right, !0)].map(|(side, odd)| self.with(Binary::Compare(Comparison::Ne), side, odd));
-            let mut fits = self.binary(Binary::Or, sides[0], sides[1]);
-            if self.target.is_optimistic {
-                self.guard(Check::NonZero(fits), Failure::Restart);
-                fits = self.word(1);
-            }
+            let fits = self.binary(Binary::Or, sides[0], sides[1]);
             is_plain = self.binary(Binary::And, is_done, fits);
             is_done = if rules.overflowing_division_is_skipped { is_plain } else { is_done };
         }
@@ -169,7 +161,8 @@ impl Lifter<'_> {
         let quotient = self.binary(Binary::Div { signed }, left, divisor);
         let remainder = self.remainder(left, divisor, quotient);
         for (register, new) in [(Reg::LO, quotient), (Reg::HI, remainder)] {
-            let old = self.read(register);
+            // The manual leaves the result of a division by zero undefined, so no compiler reads it.
+            let old = if self.target.style == Style::Conventional { new } else { self.read(register) };
             let result = self.select(is_done, new, old);
             self.write(register, result);
         }

@@ -1,61 +1,62 @@
-//! The lifter, which turns a region of the graph into IR. This is where each operation gets its meaning in
+//! The lifter, which turns a function's graph into IR. This is where each operation gets its meaning in
 //! native code; the interpreter has a separate definition, so that comparing the two proves something.
 //!
-//! [`control`] follows the graph, [`registers`] and [`guards`] serve every operation, and the other
-//! files take one kind of operation each.
+//! [`control`] follows the graph and [`calls`] leaves it, [`registers`] and [`guards`] serve every operation, and the
+//! other files take one kind of operation each.
 
+mod calls;
 mod control;
 mod float;
 mod guards;
 mod integer;
+mod library;
 mod memory;
 mod registers;
 mod service;
 mod unaligned;
 
 use mipsc_core::isa::{Reg, RegSet};
-use rustc_hash::{FxHashMap, FxHashSet};
+use mipsc_native::contract::ARGUMENTS;
 
 use crate::translate::analysis::Order;
-use crate::translate::flow::{self, Blocks, Constants, Graph, NodeId, Region};
+use crate::translate::flow::{Blocks, Frames, Graph, NodeId, Plan, Registers, Summaries};
 use crate::translate::ir::{Binary, BlockId, Function, Inst, Mode, Target, Type, Unary, Value};
 
-/// The part of the translation that one region needs to see.
+/// The part of the translation that one function needs to see.
+#[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub target: &'a Target<'a>,
     pub blocks: &'a Blocks<'a>,
-    pub constants: &'a Constants,
+    pub summaries: &'a Summaries<'a>,
+    pub frames: Option<&'a Frames>,
+    pub plan: &'a Plan<'a>,
     pub graph: &'a Graph,
-    pub region: &'a Region,
-    /// The dispatcher's number for each node that is an entry of its region.
-    pub entry_numbers: &'a FxHashMap<NodeId, u32>,
     /// With a step limit, the budget at which code must leave.
     pub reserve: u64,
-    /// The registers that may be read once control has left the region.
-    pub needed_outside: RegSet,
 }
 
 /// The current value of each variable, or `None` if it has to be read from its home.
-type Registers = Box<[Option<Value>; Reg::COUNT]>;
+type Variables = Box<[Option<Value>; Reg::COUNT]>;
 
 struct Lifter<'a> {
-    scope: &'a Scope<'a>,
+    scope: Scope<'a>,
     target: &'a Target<'a>,
     function: Function,
-    /// This and the next two are indexed by a node's position in the region.
     order: Order,
-    /// The variables that are passed to each node as values.
-    carried: Vec<RegSet>,
+    registers: Registers,
     /// The block of each node that several edges lead to, once it has one.
     joins: Vec<Option<BlockId>>,
-    /// The variables that anything in the region writes.
+    /// The registers that the function's own instructions write.
     written: RegSet,
-    /// The nodes that near calls return to.
-    follows_call: FxHashSet<NodeId>,
     /// The nodes that are still to be lifted, each with its block and the values that it starts with.
-    pending: Vec<(NodeId, BlockId, Registers)>,
+    pending: Vec<(NodeId, BlockId, Variables)>,
+    /// The value of `$sp` at the function's start.
+    first_pointer: Value,
+    /// Whether any access goes through `$sp` or a frame pointer.
+    uses_stack: bool,
+    node: NodeId,
     block: BlockId,
-    registers: Registers,
+    variables: Variables,
     /// The instruction being lifted, and the one to start again at if it cannot be finished.
     address: u32,
     restart: u32,
@@ -63,49 +64,55 @@ struct Lifter<'a> {
     uncounted: u64,
 }
 
-pub fn lift(scope: &Scope) -> Function {
-    let Scope { target, blocks, graph, region, .. } = *scope;
-    let counters = counters(target);
-    let order = region.order(graph);
-    let mut carried = flow::carried_registers(graph, blocks, region, &order);
-    for registers in &mut carried {
-        *registers = if target.mode == Mode::Debug { RegSet::EMPTY } else { target.variables(*registers) | counters }
+pub fn lift(scope: Scope) -> Function {
+    let Scope { target, blocks, summaries, graph, .. } = scope;
+    let order = graph.order();
+    let mut registers = Registers::new(graph, &order, blocks, summaries, target.style);
+    let counters: RegSet = target.program.settings.counts_steps().then_some(Reg::BUDGET).into_iter().collect();
+    for carried in &mut registers.carried {
+        *carried = if target.mode == Mode::Debug { RegSet::EMPTY } else { target.variables(*carried) | counters };
     }
-    let written = region.nodes.iter().fold(counters, |all, &id| all | blocks.all[graph.nodes[id].block].usage.writes);
+    let own_blocks = || graph.nodes.iter().map(|node| &blocks.all[node.block]);
+    let mut addresses = own_blocks().flat_map(|block| blocks.ops_of(block)).filter_map(|op| op.address());
+    let mut function = Function::default();
     let mut lifter = Lifter {
         scope,
         target,
-        function: Function::default(),
+        first_pointer: function.word(0),
+        function,
         order,
-        carried,
-        written: target.variables(written),
-        follows_call: region.nodes.iter().filter_map(|&id| graph.nodes[id].back).collect(),
-        joins: vec![None; region.nodes.len()],
+        registers,
+        written: own_blocks().fold(counters, |all, block| all | block.usage.writes),
+        joins: vec![None; graph.nodes.len()],
         pending: Vec::new(),
+        uses_stack: addresses.any(|address| target.habits.frame_registers.contains(address.base)),
+        node: 0,
         block: 0,
-        registers: no_registers(),
-        address: 0,
+        variables: no_variables(),
+        address: target.program.entry,
         restart: 0,
         uncounted: 0,
     };
-    lifter.function.unneeded = RegSet::ALL - target.variables(scope.needed_outside);
-    lifter.entries();
-    while let Some((id, block, registers)) = lifter.pending.pop() {
-        (lifter.block, lifter.registers) = (block, registers);
-        lifter.node(id);
+    lifter.start();
+    while let Some((id, block, variables)) = lifter.pending.pop() {
+        lifter.block = block;
+        lifter.variables = variables;
+        lifter.lift_node(id);
     }
     lifter.function
 }
 
-fn no_registers() -> Registers {
+fn no_variables() -> Variables {
     Box::new([None; Reg::COUNT])
 }
 
-fn counters(target: &Target) -> RegSet {
-    target.program.settings.counts_steps().then_some(Reg::BUDGET).into_iter().collect()
-}
-
 impl Lifter<'_> {
+    /// The variables whose homes may be out of date somewhere in the function.
+    fn changed(&self) -> RegSet {
+        let received = RegSet::of(&ARGUMENTS) | RegSet::of(&[Reg::V0]);
+        if self.target.is_optimistic() { RegSet::ALL } else { self.target.variables(self.written | received) }
+    }
+
     fn emit(&mut self, inst: Inst, ty: Type) -> Value {
         self.function.append_folded(self.block, inst, ty, self.address)
     }

@@ -1,71 +1,59 @@
-//! `syscall`: a direct call where the service is known, and inline code for random integers and for a short `memset`.
+//! `syscall`: a direct call where the service is known, and inline code for random integers.
 
-use mipsc_core::isa::{Comparison, Reg, Width};
-use mipsc_core::library;
+use mipsc_core::isa::{Comparison, Reg};
 use mipsc_core::services::{self, random};
 use mipsc_native::contract::{Exit, ServiceEntry};
 
 use super::Lifter;
 use crate::translate::ir::{Binary, Check, Failure, Inst, Type, Unary, Value};
 
-/// Beyond this many bytes, the library's vector loop repays the call.
-const LONGEST_FILL: u32 = 128;
-
 impl Lifter<'_> {
-    fn known(&self, register: Reg) -> Option<u32> {
-        Some(self.function.bits(self.registers[register.index()]?)? as u32)
+    pub(super) fn known(&self, register: Reg) -> Option<u32> {
+        Some(self.function.bits(self.variables[register.index()]?)? as u32)
     }
 
     pub(super) fn service(&mut self) {
         let number = self.known(Reg::V0).filter(|&number| self.target.rules.has_service(number));
-        if let Some(size) = self.size_of_short_fill(number) {
-            return self.fill(size);
-        }
         let entry = match (number, self.known(Reg::A0).and_then(Reg::stream)) {
             (Some(services::RANDOM_INT), Some(stream)) => return self.random_int(stream),
             (Some(services::RANDOM_BELOW), Some(stream)) => return self.random_below(stream),
             (Some(services::PRINT_INT), _) => ServiceEntry::PrintInt,
             (Some(services::PRINT_STRING), _) => ServiceEntry::PrintString,
             (Some(services::PRINT_CHAR), _) => ServiceEntry::PrintChar,
+            (Some(number), _) if services::find(number).is_some_and(|service| service.is_for_library()) => {
+                return self.library_call(number);
+            }
             _ => ServiceEntry::Any,
         };
-        let may_exit = matches!(number, None | Some(services::EXIT | services::EXIT_WITH_STATUS));
-        // A fault in the C library is blamed on its caller, which only the registers tell.
-        let may_exit = may_exit || self.target.program.is_library(self.address);
-        let must_be_exact = may_exit || self.target.faults_resume || self.target.program.settings.counts_steps();
-        let (number, operand) = (
-            number.map(|number| number as u8),
-            self.read(if entry == ServiceEntry::Any { Reg::ZERO } else { Reg::A0 }),
-        );
+        self.call_service(entry, number);
+    }
+
+    pub(super) fn call_service(&mut self, entry: ServiceEntry, number: Option<u32>) {
+        let failure = self.service_failure(number);
+        let number = number.map(|number| number as u8);
+        let operand = self.read(if entry.takes_operands() { Reg::A0 } else { Reg::ZERO });
         let status = self.emit(Inst::Service { entry, number, operand }, Type::I32);
-        self.target.exchanged(entry, number).1.iter().for_each(|variable| self.registers[variable.index()] = None);
+        let (_, written) = self.target.exchanged(entry, number, self.address);
+        written.iter().for_each(|variable| self.variables[variable.index()] = None);
         self.uncounted += 1;
         let succeeded = self.with(Binary::Compare(Comparison::Eq), status, 0);
-        let failure = match () {
-            () if self.target.is_optimistic => Failure::Stop,
-            () if must_be_exact => Failure::Leave(Exit::Service, self.address),
-            () => Failure::Trap,
-        };
         self.guard(Check::NonZero(succeeded), failure);
     }
 
-    /// Only optimistic code fills in line: if a store faults it starts again, and the library explains the fault.
-    fn size_of_short_fill(&self, number: Option<u32>) -> Option<u32> {
-        let is_fill = self.target.is_optimistic && Some((number?, self.known(Reg::V1)?)) == library::find("memset");
-        self.known(Reg::A2).filter(|size| is_fill && (1..=LONGEST_FILL).contains(size))
-    }
-
-    fn fill(&mut self, size: u32) {
-        let (start, given) = (self.read(Reg::A0), self.read(Reg::A1));
-        let byte = self.with(Binary::And, given, 0xff);
-        let word = self.with(Binary::Mul, byte, 0x0101_0101);
-        let words = (0..size / 4).map(|index| (4 * index, Width::Word));
-        for (offset, width) in words.chain((size & !3..size).map(|offset| (offset, Width::Byte))) {
-            let address = self.with(Binary::Add, start, offset.into());
-            self.store(address, width, word);
+    /// How to leave when a service fails or ends the run. A trap takes the least code, but would stop a debugger, so
+    /// an exit is a return if it can be.
+    fn service_failure(&self, number: Option<u32>) -> Failure {
+        let target = self.target;
+        let is_exit = matches!(number, Some(services::EXIT | services::EXIT_WITH_STATUS));
+        let may_exit = is_exit || number.is_none() || (target.keeps_state && target.program.is_library(self.address));
+        let must_be_exact = target.program.settings.counts_steps()
+            || (target.faults_resume && !is_exit)
+            || (target.keeps_state && may_exit);
+        match () {
+            () if must_be_exact => Failure::Leave(Exit::Service, self.address),
+            () if may_exit && self.function.returns_status => Failure::Stop,
+            () => Failure::Trap,
         }
-        self.set(Reg::V0, start);
-        self.uncounted += 1;
     }
 
     /// The top `bits` of a stream's state.

@@ -1,8 +1,8 @@
 //! Finds the `lwl` and `lwr`, or the `swl` and `swr`, that together move one unaligned word. The host can do
 //! that in one access.
 //!
-//! Only optimistic code joins them. The register is whole one instruction too early, and if the access faults,
-//! it is not known which half is to blame, so the run starts again.
+//! Exact code does not join them. The register is whole one instruction too early, and if the access faults, only
+//! a replay can say which half is to blame.
 
 use mipsc_core::isa::{Address, Op, Reg, Side, Source, Width};
 

@@ -20,7 +20,8 @@ fn has_effect(inst: Inst) -> bool {
         | Inst::Bulk { .. }
         | Inst::Guard(..)
         | Inst::Service { .. }
-        | Inst::FarCall { .. }
+        | Inst::Argument(..)
+        | Inst::Call { .. }
         | Inst::Release(_)
         | Inst::Count(_) => true,
         _ => false,

@@ -9,16 +9,15 @@
 //!   leave.jump 0x400000     │
 //! ```
 //!
-//! A slot is *seen* by a load that may overlap it, by most services, and by leaving the region. A trap and a
-//! restart see nothing. Only a store that cannot fault is deleted, so the same instruction still faults first.
+//! A slot is *seen* by a load that may overlap it, by calls and most services, and by leaving the function. A trap
+//! and a restart see nothing, and unless the code is exact, a return does not see its own frame. Only a store that cannot fault is deleted, so the same instruction still faults first.
 
 use mipsc_native::contract::ServiceEntry;
-use rustc_hash::FxHashMap;
 
 use super::ranges::{Fact, Reach};
 use super::slots::{Slots, slot_of};
 use crate::translate::analysis::{Bits, Direction, solve};
-use crate::translate::ir::{Block, Check, Failure, Function, Inst, Target, Value};
+use crate::translate::ir::{Block, End, Function, Inst, Target, Value};
 
 /// What an instruction or a block does to the slots that will be seen after it.
 #[derive(Clone, Copy, Default)]
@@ -38,18 +37,12 @@ fn is_mapped(inst: Inst) -> bool {
 }
 
 pub fn remove(function: &mut Function, target: &Target, reach: &Reach) {
-    let (order, stack) = (function.order(), Fact::of_area(target.program.layout.stack));
-    // Optimistic code can check a whole frame at once, in place of the stores that would have faulted.
-    let is_in_frame = |value: Value| target.is_optimistic && reach.of(value).is_within(stack);
-    let is_deletable = |value: Value| {
-        is_mapped(function[value].inst) || (matches!(function[value].inst, Inst::Store { .. }) && is_in_frame(value))
-    };
+    let order = function.order();
+    let stack = Fact::of_area(target.program.layout.stack);
+    let is_deletable = |value: Value| is_mapped(function[value].inst);
     let slots = Slots::most_used(function, (&order, &order.loops()), reach, is_deletable, |_, uses| {
-        uses > 1 || target.is_optimistic
+        uses > 1 || !target.keeps_state
     });
-    if slots.all.is_empty() {
-        return;
-    }
     let off_stack = slots.filter(|_, addresses| !addresses.is_within(stack));
     let effect = |value: Value| {
         let mut effect = match (function[value].inst, slot_of(function, value)) {
@@ -63,17 +56,28 @@ pub fn remove(function: &mut Function, target: &Target, reach: &Reach) {
             {
                 Effect { seen: off_stack, ..Effect::default() }
             }
-            (inst, _) => Effect { seen: if inst.shows_memory() { Bits::ALL } else { Bits::NONE }, ..Effect::default() },
+            (Inst::Release(pointer), _) => Effect { overwritten: slots.below(function, pointer), ..Effect::default() },
+            (inst, _) if inst.shows_memory() => {
+                Effect { seen: slots.reached_by(function, target, inst, false), ..Effect::default() }
+            }
+            _ => Effect::default(),
         };
         // Before its base is defined, a slot's name means some other place: that of the loop's previous turn.
         effect.seen |= slots.based_on(value);
         effect
     };
+    let seen_by_end = |id: usize| match function.blocks[id].end {
+        End::Return(_) => Bits::ALL - function.frame.map_or(Bits::NONE, |frame| slots.below(function, frame)),
+        // Optimistic code leaves only to end the run.
+        End::Leave(..) if target.is_optimistic() => Bits::NONE,
+        End::Leave(..) | End::TailCall(..) => Bits::ALL,
+        _ => Bits::NONE,
+    };
     let effects =
         |block: &Block| block.parameters.iter().chain(&block.insts).map(|&value| effect(value)).collect::<Vec<_>>();
     let mut summaries = vec![Effect::default(); function.blocks.len()];
     for &id in &order.blocks {
-        let last = if target.shows_state(function, &function.blocks[id].end) { Bits::ALL } else { Bits::NONE };
+        let last = seen_by_end(id);
         summaries[id] =
             effects(&function.blocks[id]).iter().rev().fold(Effect { seen: last, ..Effect::default() }, |rest, one| {
                 Effect { seen: one.before(rest.seen), overwritten: rest.overwritten | one.overwritten }
@@ -84,39 +88,16 @@ pub fn remove(function: &mut Function, target: &Target, reach: &Reach) {
     let mut dead = Vec::new();
     for &id in &order.blocks {
         let block = &function.blocks[id];
-        let mut here = if target.shows_state(function, &block.end) { Bits::ALL } else { after(id, &seen) };
+        let mut here = seen_by_end(id) | after(id, &seen);
         for &value in block.insts.iter().rev() {
             let effect = effect(value);
             dead.extend((effect.overwritten - here != Bits::NONE && is_deletable(value)).then_some(value));
             here = effect.before(here);
         }
     }
-    delete(function, target, &dead);
-}
-
-/// Each store that might have faulted becomes a guard that covers all such stores from its base. Equal guards are
-/// merged later, so a frame needs only one.
-fn delete(function: &mut Function, target: &Target, dead: &[Value]) {
-    let unproven = |function: &Function, value: Value| {
-        let slot = slot_of(function, value).filter(|_| !is_mapped(function[value].inst))?;
-        Some((slot.base?, slot.offset as i32))
-    };
-    let mut extents = FxHashMap::<Value, (i32, i32)>::default();
-    for (base, offset) in dead.iter().filter_map(|&value| unproven(function, value)) {
-        let extent = extents.entry(base).or_insert((offset, offset));
-        *extent = (extent.0.min(offset), extent.1.max(offset));
-    }
-    let (stack, nothing) = (target.program.layout.stack, Inst::Alias(function.word(0)));
-    for &value in dead {
-        function[value].inst = match unproven(function, value).map(|(base, _)| (base, extents[&base])) {
-            None if is_mapped(function[value].inst) => nothing,
-            Some((base, (least, most))) if u64::from(most.abs_diff(least)) + 8 < stack.end - stack.start => {
-                let (low, high) = (stack.start as i64 - i64::from(least), stack.end as i64 - 8 - i64::from(most));
-                // Stopping at the greatest positive word lets one comparison do.
-                let high = if low <= i32::MAX.into() { high.min(i32::MAX.into()) } else { high };
-                Inst::Guard(Check::Within(base, low as u32, high as u32), Failure::Restart)
-            }
-            _ => continue,
-        };
-    }
+    // Nothing after this pass has a use for a `release`.
+    let is_release = |&value: &Value| matches!(function[value].inst, Inst::Release(_));
+    dead.extend(function.insts_of(&order.blocks).filter(is_release));
+    let nothing = Inst::Alias(function.word(0));
+    dead.into_iter().for_each(|value| function[value].inst = nothing);
 }

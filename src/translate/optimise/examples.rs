@@ -26,12 +26,16 @@ fn redrawn(lines: &[&str], pass: fn(&mut Function, &Target)) -> String {
     let sources = vec![mipsc_assemble::Source { path: "example.s".into(), bytes: source.into() }];
     let assembly = crate::load::assemble_sources(sources, &Default::default()).unwrap();
     let ops = crate::translate::flow::Blocks::new(&assembly).ops;
-    let (mut function, mut target) = (parse(&before.join("\n")), Target::new(&assembly, &ops, Mode::Fast));
-    target.is_optimistic = before[0] == "# optimistic";
+    let mut function = parse(&before.join("\n"));
+    let mut target = Target::new(&assembly, &ops, Mode::Fast, &target_lexicon::HOST);
+    if before[0] == "# optimistic" {
+        target = target.optimistic();
+        target.keeps_state = false;
+    }
     verify(&function).unwrap();
     pass(&mut function, &target);
     verify(&function).unwrap();
-    let after = "\n".repeat(target.is_optimistic.into()) + &function.text(None);
+    let after = "\n".repeat(target.is_optimistic().into()) + &function.text(None);
     let (after, width): (Vec<&str>, _) = (after.lines().collect(), before.iter().map(|line| line.len()).max().unwrap());
     let row = |at: usize| {
         let [left, right] = [&before, &after].map(|side| side.get(at).copied().unwrap_or_default());
@@ -79,11 +83,7 @@ examples! {
     halves: |function, _, _| halves::join(function),
     hoisting: |function, target, _| hoisting::hoist(function, target),
     jump_tables: |function, target, _| jump_tables::index_directly(function, target),
-    pairs: |function, target, _| pairs::copy_in_pairs(function, target),
-    poison: |function, target, mut reach| poison::poison_frames(function, target, &mut reach, 1),
-    merging: |function, target, _| merging::merge_checks(function, target),
     strength: |function, target, _| strength::reduce(function, target),
-    off_stack: |function, target, reach| off_stack::guard(function, target, &reach),
     bulk_loops: |function, _, _| bulk_loops::convert_loops(function),
     dead_code: |function, _, _| dead_code::remove(function),
     dead_stores: |function, target, reach| dead_stores::remove(function, target, &reach),

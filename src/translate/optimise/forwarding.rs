@@ -67,22 +67,23 @@ pub fn forward(function: &mut Function, target: &Target, reach: &Reach) -> bool 
         return false;
     }
     let mut forwarder = Forwarder { order, slots, effects: FxHashMap::default() };
-    let mut summaries = forwarder.summarise(function, reach);
+    let mut summaries = forwarder.summarise(function, target, reach);
     forwarder.plan_globals(target, &loops, &mut summaries);
     let carried = forwarder.carried(&summaries);
     forwarder.rewrite(function, &carried)
 }
 
 impl Forwarder {
-    fn effect(&self, function: &Function, reach: &Reach, value: Value) -> Option<Effect> {
+    fn effect(&self, function: &Function, target: &Target, reach: &Reach, value: Value) -> Option<Effect> {
         let writes_anywhere = match function[value].inst {
             Inst::Service { number, .. } => {
                 number.and_then(|number| services::find(number.into())).is_none_or(|service| service.writes_memory)
             }
-            inst => matches!(inst, Inst::FarCall { .. }),
+            inst => matches!(inst, Inst::Call { .. }),
         };
         if writes_anywhere {
-            return Some(Effect { spoiled: Bits::ALL, ..Effect::default() });
+            let spoiled = self.slots.reached_by(function, target, function[value].inst, true);
+            return Some(Effect { spoiled, ..Effect::default() });
         }
         let accessed = slot_of(function, value)?;
         let slot = self.slots.number(accessed);
@@ -97,12 +98,12 @@ impl Forwarder {
         })
     }
 
-    fn summarise(&mut self, function: &Function, reach: &Reach) -> Vec<Summary> {
+    fn summarise(&mut self, function: &Function, target: &Target, reach: &Reach) -> Vec<Summary> {
         let mut summaries = vec![Summary::default(); function.blocks.len()];
         for &block in &self.order.blocks {
             let summary = &mut summaries[block];
             for &value in &function.blocks[block].insts {
-                let Some(effect) = self.effect(function, reach, value) else { continue };
+                let Some(effect) = self.effect(function, target, reach, value) else { continue };
                 let own: Bits = effect.slot.into_iter().collect();
                 if effect.is_load {
                     summary.wanted |= own - summary.spoiled;

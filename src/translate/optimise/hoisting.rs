@@ -13,7 +13,7 @@
 //! ```
 //!
 //! A check made early cannot say which instruction is at fault, or even that one is. So when it fails, the run
-//! starts again in general code, which finds out. Only a check that each turn makes is moved.
+//! starts again in exact code, which finds out. Only a check that each turn makes is moved.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,12 +27,12 @@ struct Hoister<'a> {
     function: &'a mut Function,
     order: &'a Order,
     loops: &'a Loops,
-    homes: FxHashMap<Value, BlockId>,
+    blocks_of: FxHashMap<Value, BlockId>,
 }
 
 impl Hoister<'_> {
     fn is_inside(&self, value: Value, of: &Loop) -> bool {
-        self.homes.get(&value).is_some_and(|&home| self.loops.contains(of, home))
+        self.blocks_of.get(&value).is_some_and(|&block| self.loops.contains(of, block))
     }
 
     fn is_invariant(&self, value: Value, of: &Loop, depth: u32) -> bool {
@@ -52,7 +52,7 @@ impl Hoister<'_> {
             (self.function[value].inst, self.function[value].ty, self.function[value].address);
         inst.for_operands(|operand| *operand = self.copied(*operand, of, before));
         let copy = self.function.append(before, inst, ty, address);
-        self.homes.insert(copy, before);
+        self.blocks_of.insert(copy, before);
         copy
     }
 
@@ -66,9 +66,9 @@ impl Hoister<'_> {
                 _ if !self.is_inside(value, of) => origins.push(value),
                 ((Some(base), step @ 1..), _) if step % u32::from(unit) == 0 => pending.push(base),
                 (_, Inst::Parameter) => {
-                    let home = self.homes[&value];
-                    let position = self.function.blocks[home].parameters.iter().position(|&other| other == value)?;
-                    let before = self.order.predecessors[home].iter();
+                    let join = self.blocks_of[&value];
+                    let position = self.function.blocks[join].parameters.iter().position(|&other| other == value)?;
+                    let before = self.order.predecessors[join].iter();
                     pending.extend(before.map(|&before| self.function.blocks[before].end.arguments()[position]));
                 }
                 _ => return None,
@@ -111,19 +111,18 @@ impl Hoister<'_> {
 
 /// Says whether any check was moved.
 pub fn hoist(function: &mut Function, target: &Target) -> bool {
-    if !target.is_optimistic {
+    if !target.is_optimistic() {
         return false;
     }
     let order = function.order();
     let (loops, tree, mut has_moved) = (order.loops(), order.dominators(), false);
+    let uses_high_memory = target.program.data.iter().any(|chunk| chunk.address > i32::MAX as u32);
     let base = |value: Value| match function[value].inst {
-        Inst::Load { address, .. } | Inst::Store { address, .. } if !target.habits.uses_high_memory => {
-            function.split(address).0
-        }
+        Inst::Load { address, .. } | Inst::Store { address, .. } if !uses_high_memory => function.split(address).0,
         _ => None,
     };
     let addresses: FxHashSet<Value> = function.insts_of(&order.blocks).filter_map(base).collect();
-    let mut hoister = Hoister { homes: function.homes(&order), function, order: &order, loops: &loops };
+    let mut hoister = Hoister { blocks_of: function.defining_blocks(&order), function, order: &order, loops: &loops };
     // Inner loops go first, so that a check can move out of one loop after another.
     for each in loops.all.iter().rev() {
         let Some(before) = hoister.function.preheader(&order, &tree, each) else { continue };
@@ -135,6 +134,7 @@ pub fn hoist(function: &mut Function, target: &Target) -> bool {
                 hoister.split_overflow_check(value, each, before, &addresses);
                 if let Inst::Guard(check, Failure::Trap | Failure::Restart) = hoister.function[value].inst
                     && is_in_each_turn
+                    && check != Check::HostRoom
                     && let Some(checks) = hoister.replacements(check, each, before)
                 {
                     let address = hoister.function[value].address;

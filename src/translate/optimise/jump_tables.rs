@@ -2,55 +2,39 @@
 //! and the code would look that up to get a host address.
 //!
 //! ```text
-//! # optimistic                                        │
-//! b0:                                                 │ b0:
-//!   v1 = get $a0                                      │   v1 = get $a0
-//!   v2 = shift_left v1, 2                             │   v2 = shift_left v1, 2
-//!   v3 = add v2, 0x10011000                           │   v3 = add v2, 0x10011000
-//!   v4 = load.word v3                                 │   v4 = load.word v3
-//!   switch v4, 0x400000 -> b1, 0x400004 -> b2 else b3 │   switch v1, 0 -> b1, 1 -> b2, 2 -> b5 else b8
-//! b1:                                                 │ b1:
-//!   leave.jump 1                                      │   goto b6
-//! b2:                                                 │ b2:
-//!   leave.jump 2                                      │   goto b3
-//! b3:                                                 │ b3:
-//!   restart                                           │   guard within v4, 0x400004, 0x400004 else restart
-//!                                                     │   goto b4
-//!                                                     │ b4:
-//!                                                     │   leave.jump 2
-//!                                                     │ b5:
-//!                                                     │   goto b6
-//!                                                     │ b6:
-//!                                                     │   guard within v4, 0x400000, 0x400000 else restart
-//!                                                     │   goto b7
-//!                                                     │ b7:
-//!                                                     │   leave.jump 1
-//!                                                     │ b8 cold:
-//!                                                     │   goto b9
-//!                                                     │ b9 cold:
-//!                                                     │   restart
+//! b0: │
+//!   v1 = get $a0 │
+//!   v2 = shift_left v1, 2 │
+//!   v3 = add v2, 0x10011000 │
+//!   v4 = load.word v3 │
+//!   switch v4, 0x400000 -> b1, 0x400004 -> b2 else b3 │
+//! b1: │
+//!   leave.jump 1 │
+//! b2: │
+//!   leave.jump 2 │
+//! b3: │
+//!   leave.missed v4 │
 //! ```
 //!
 //! The switch is on the index, and goes where the table pointed when the program was assembled. The program may
-//! have changed the table since, so each case still checks the loaded address, but nothing waits for that.
+//! have changed the table since, so each case still checks the loaded address, but nothing waits for that. If that
+//! check fails, the switch on the address is still there, out of the way.
 
 use mipsc_core::isa::Comparison;
 use mipsc_core::program::Program;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::translate::analysis::Order;
-use crate::translate::ir::{Binary, BlockId, Check, End, Failure, Function, Inst, Target, Type, Value};
+use crate::translate::ir::{Binary, BlockId, End, Function, Inst, Target, Type, Value};
 
 /// A table may start with this many words that are no cases, if its first index is not 0.
 const MOST_UNUSED: usize = 4;
 /// Past this many entries for each case, comparing addresses is as good.
 const MOST_ENTRIES_PER_CASE: usize = 64;
 
-/// The table that a value is loaded from, and the offset within it.
-fn entry_of(function: &Function, value: Value) -> Option<(u32, Value)> {
-    let Inst::Load { address, .. } = function[value].inst else { return None };
-    let (offset, table) = function.split(address);
-    Some((table, offset?))
+/// The address that a value is loaded from.
+fn source_of(function: &Function, value: Value) -> Option<Value> {
+    if let Inst::Load { address, .. } = function[value].inst { Some(address) } else { None }
 }
 
 /// The words from an address on, for as long as they look like a table of code addresses.
@@ -67,71 +51,77 @@ fn contents(program: &Program, table: u32, most: usize) -> Vec<u32> {
     (0..most).map_while(word).collect()
 }
 
-fn index(function: &mut Function, block: BlockId, offset: Value) -> Value {
-    let (two, address) = (function.word(2), function.blocks[block].address);
+/// The position in a table of the entry at an address. The checks in the cases make any answer safe.
+fn index(function: &mut Function, block: BlockId, entry: Value, table: u32) -> Value {
+    let address = function.blocks[block].address;
+    let opposite = function.word(table.wrapping_neg());
+    let offset = function.append_folded(block, Inst::Binary(Binary::Add, entry, opposite), Type::I32, address);
     match function.scaled(offset) {
         Some((index, 2)) => index,
-        _ => function.append(block, Inst::Binary(Binary::ShiftRight, offset, two), Type::I32, address),
+        _ => {
+            let two = function.word(2);
+            function.append(block, Inst::Binary(Binary::ShiftRight, offset, two), Type::I32, address)
+        }
     }
+}
+
+/// A new block that only goes on to another.
+fn edge_to(function: &mut Function, next: BlockId, address: u32, is_cold: bool) -> BlockId {
+    let edge = function.add_block(address);
+    function.blocks[edge].end = End::Goto(next, Vec::new());
+    function.blocks[edge].is_cold = is_cold;
+    edge
 }
 
 fn convert(function: &mut Function, order: &Order, program: &Program, block: BlockId) -> Option<()> {
     let End::Switch(loaded, cases, default) = function.blocks[block].end.clone() else { return None };
+    let address = function.blocks[block].address;
     // Where several jumps share the switch, each passes on what it has loaded.
     let position = function.blocks[block].parameters.iter().position(|&parameter| parameter == loaded);
-    let sources: Vec<(BlockId, Value)> = match position {
-        Some(position) => order.predecessors[block]
-            .iter()
-            .map(|&before| Some((before, *function.blocks[before].end.arguments().get(position)?)))
-            .collect::<Option<_>>()?,
-        None => vec![(block, loaded)],
+    let passed = |&before: &BlockId| Some((before, *function.blocks[before].end.arguments().get(position?)?));
+    let jumps: Vec<(BlockId, Value)> = if position.is_some() {
+        order.predecessors[block].iter().map(passed).collect::<Option<_>>()?
+    } else {
+        vec![(block, loaded)]
     };
-    let entries: Vec<(u32, Value)> =
-        sources.iter().map(|source| entry_of(function, source.1)).collect::<Option<_>>()?;
-    let (table, blocks) = (entries[0].0, cases.iter().copied().collect::<FxHashMap<u32, BlockId>>());
+    let entries: Vec<Value> = jumps.iter().map(|jump| source_of(function, jump.1)).collect::<Option<_>>()?;
+    // A table that the code names is addressed from its first index, which may lie a little before its first word.
+    let named = function.split(entries[0]).1;
+    let table = match function.case_tables.get(&address) {
+        Some(&guessed) if guessed.wrapping_sub(named) > 4 * MOST_UNUSED as u32 => guessed,
+        _ => named,
+    };
     let words = contents(program, table, MOST_ENTRIES_PER_CASE * cases.len());
-    let mut checks: FxHashMap<u32, BlockId> =
-        words.iter().filter(|word| blocks.contains_key(word)).map(|&word| (word, 0)).collect();
-    (cases.len() > 1 && checks.len() == cases.len() && entries.iter().all(|entry| entry.0 == table)).then_some(())?;
+    let listed: FxHashSet<u32> = words.iter().copied().collect();
+    (cases.len() > 1 && cases.iter().all(|case| listed.contains(&case.0))).then_some(())?;
 
-    let chosen = match position {
-        None => index(function, block, entries[0].1),
-        Some(_) => {
-            for (&(before, _), (_, offset)) in sources.iter().zip(entries) {
-                let argument = index(function, before, offset);
-                if let End::Goto(_, arguments) = &mut function.blocks[before].end {
-                    arguments.push(argument);
-                }
+    let indices: Vec<Value> =
+        jumps.iter().zip(entries).map(|(jump, entry)| index(function, jump.0, entry, table)).collect();
+    let mut chosen = indices[0];
+    if position.is_some() {
+        for (&(before, _), index) in jumps.iter().zip(indices) {
+            if let End::Goto(_, arguments) = &mut function.blocks[before].end {
+                arguments.push(index);
             }
-            function.add_parameter(block, Type::I32)
         }
-    };
-    let address = function.blocks[block].address;
-    let detour = |function: &mut Function, to: BlockId| {
-        let arm = function.add_block(address);
-        (function.blocks[arm].end, function.blocks[arm].is_cold) = (End::Goto(to, Vec::new()), to == default);
-        arm
-    };
-    function.blocks[default].is_cold = true;
+        chosen = function.add_parameter(block, Type::I32);
+    }
+    let by_address = function.add_block(address);
+    let slow_cases = cases.iter().map(|&(case, next)| (case, edge_to(function, next, address, true))).collect();
+    function.blocks[by_address].end = End::Switch(loaded, slow_cases, default);
+    function.blocks[by_address].is_cold = true;
+    let mut checks = FxHashMap::default();
     for &(case, next) in &cases {
         let check = function.add_block(address);
-        function.blocks[check].end = if matches!(function.blocks[default].end, End::Restart) {
-            function.append(
-                check,
-                Inst::Guard(Check::Within(loaded, case, case), Failure::Restart),
-                Type::I32,
-                address,
-            );
-            End::Goto(next, Vec::new())
-        } else {
-            let differs = Inst::Binary(Binary::Compare(Comparison::Ne), loaded, function.word(case));
-            End::Branch(function.append(check, differs, Type::I32, address), detour(function, default), next)
-        };
+        let differs = Inst::Binary(Binary::Compare(Comparison::Ne), loaded, function.word(case));
+        let differs = function.append(check, differs, Type::I32, address);
+        let arms = [(by_address, true), (next, false)].map(|(to, is_cold)| edge_to(function, to, address, is_cold));
+        function.blocks[check].end = End::Branch(differs, arms[0], arms[1]);
         checks.insert(case, check);
     }
-    let arms =
-        (0..).zip(&words).filter_map(|(index, word)| Some((index, detour(function, *checks.get(word)?)))).collect();
-    function.blocks[block].end = End::Switch(chosen, arms, detour(function, default));
+    let arm = |(index, word): (u32, &u32)| Some((index, edge_to(function, *checks.get(word)?, address, false)));
+    let arms = (0..).zip(&words).filter_map(arm).collect();
+    function.blocks[block].end = End::Switch(chosen, arms, edge_to(function, by_address, address, true));
     Some(())
 }
 

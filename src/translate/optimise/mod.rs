@@ -1,4 +1,4 @@
-//! The passes over a region's IR. None may change a fault, an output or a count.
+//! The passes over a function's IR. None may change a fault, an output or a count.
 //!
 //! Each pass's file opens with an example: a function on the left, and what the pass makes of it on the right.
 //! The tests run those examples, and the further ones in `tests/passes`.
@@ -14,11 +14,7 @@ mod halves;
 mod hoisting;
 mod jump_tables;
 mod loop_stores;
-mod merging;
-mod off_stack;
-mod pairs;
 mod parameters;
-mod poison;
 mod ranges;
 mod schedule;
 mod selects;
@@ -38,9 +34,6 @@ use ranges::{Reach, Stage};
 const ROUNDS: usize = 6;
 /// Deciding one branch can decide the next only after another walk. A long chain of those is left unfinished.
 const TIDYING_ROUNDS: usize = 8;
-
-/// Poisoning a frame costs a check of each load from the stack, so it must save at least this many stores.
-const FEWEST_POISONED: usize = 6;
 
 struct Passes<'a> {
     function: &'a mut Function,
@@ -75,9 +68,6 @@ impl Passes<'_> {
         self.tidy()?;
         for round in 1..=ROUNDS {
             let mut reach = self.find_ranges(Stage::Early)?;
-            if self.run("off_stack", |function, target| off_stack::guard(function, target, &reach))? {
-                reach = self.find_ranges(Stage::Early)?;
-            }
             let has_forwarded = round < ROUNDS
                 && self.run("forwarding", |function, target| forwarding::forward(function, target, &reach))?;
             self.tidy()?;
@@ -93,11 +83,10 @@ impl Passes<'_> {
         if self.run("hoisting", hoisting::hoist)? {
             self.tidy()?;
         }
-        let mut reach = self.find_ranges(Stage::Last)?;
+        let reach = self.find_ranges(Stage::Last)?;
         self.tidy()?;
         self.run("write_back", write_back::remove_unseen)?;
         self.remove_dead_code()?;
-        self.run("poison", |function, target| poison::poison_frames(function, target, &mut reach, FEWEST_POISONED))?;
         self.run("dead_stores", |function, target| dead_stores::remove(function, target, &reach))?;
         self.tidy()?;
         self.remove_dead_code()?;
@@ -106,10 +95,8 @@ impl Passes<'_> {
         self.run("hoisting", hoisting::hoist)?;
         self.run("jump_tables", jump_tables::index_directly)?;
         self.run("bulk_loops", |function, _| bulk_loops::convert_loops(function))?;
-        self.run("merging", merging::merge_checks)?;
         self.remove_dead_code()?;
         self.run("strength", strength::reduce)?;
-        self.run("pairs", pairs::copy_in_pairs)?;
         self.run("halves", |function, _| halves::join(function))?;
         self.run("simplify", |function, _| simplify::simplify(function))?;
         self.remove_dead_code()?;

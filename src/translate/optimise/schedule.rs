@@ -22,7 +22,7 @@
 //! A value that is only stored to a register's home, or only tested, is put in no block. The code generator
 //! computes it at each use, which is mostly on some cold way out. The IR's text shows it in parentheses.
 
-use crate::translate::analysis::Order;
+use crate::translate::analysis::{Loop, Order};
 use crate::translate::ir::{Binary, BlockId, Check, End, Function, Inst, Target, Unary, Value};
 
 /// How many values in a row may be computed again at each use.
@@ -78,7 +78,9 @@ fn uses(function: &Function, target: &Target, value: Value, mut visit: impl FnMu
 fn end_uses(function: &Function, block: BlockId, mut visit: impl FnMut(Value, Use)) {
     match &function.blocks[block].end {
         End::Branch(condition, ..) => visit(*condition, as_condition(function, *condition)),
-        End::Switch(value, ..) | End::Leave(_, value) => visit(*value, Use::Plain),
+        End::Switch(value, ..) | End::Leave(_, value) | End::Return(value) | End::TailCall(_, value) => {
+            visit(*value, Use::Plain)
+        }
         end => end.arguments().iter().for_each(|argument| visit(*argument, Use::Plain)),
     }
 }
@@ -108,7 +110,12 @@ pub fn place(function: &mut Function, target: &Target) {
     let order = function.order();
     let (tree, loops) = (order.dominators(), order.loops());
     let mut long_loops = vec![None; function.blocks.len()];
-    for each in loops.all.iter().filter(|each| function.insts_of(loops.body(each)).nth(LONG_LOOP).is_some()) {
+    // A value that is kept across a call has to be saved, so a loop with a call counts as long too.
+    let is_long = |each: &&Loop| {
+        let is_call = |value: Value| matches!(function[value].inst, Inst::Call { .. });
+        function.insts_of(loops.body(each)).enumerate().any(|(count, value)| count == LONG_LOOP || is_call(value))
+    };
+    for each in loops.all.iter().filter(is_long) {
         loops.body(each).iter().for_each(|&block| long_loops[block] = Some(each));
     }
     let mut earliest = vec![0; function.values.len()];
@@ -183,7 +190,7 @@ fn fixed_order(function: &Function, block: BlockId) -> (Vec<Value>, Vec<Value>) 
     for &value in function.blocks[block].insts.iter().filter(|&&value| !floats(function, value)) {
         match function[value].inst {
             _ if can_wait(function, value) => waiting.push(value),
-            Inst::Store { .. } | Inst::Bulk { .. } | Inst::Service { .. } | Inst::FarCall { .. } => {
+            Inst::Store { .. } | Inst::Bulk { .. } | Inst::Service { .. } | Inst::Call { .. } => {
                 let stored =
                     if let Inst::Store { value: stored, .. } = function[value].inst { Some(stored) } else { None };
                 // What the store needs is worked out first, which uses up some of the waiting loads.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::ranges::{Fact, Reach};
 use crate::translate::analysis::{Bits, Loops, Order};
-use crate::translate::ir::{Function, Inst, Type, Value};
+use crate::translate::ir::{Function, Inst, Target, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Slot {
@@ -114,6 +114,38 @@ impl Slots {
     pub fn based_on(&self, base: Value) -> Bits {
         let found = self.families.binary_search_by_key(&Some(base), |family| family.base);
         found.map_or(Bits::NONE, |at| self.families[at].members)
+    }
+
+    /// The slots of the function's frame that reach into a range of offsets.
+    fn in_frame(&self, function: &Function, offsets: Range<i32>) -> Bits {
+        let Some(family) = self.families.iter().find(|family| family.base.is_some() && family.base == function.frame)
+        else {
+            return Bits::NONE;
+        };
+        let is_inside = |&number: &usize| {
+            let Slot { offset, width, .. } = self.all[number].0;
+            (offset as i32) < offsets.end && (offset as i32).saturating_add(width as i32) > offsets.start
+        };
+        family.numbers.clone().filter(is_inside).collect()
+    }
+
+    /// The slots that a call or a service may read, or if `writes`, those that it may write. In optimistic code the
+    /// only ones of the frame are a call's arguments, and those that its callee's frame will take.
+    pub fn reached_by(&self, function: &Function, target: &Target, inst: Inst, writes: bool) -> Bits {
+        let arguments = match inst {
+            Inst::Call { site, .. } => function.calls[site as usize].arguments.clone(),
+            Inst::Service { .. } if target.is_optimistic() => Some(i32::MIN..i32::MIN),
+            _ => None,
+        };
+        let Some(Range { start, end }) = arguments else { return Bits::ALL };
+        let reached = self.in_frame(function, if writes { i32::MIN } else { start }..end);
+        Bits::ALL - self.in_frame(function, i32::MIN..i32::MAX) | reached
+    }
+
+    /// The slots that lie below a value of `$sp`.
+    pub fn below(&self, function: &Function, pointer: Value) -> Bits {
+        let top = function.frame_offset(pointer).unwrap_or(i32::MIN);
+        self.in_frame(function, i32::MIN..top) - self.in_frame(function, top..i32::MAX)
     }
 
     /// The slots that an access may touch.

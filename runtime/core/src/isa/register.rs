@@ -154,6 +154,15 @@ impl RegSet {
         RegSet(bits)
     }
 
+    /// The registers from `first` to `last`, with both of those.
+    pub const fn span(first: Reg, last: Reg) -> RegSet {
+        RegSet((u128::MAX << first.0) & (u128::MAX >> (127 - last.0)))
+    }
+
+    pub const fn union(self, other: RegSet) -> RegSet {
+        RegSet(self.0 | other.0)
+    }
+
     pub fn contains(self, register: Reg) -> bool {
         self.0 >> register.0 & 1 != 0
     }

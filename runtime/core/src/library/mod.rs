@@ -61,6 +61,12 @@ pub fn find(name: &str) -> Option<(u32, u32)> {
     })
 }
 
+/// The first name of the function that has this service and number.
+pub fn name_of(service: u32, number: u32) -> Option<&'static str> {
+    let (_, table) = TABLES.get(number as usize >> 8).filter(|table| table.0 == service)?;
+    table.get(number as usize & 0xff)?.names.split(' ').next()
+}
+
 /// Runs the function whose number is in `$v1`.
 pub fn call(machine: &mut Machine) -> Result<(), Stop> {
     let (service, number) = (machine.memory.get(Reg::V0), machine.memory.get(Reg::V1) as usize);

@@ -118,6 +118,11 @@ pub static SERVICES: &[Service] = &[
 ];
 
 impl Service {
+    /// Whether it may read or write guest memory. Those that only wait may show the display meanwhile.
+    pub fn reaches_memory(&self) -> bool {
+        !matches!(self.number, 1..=3 | 5..=7 | SBRK..=READ_CHAR | EXIT_WITH_STATUS | 30 | 34..=36 | 40..=44)
+    }
+
     /// Whether it is only for the C library's stubs, and so exists only in a program that has them.
     pub fn is_for_library(&self) -> bool {
         matches!(self.number, SIMPLE_LIBRARY_CALL | GENERAL_LIBRARY_CALL)

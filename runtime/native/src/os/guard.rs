@@ -12,9 +12,7 @@ use super::memory::Mapping;
 use super::system::{self, StackBounds};
 use super::thread_state::{Landing, Position, THREAD, Unwound};
 
-/// The stack is private so that guest calls can nest deeply, whatever thread they run on.
-const STACK_SIZE: usize = 16 << 20;
-/// Translated code leaves this much of it for the services.
+/// Translated code leaves this much of its stack for the services.
 const SPARE: usize = 1 << 20;
 /// A handler has a stack of its own, so that it can run however full the other one is.
 const HANDLER_STACK_SIZE: usize = 1 << 17;
@@ -25,16 +23,18 @@ pub struct NativeStack {
     memory: Range<*mut u8>,
 }
 
-/// Does `work` with this thread set up to run translated code.
-pub fn with_native_stack<T>(work: impl FnOnce(&mut NativeStack) -> T) -> io::Result<T> {
+/// Does `work` with this thread set up to run translated code. The stack is private so that guest calls can nest
+/// as deeply as `room` allows, whatever thread they run on.
+pub fn with_native_stack<T>(room: usize, work: impl FnOnce(&mut NativeStack) -> T) -> io::Result<T> {
+    let size = room.next_multiple_of(GAP) + SPARE;
     let stack_offset = GAP + HANDLER_STACK_SIZE + GAP;
-    let mut mapping = Mapping::reserve(stack_offset + STACK_SIZE)?;
+    let mut mapping = Mapping::reserve(stack_offset + size)?;
     mapping.allow(GAP as u64, HANDLER_STACK_SIZE as u64, true)?;
-    mapping.allow(stack_offset as u64, STACK_SIZE as u64, true)?;
+    mapping.allow(stack_offset as u64, size as u64, true)?;
     let at = |offset: usize| mapping.start().wrapping_add(offset);
     // SAFETY: that memory is writable and has no other use, and `_catching` is dropped before the mapping.
     let _catching = unsafe { system::catch_traps(at(GAP), HANDLER_STACK_SIZE) };
-    Ok(work(&mut NativeStack { memory: at(stack_offset)..at(stack_offset + STACK_SIZE) }))
+    Ok(work(&mut NativeStack { memory: at(stack_offset)..at(stack_offset + size) }))
 }
 
 impl NativeStack {

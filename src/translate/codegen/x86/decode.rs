@@ -1,10 +1,11 @@
 //! Takes Cranelift's code apart. Tables and constants lie among the instructions, so this follows the jumps
 //! rather than reading from end to end.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction};
+use iced_x86::{Decoder, DecoderOptions, Encoder, FlowControl, Instruction, Mnemonic, OpKind, Register};
 
 #[derive(Clone)]
 pub enum Kind {
@@ -17,6 +18,8 @@ pub enum Kind {
     Jump(Option<u8>, u32),
     /// Offsets, stored as distances from the table's start.
     Table(Vec<u32>),
+    /// A jump to another function.
+    TailCall,
     Data,
     Removed,
 }
@@ -37,6 +40,33 @@ impl Item {
     fn new(bytes: Range<u32>, kind: Kind, instruction: Instruction) -> Item {
         Item { position: bytes.start, bytes, kind, instruction, is_target: false }
     }
+
+    pub fn replace(&mut self, instruction: Instruction) -> Result<(), String> {
+        let bytes = ENCODER.with_borrow_mut(|encoder| {
+            let encoded = encoder.encode(&instruction, instruction.ip());
+            let bytes = encoder.take_buffer();
+            encoded.map(|_| bytes).map_err(|error| error.to_string())
+        })?;
+        self.kind = Kind::Encoded(bytes);
+        self.instruction = instruction;
+        Ok(())
+    }
+}
+
+thread_local! {
+    static ENCODER: RefCell<Encoder> = RefCell::new(Encoder::new(64));
+}
+
+/// The position of the item that starts at an offset.
+pub fn find(items: &[Item], offset: u32) -> usize {
+    items.partition_point(|item| item.position < offset)
+}
+
+/// The destination and the source of a move between registers.
+pub fn moved(item: &Item) -> Option<(Register, Register)> {
+    let instruction = &item.instruction;
+    let is_move = instruction.mnemonic() == Mnemonic::Mov && instruction.op_kinds().all(|it| it == OpKind::Register);
+    is_move.then(|| (instruction.op0_register(), instruction.op1_register()))
 }
 
 /// The items cover the whole of the code, in order.
@@ -45,6 +75,9 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
     let (mut targets, mut done) = (vec![0], 0);
     while let Some(mut offset) = targets.get(done).copied() {
         done += 1;
+        let mut follows_epilogue = false;
+        // The latest address that the code has formed of itself, which for a jump through a table is the table's.
+        let mut formed = None;
         while !found.contains_key(&offset) {
             decoder.set_position(offset as usize).map_err(|error| error.to_string())?;
             decoder.set_ip(offset.into());
@@ -52,6 +85,7 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
             let (end, flow) = (instruction.next_ip32(), instruction.flow_control());
             let kind = match flow {
                 _ if instruction.is_invalid() => return Err(format!("no instruction at {offset}")),
+                FlowControl::UnconditionalBranch | FlowControl::IndirectBranch if follows_epilogue => Kind::TailCall,
                 FlowControl::UnconditionalBranch => Kind::Jump(None, instruction.near_branch_target() as u32),
                 FlowControl::ConditionalBranch => {
                     let opcode = code[end as usize - if instruction.is_jcc_short() { 2 } else { 5 }];
@@ -67,8 +101,15 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
             if let Kind::Jump(_, target) = kind {
                 targets.push(target);
             }
+            if let Kind::Plain(Some((_, address))) = kind {
+                formed = Some(address);
+            }
             found.insert(offset, Item::new(offset..end, kind, instruction));
             match flow {
+                FlowControl::IndirectBranch if follows_epilogue => break,
+                FlowControl::IndirectBranch if formed != Some(end) => {
+                    return Err("a jump table is not after its jump".to_owned());
+                }
                 FlowControl::UnconditionalBranch | FlowControl::Return | FlowControl::Exception => break,
                 FlowControl::IndirectBranch => {
                     let span = spans
@@ -84,6 +125,7 @@ pub fn decode(code: &[u8], spans: &[Range<u32>]) -> Result<Vec<Item>, String> {
                 }
                 _ => offset = end,
             }
+            follows_epilogue = instruction.mnemonic() == Mnemonic::Pop;
         }
     }
     targets.iter().for_each(|target| found.get_mut(target).into_iter().for_each(|item| item.is_target = true));

@@ -13,14 +13,14 @@
 
 use iced_x86::FlowControl;
 
-use super::decode::{Item, Kind};
+use super::decode::{Item, Kind, find};
 
 /// The most instructions that are copied in place of one jump.
 const LONGEST_DISPATCH: usize = 16;
 
 /// The instructions from this offset to a jump through a table, if they lead straight there.
 fn dispatch_at(items: &[Item], offset: u32) -> Option<Vec<&Item>> {
-    let first = items.partition_point(|item| item.position < offset);
+    let first = find(items, offset);
     let mut run = Vec::new();
     for item in items[first..].iter().filter(|item| !matches!(item.kind, Kind::Removed)).take(LONGEST_DISPATCH) {
         run.push(item);
@@ -33,12 +33,15 @@ fn dispatch_at(items: &[Item], offset: u32) -> Option<Vec<&Item>> {
     None
 }
 
-pub fn copy_into_cases(items: &[Item]) -> Vec<Item> {
+pub fn copy_into_cases(items: Vec<Item>) -> Vec<Item> {
+    if !items.iter().any(|item| matches!(item.kind, Kind::Table(_))) {
+        return items;
+    }
     let mut all = Vec::with_capacity(items.len());
-    for item in items {
+    for item in &items {
         if let Kind::Jump(None, target) = item.kind
             && target < item.position
-            && let Some(run) = dispatch_at(items, target)
+            && let Some(run) = dispatch_at(&items, target)
         {
             all.push(Item { kind: Kind::Removed, ..item.clone() });
             // Nothing leads into the middle of the jump, so the copies can stand there.

@@ -36,12 +36,20 @@ pub struct Rewritten {
     pub code: Vec<u8>,
     /// The old and the new offset of each item that remains, in the new order.
     offsets: Vec<(u32, u32)>,
+    /// The same without the copies, and so in the old order too.
+    originals: Vec<(u32, u32)>,
 }
 
 impl Rewritten {
     /// Where the instructions that were at these sorted offsets are now, copies included.
     pub fn instructions(&self, old: &[u32]) -> Vec<u32> {
         self.offsets.iter().filter(|pair| old.binary_search(&pair.0).is_ok()).map(|pair| pair.1).collect()
+    }
+
+    /// Where a byte of an instruction that was not copied is now.
+    pub fn moved(&self, old: u32) -> u32 {
+        let (from, to) = self.originals[self.originals.partition_point(|pair| pair.0 <= old) - 1];
+        to + (old - from)
     }
 
     /// The table of lines for the new code.
@@ -180,7 +188,7 @@ impl Layout<'_> {
                 (&Kind::Jump(Some(it), target), true) => {
                     code.extend([0x0f, 0x80 | it].into_iter().chain(distance(target, end)))
                 }
-                (Kind::Plain(_) | Kind::Data, _) => {
+                (Kind::Plain(_) | Kind::TailCall | Kind::Data, _) => {
                     code.extend(&old[item.bytes.start as usize..item.bytes.end as usize])
                 }
             }
@@ -212,6 +220,7 @@ pub fn lay_out(code: &[u8], items: &[Item]) -> Rewritten {
         }
     }
     let remaining = (0..items.len()).filter(|&at| layout.size(at) > 0);
-    let offsets = remaining.map(|at| (items[at].bytes.start, layout.places[at].start)).collect();
-    Rewritten { code: layout.write(code), offsets }
+    let pair = |at: usize| (items[at].bytes.start, layout.places[at].start);
+    let originals = remaining.clone().filter(|&at| items[at].position == items[at].bytes.start).map(pair).collect();
+    Rewritten { code: layout.write(code), offsets: remaining.map(pair).collect(), originals }
 }

@@ -1,8 +1,11 @@
 //! Which general registers each instruction uses, and which may still be read after it.
+//!
+//! This is asked only about a copy of the base and about the flag of an overflow check. Neither is ever an argument
+//! or a result, so a call and a return are taken to read nothing.
 
 use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, OpAccess, Register};
 
-use super::decode::{Item, Kind};
+use super::decode::{Item, Kind, find};
 
 /// A set of general registers, one bit for each.
 pub type Registers = u16;
@@ -19,17 +22,16 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(instruction: &Instruction, factory: &mut InstructionInfoFactory) -> Usage {
-        use Register::{R12, R13, R14, R15, RAX, RBX, RDI, RSI};
-        let mut usage = match instruction.flow_control() {
-            // Every function that is called takes two arguments and gives one result.
-            FlowControl::Call | FlowControl::IndirectCall => Usage { reads: bit(RDI) | bit(RSI), writes: bit(RAX) },
-            FlowControl::Return => Usage { reads: [RAX, RBX, R12, R13, R14, R15].map(bit).iter().sum(), writes: 0 },
-            _ => Usage::default(),
-        };
+        use Register::{R8, R9, R10, R11, RAX, RCX, RDI, RDX, RSI};
+        let mut usage = Usage::default();
+        if matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall) {
+            usage.writes = [RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11].map(bit).iter().sum();
+        }
         for used in factory.info(instruction).used_registers() {
             // A write that may not happen keeps the old value, and so counts as a read.
-            *if used.access() == OpAccess::Write { &mut usage.writes } else { &mut usage.reads } |=
-                bit(used.register());
+            // Cranelift sets a byte only of a register whose other bytes it has no use for.
+            let is_overwritten = used.access() == OpAccess::Write;
+            *if is_overwritten { &mut usage.writes } else { &mut usage.reads } |= bit(used.register());
         }
         usage
     }
@@ -41,15 +43,36 @@ fn successors(items: &[Item], at: usize) -> impl Iterator<Item = usize> {
         (Kind::Jump(condition, target), _) => (std::slice::from_ref(target), condition.is_some()),
         // A jump through a table is followed by that table, and is taken to fall into it.
         (Kind::Table(entries), _) => (entries, false),
-        (Kind::Data, _) | (_, FlowControl::Return | FlowControl::Exception) => (&[], false),
+        (Kind::Data | Kind::TailCall, _) | (_, FlowControl::Return | FlowControl::Exception) => (&[], false),
         _ => (&[], true),
     };
-    let find = |&offset: &u32| items.partition_point(|item| item.position < offset);
-    targets.iter().map(find).chain(falls.then_some(at + 1))
+    targets.iter().map(|&offset| find(items, offset)).chain(falls.then_some(at + 1))
+}
+
+/// This describes the items as Cranelift made them.
+pub struct Liveness {
+    usages: Vec<Usage>,
+    live: Vec<Registers>,
+}
+
+impl Liveness {
+    pub fn new(items: &[Item]) -> Liveness {
+        let mut factory = InstructionInfoFactory::new();
+        let usages: Vec<Usage> = items.iter().map(|item| Usage::of(&item.instruction, &mut factory)).collect();
+        Liveness { live: live_before(items, &usages), usages }
+    }
+
+    pub fn mentions(&self, at: usize, register: Register) -> bool {
+        (self.usages[at].reads | self.usages[at].writes) & bit(register) != 0
+    }
+
+    pub fn is_live_before(&self, at: usize, register: Register) -> bool {
+        self.live[at] & bit(register) != 0
+    }
 }
 
 /// For each item, the registers that some path from its start reads before it writes them.
-pub fn live_before(items: &[Item], usages: &[Usage]) -> Vec<Registers> {
+fn live_before(items: &[Item], usages: &[Usage]) -> Vec<Registers> {
     let edges: Vec<(usize, usize)> =
         (0..items.len()).flat_map(|at| successors(items, at).map(move |next| (at, next))).collect();
     let mut live: Vec<Registers> = usages.iter().map(|usage| usage.reads).collect();

@@ -3,6 +3,7 @@
 use iced_x86::{Instruction, Mnemonic, OpKind, Register};
 
 use super::decode::{Item, Kind};
+use super::liveness::Liveness;
 
 // The processor's numbers for the conditions of a jump.
 const OVERFLOW: u8 = 0;
@@ -30,15 +31,18 @@ fn spares(instruction: &Instruction, register: Register) -> bool {
     instruction.mnemonic() == Mnemonic::Mov && instruction.op0_register().full_register() != register.full_register()
 }
 
-/// `seto r; test r, r; jne` becomes `jo`. Nothing else reads the register, as each check has its own.
-fn fuse_overflow_check(items: &mut [Item], at: usize) -> Option<()> {
+/// `seto r; test r, r; jne` becomes `jo`, if nothing else reads the register.
+fn fuse_overflow_check(items: &mut [Item], at: usize, liveness: &Liveness) -> Option<()> {
     let Kind::Jump(Some(condition @ (ZERO | NOT_ZERO)), target) = items[at].kind else { return None };
     let test = before(items, at).next()?;
     let flag = on_itself(&items[test].instruction, Mnemonic::Test)?;
     let set = before(items, test).find(|&earlier| !spares(&items[earlier].instruction, flag))?;
     (items[set].instruction.mnemonic() == Mnemonic::Seto && items[set].instruction.op0_register() == flag)
         .then_some(())?;
-    (items[set].kind, items[test].kind) = (Kind::Removed, Kind::Removed);
+    let has_other_reader =
+        (set + 1..test).any(|between| liveness.mentions(between, flag)) || liveness.is_live_before(at, flag);
+    (!has_other_reader).then_some(())?;
+    [set, test].into_iter().for_each(|needless| items[needless].kind = Kind::Removed);
     items[at].kind = Kind::Jump(Some(if condition == ZERO { NO_OVERFLOW } else { OVERFLOW }), target);
     Some(())
 }
@@ -71,8 +75,8 @@ fn drop_widening(items: &mut [Item], at: usize) -> Option<()> {
     (is_plain && writer.op_count() > 1 && writer.op0_register() == register).then(|| items[at].kind = Kind::Removed)
 }
 
-pub fn simplify(items: &mut [Item]) {
+pub fn simplify(items: &mut [Item], liveness: &Liveness) {
     for at in 0..items.len() {
-        fuse_overflow_check(items, at).or_else(|| drop_test(items, at)).or_else(|| drop_widening(items, at));
+        fuse_overflow_check(items, at, liveness).or_else(|| drop_test(items, at)).or_else(|| drop_widening(items, at));
     }
 }

@@ -6,8 +6,8 @@ use mipsc_core::stop::Stop;
 use mipsc_native::host;
 use mipsc_native::run::{self, Engine};
 
-use super::decode::{Kind, decode};
-use crate::translate::{Cpu, Request, translate};
+use super::decode::{Item, Kind, decode};
+use crate::translate::{Cpu, Goal, Recovery, Request, translate};
 
 const SUMS: usize = 14;
 
@@ -34,7 +34,18 @@ fn assemble(source: String) -> mipsc_assemble::Assembly {
 }
 
 fn request() -> Request<'static> {
-    Request { has_fallback: true, ..Request::for_speed(Cpu::Baseline) }
+    Request {
+        goal: Goal { keeps_state: false, recovery: Recovery::Deferred },
+        verifies: true,
+        ..Request::new(Cpu::Baseline)
+    }
+}
+
+/// The instructions of the first function after the trampoline.
+fn first_function(assembly: &mipsc_assemble::Assembly) -> Vec<Item> {
+    let translation = translate(assembly, &request()).unwrap();
+    let version = translation.tables.optimistic.or(translation.tables.exact).unwrap();
+    decode(&translation.code[version.entries[0].offset as usize..], &[]).unwrap()
 }
 
 /// How a run stops, and where.
@@ -47,7 +58,7 @@ fn run_natively(assembly: &mipsc_assemble::Assembly) -> (Stop, String) {
 
 #[test]
 fn every_overflow_check_becomes_one_jump() {
-    let items = decode(&translate(&program(SUMS), &request()).unwrap().code, &[]).unwrap();
+    let items = first_function(&program(SUMS));
     let count = |mnemonic| items.iter().filter(|item| item.instruction.mnemonic() == mnemonic).count();
     assert_eq!((count(Mnemonic::Jo), count(Mnemonic::Seto)), (SUMS, 0));
     let jumps = items.iter().filter(|item| matches!(item.kind, Kind::Jump(..))).map(|item| &item.instruction);
@@ -70,7 +81,7 @@ fn each_of_those_jumps_is_taken_for_its_own_overflow_alone() {
 
 #[test]
 fn no_access_goes_through_a_copy_of_the_base() {
-    let items = decode(&translate(&program(SUMS), &request()).unwrap().code, &[]).unwrap();
+    let items = first_function(&program(SUMS));
     let instructions = || items.iter().map(|item| &item.instruction);
     assert!(instructions().filter(|it| it.memory_base() == Register::RBP).count() > SUMS);
     assert!(instructions().all(|it| it.op1_register() != Register::RBP));

@@ -27,6 +27,7 @@ mod findings;
 mod tests;
 mod walk;
 
+use mipsc_core::isa::Op;
 use rustc_hash::FxHashMap;
 
 pub use fact::Fact;
@@ -56,10 +57,6 @@ pub struct Reach(FxHashMap<Value, Fact>);
 impl Reach {
     pub fn of(&self, access: Value) -> Fact {
         self.0.get(&access).copied().unwrap_or(Fact::ANY)
-    }
-
-    pub fn set(&mut self, access: Value, addresses: Fact) {
-        self.0.insert(access, addresses);
     }
 
     /// Notes a new access to the same address as an old one.
@@ -97,11 +94,24 @@ fn widen(old: Fact, grown: Fact, limits: &[i64], target: &Target) -> Fact {
     low.zip(high).map_or(grown.with_range(MIN, MAX), |(low, high)| grown.with_range(low, high))
 }
 
+/// Whether no pointer leads into the frame, and every access that goes through a frame register is known to be based
+/// on it. One that goes through a `$fp` which has been saved and restored is not, until that has been forwarded.
+fn has_private_frame(function: &Function, target: &Target, order: &Order) -> bool {
+    let is_accounted_for = |value: Value| {
+        let (Inst::Load { address, .. } | Inst::Store { address, .. }) = function[value].inst else { return true };
+        let base = target.op_at(function[value].address).and_then(Op::address).map(|address| address.base);
+        function.frame_offset(address).is_some()
+            || base.is_none_or(|base| !target.habits.frame_registers.contains(base))
+    };
+    function.hides_frame && (target.is_optimistic() || function.insts_of(&order.blocks).all(is_accounted_for))
+}
+
 pub fn apply(function: &mut Function, target: &Target, stage: Stage) -> Reach {
     let order = function.order();
     let (visits, limits) = (order.dominator_walk(), limits(function, &order));
     let parameters: Vec<Value> = order.headers().flat_map(|block| function.blocks[block].parameters.clone()).collect();
-    let walk = |assumed: &Arrivals| Walk::new(function, target, &order, assumed, stage).run(&visits);
+    let has_private_frame = has_private_frame(function, target, &order);
+    let walk = |assumed: &Arrivals| Walk::new(function, target, &order, assumed, stage, has_private_frame).run(&visits);
     let mut assumed = Arrivals::new(function);
     let mut confirmed = walk(&assumed);
     for round in 0.. {

@@ -23,6 +23,8 @@ pub struct Walk<'a> {
     target: &'a Target<'a>,
     order: &'a Order,
     stage: Stage,
+    /// Whether only the accesses that are based on the function's frame can reach that frame.
+    has_private_frame: bool,
     facts: Vec<Fact>,
     /// The facts to put back on leaving the blocks that refined them.
     undo: Vec<(Value, Fact)>,
@@ -40,6 +42,7 @@ impl<'a> Walk<'a> {
         order: &'a Order,
         assumed: &Arrivals,
         stage: Stage,
+        has_private_frame: bool,
     ) -> Walk<'a> {
         let layout = &target.program.layout;
         let page = |area: Area| Area::new(area.start & !0xfff, area.end.next_multiple_of(0x1000));
@@ -66,6 +69,7 @@ impl<'a> Walk<'a> {
             target,
             order,
             stage,
+            has_private_frame,
             facts: vec![Fact::ANY; function.values.len()],
             undo: Vec::new(),
             areas,
@@ -195,6 +199,10 @@ impl<'a> Walk<'a> {
                 (self.fact(chosen), Some(Inst::Alias(chosen)))
             }
             _ if ty != Type::I32 => return Some(()),
+            _ if self.function.frame.is_some() && self.is_first_pointer(value) => {
+                let stack = self.target.program.layout.stack;
+                (Fact::aligned(4).with_range(stack.start as i64, stack.end as i64 - 4), None)
+            }
             Inst::Select(_, yes, no) => (self.fact(yes).join(self.fact(no)), None),
             Inst::Unary(Unary::SignExtend(width), source) if self.fact(source).is_within(Fact::loaded(width, true)) => {
                 (self.fact(source), Some(Inst::Alias(source)))
@@ -207,6 +215,12 @@ impl<'a> Walk<'a> {
         let constant = fact.single().filter(|_| inst.is_pure() && ty == Type::I32).map(Change::Constant);
         self.findings.changes.extend(constant.or(change.map(Change::Inst)).map(|change| (block, value, change)));
         Some(())
+    }
+
+    /// Whether a value is `$sp` at the function's start, which is its first instruction.
+    fn is_first_pointer(&self, value: Value) -> bool {
+        let is_first = self.function.blocks[0].insts.first() == Some(&value);
+        Some(value) == self.function.frame || (is_first && self.function[value].inst == Inst::Received(0))
     }
 
     fn binary(&self, op: Binary, left: Value, right: Value) -> (Fact, Option<Inst>) {
@@ -244,14 +258,27 @@ impl<'a> Walk<'a> {
     }
 
     fn access(&mut self, access: Value, address: Value, size: i64) -> Option<Proven> {
-        let is_mapped = self.is_plain(self.fact(address).extended(size - 1));
+        // Optimistic code has checked that its frame fits, and in compiler output it may as well be the next store
+        // that runs off the stack.
+        let is_in_frame =
+            self.function.frame_offset(address).is_some_and(|offset| offset < 0 || self.target.is_optimistic());
+        let is_mapped = is_in_frame || self.is_plain(self.fact(address).extended(size - 1));
         let (base, offset) = self.function.split(address);
         let ((low, high), offset) = (base.map_or((0, 0), |base| self.fact(base).unsigned()), i64::from(offset as i32));
         let never_wraps = low + offset >= 0 && high + offset < 1 << 32;
         let index = base.and_then(|base| self.function.scaled(base)).map(|(index, _)| index);
         let small_index = index.filter(|&index| self.fact(index).unsigned().1 < 1 << (32 - LARGEST_SCALE));
         self.learn_mapped(address)?;
-        self.findings.reach.0.insert(access, self.fact(address));
+        let stack = self.target.program.layout.stack;
+        let elsewhere = Fact::range(stack.end as i64 - (1 << 32), stack.start as i64 - 16);
+        let reach = match self.function.frame_offset(address) {
+            Some(_) if self.has_private_frame => Fact::of_area(stack),
+            None if self.has_private_frame => {
+                self.fact(address).meet(elsewhere).filter(|it| it.is_within(elsewhere)).unwrap_or(elsewhere)
+            }
+            _ => self.fact(address),
+        };
+        self.findings.reach.0.insert(access, reach);
         Some(Proven { is_mapped, unwrapped_offset: never_wraps.then_some(offset as u32), small_index })
     }
 
@@ -271,7 +298,7 @@ impl<'a> Walk<'a> {
             Check::NonZero(value) => !self.fact(value).overlaps(Fact::constant(0)),
             Check::Aligned(value, alignment) => self.fact(value).is_aligned(alignment),
             Check::Within(value, low, high) => self.fact(value).is_within(bounded(low, high)),
-            Check::Clear(..) => false,
+            Check::HostRoom => false,
             Check::Mapped(address, _) => self.is_plain(self.fact(address)),
             Check::NoOverflow { subtracts, left, right, .. } => {
                 matches!(self.exact(subtracts, left, right), (MIN.., ..=MAX))
@@ -338,7 +365,7 @@ impl<'a> Walk<'a> {
             Check::NonZero(value) => self.learn_truth(value, true),
             Check::Aligned(value, alignment) => self.learn(value, Fact::aligned(alignment)),
             Check::Within(value, low, high) => self.learn(value, bounded(low, high)),
-            Check::Clear(..) => Some(()),
+            Check::HostRoom => Some(()),
             Check::Mapped(address, _) => self.learn_mapped(address),
             Check::NoOverflow { subtracts, left, right, result } => {
                 let (low, high) = self.exact(subtracts, left, right);

@@ -38,6 +38,13 @@ pub unsafe fn protect(start: *mut u8, size: usize, is_writable: bool) -> io::Res
 }
 
 /// # Safety
+/// The range must lie within a reservation that the caller owns.
+pub unsafe fn forbid(start: *mut u8, size: usize) -> io::Result<()> {
+    // SAFETY: the caller owns the range.
+    succeeded(unsafe { libc::mprotect(start.cast(), size, PROT_NONE) })
+}
+
+/// # Safety
 /// The range must be a new reservation for code, and at least as long as `code`.
 #[cfg(not(all(target_os = "macos", target_arch = "aarch64")))]
 pub unsafe fn load_code(start: *mut u8, size: usize, code: &[u8]) -> io::Result<()> {

@@ -11,7 +11,7 @@ use std::ffi::{CStr, c_char, c_int};
 pub use files::{
     create_executable, is_interrupted, is_unsafe_to_resolve, names_a_descriptor, open_file, read_input, write_stream,
 };
-pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use mapping::{forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub(super) use signals::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
 pub use terminal::{KeyMode, terminal_size};
 

@@ -39,6 +39,13 @@ pub unsafe fn protect(start: *mut u8, size: usize, is_writable: bool) -> io::Res
 }
 
 /// # Safety
+/// The range must lie within a reservation that the caller owns.
+pub unsafe fn forbid(start: *mut u8, size: usize) -> io::Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { commit(start, size, PAGE_NOACCESS) }
+}
+
+/// # Safety
 /// The range must be a new reservation for code, and at least as long as `code`.
 pub unsafe fn load_code(start: *mut u8, size: usize, code: &[u8]) -> io::Result<()> {
     // SAFETY: the caller owns the range, and it is writable during the copy.

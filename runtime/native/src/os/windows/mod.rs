@@ -11,7 +11,7 @@ use std::ffi::{c_char, c_int};
 pub use console::{read_input, write_stream};
 pub(super) use exceptions::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
 pub use files::{create_executable, is_interrupted, is_unsafe_to_resolve, names_a_descriptor, open_file};
-pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use mapping::{forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub use terminal::{KeyMode, terminal_size};
 
 /// A process calls this once, at its start and on its main thread.
