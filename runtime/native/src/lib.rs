@@ -18,5 +18,6 @@ mod pace;
 pub mod process;
 pub mod run;
 pub mod screen;
+mod services;
 mod system_file;
 pub mod tiers;

@@ -14,7 +14,7 @@ pub use files::{
     create_executable, errno_of, is_interrupted, is_unsafe_to_resolve, may_write, names_a_descriptor, open_file,
     permission_bits, set_permission_bits, standard_input,
 };
-pub(super) use mapping::{load_code, page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use mapping::{forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub use terminal::{KeyMode, terminal_size};
 
 /// A process calls this once, at its start and on its main thread.
