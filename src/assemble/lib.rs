@@ -220,7 +220,7 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         text: image.text,
         data: image.data,
         files: file_names,
-        places: image.places,
+        places: image.places.into(),
         symbols: image.symbols,
         variables: image.variables.all,
         references: image.variables.references,

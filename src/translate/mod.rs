@@ -56,6 +56,9 @@ fn translate_program(assembly: &Assembly, request: &Request, base: Base) -> Resu
         return Ok(translation);
     }
     flow::find_gotos(&mut blocks);
+    if request.mode == Mode::Debug {
+        flow::flatten_calls(&mut blocks);
+    }
     let routines = Routines::new(&blocks);
     let mut target = Target::new(assembly, &blocks.ops, request.mode, request.triple);
     // A display is read from memory that the program never loads, and a debugger may read anything.
@@ -63,13 +66,13 @@ fn translate_program(assembly: &Assembly, request: &Request, base: Base) -> Resu
     let may_drop_state = target.may_drop_state() && !blocks.needs_interpreter();
     if may_drop_state && program.is_wholly_compiled() && !target.faults_resume {
         target.style = Style::Conventional;
+        target.evicted = flow::CALLEE_SAVED;
     }
     let translator = Translator { routines: &routines, request };
     let may_be_optimistic = may_drop_state
         && request.goal.recovery != Recovery::Only
         && program.library.is_none()
-        && !program.is_compiled
-        && std::env::var_os("EXACT").is_none();
+        && !program.is_compiled;
     if let Some(frames) = may_be_optimistic.then(|| Frames::prove(&blocks, target.habits.frame_registers)).flatten() {
         translation.tables.faults_restart = target.faults_resume;
         translation.tables.optimistic =

@@ -18,6 +18,7 @@ pub mod machine;
 pub mod memory;
 pub mod mistakes;
 pub mod outcome;
+pub mod packed;
 pub mod picture;
 pub mod program;
 pub mod sanitize;

@@ -11,6 +11,7 @@
 use std::io;
 
 use crate::isa::Reg;
+use crate::library::SHORT_CUTS;
 use crate::program::Area;
 use crate::stop::{Access, Fault};
 
@@ -51,6 +52,8 @@ pub struct State {
     pub machine: *mut u8,
     /// The entry points, in the order of the native runtime's `ServiceEntry`.
     pub services: [usize; 5],
+    /// The entry points of the C library's short cuts, in their order.
+    pub short_cuts: [usize; SHORT_CUTS.len()],
     /// When profiling, how often native code began a block at each word of text.
     pub block_counts: *mut u64,
     /// For each word of text, the code that a jump through a pointer goes to.
@@ -271,6 +274,38 @@ impl Memory {
         self.check(address, size, needed)?;
         // SAFETY: the host allows stores to every page of the range, and `self` is borrowed uniquely.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.base().add(address as usize), size) })
+    }
+
+    /// Whether a range is no longer than a page, and has a permission at both its ends.
+    #[inline]
+    fn is_short(&self, address: u32, size: u32, needed: u8) -> bool {
+        let page = |address: u32| self.pages()[address as usize / PAGE as usize];
+        let last = address.checked_add(size.wrapping_sub(1)).filter(|_| size.wrapping_sub(1) < PAGE as u32);
+        last.is_some_and(|last| page(address) & page(last) & needed != 0)
+    }
+
+    /// A quicker [`Memory::bytes`], which gives up on an empty range and on one that is longer than a page.
+    #[inline]
+    pub(crate) fn short(&self, address: u32, size: u32) -> Option<&[u8]> {
+        // SAFETY: the range's pages are readable, and stay so while `self` is borrowed.
+        let bytes = || unsafe { std::slice::from_raw_parts(self.base().add(address as usize), size as usize) };
+        self.is_short(address, size, READABLE).then(bytes)
+    }
+
+    #[inline]
+    pub(crate) fn short_mut(&mut self, address: u32, size: u32) -> Option<&mut [u8]> {
+        // SAFETY: the range's pages are writable, and `self` is borrowed uniquely.
+        let bytes = || unsafe { std::slice::from_raw_parts_mut(self.base().add(address as usize), size as usize) };
+        self.is_short(address, size, WRITABLE).then(bytes)
+    }
+
+    /// The same for [`Memory::copy`].
+    #[inline]
+    pub(crate) fn copy_short(&mut self, dest: u32, source: u32, size: u32) -> Option<()> {
+        (self.is_short(source, size, READABLE) && self.is_short(dest, size, WRITABLE)).then_some(())?;
+        // SAFETY: the host allows both accesses to every page of the ranges, and `self` is borrowed uniquely.
+        unsafe { self.base().add(source as usize).copy_to(self.base().add(dest as usize), size as usize) };
+        Some(())
     }
 
     /// Copies bytes from one range to another, which may overlap it.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dialect::{Rules, Simulator};
 use crate::isa::{self, Op};
+use crate::packed::Packed;
 
 /// One word of text.
 #[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
@@ -289,7 +290,7 @@ pub struct Program {
     pub text: Vec<Word>,
     pub data: Vec<Chunk>,
     pub files: Vec<String>,
-    pub places: Vec<Place>,
+    pub places: Packed<Vec<Place>>,
     /// The labels, in order of address.
     pub symbols: Vec<Symbol>,
     /// In order of address.
@@ -336,8 +337,8 @@ impl Program {
 
     /// Whether the word at this position in the text is a C compiler's, or mipsc's own in a program that has such words.
     pub fn is_compiler_output(&self, index: usize) -> bool {
-        let file = self.places[self.text[index].place as usize].file;
-        self.is_compiled && file.is_none_or(|file| !self.hand_written.contains(&file))
+        let file = || self.places[self.text[index].place as usize].file;
+        self.is_wholly_compiled() || (self.is_compiled && file().is_none_or(|file| !self.hand_written.contains(&file)))
     }
 
     pub fn is_wholly_compiled(&self) -> bool {

@@ -7,7 +7,10 @@
 //! Functions call one another directly. A caller goes on only if the status is the return that it expects. It passes
 //! on any other, so the host's stack holds nothing that the guest's does not, and can be emptied at any time.
 
+use std::mem::offset_of;
+
 use mipsc_core::isa::Reg;
+use mipsc_core::memory::State;
 use serde::{Deserialize, Serialize};
 
 /// The registers that a function may take in host registers, in order.
@@ -64,8 +67,7 @@ impl Exit {
     }
 }
 
-/// The functions that native code calls, in the order of the state's table. Each takes the machine
-/// and one operand, and returns nonzero on failure.
+/// The functions that native code calls. Each takes the machine and one operand, and returns nonzero on failure.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum ServiceEntry {
     /// Takes its number and operands from the state.
@@ -75,12 +77,28 @@ pub enum ServiceEntry {
     PrintInt,
     PrintString,
     PrintChar,
+    /// This one of the library's short cuts. It takes three arguments before its operand, which is the function's
+    /// number, and returns its failure above its result.
+    ShortCut(u8),
 }
 
 impl ServiceEntry {
     /// Whether it is passed all that it needs, and so leaves the registers' homes alone.
     pub fn takes_operands(self) -> bool {
         !matches!(self, ServiceEntry::Any | ServiceEntry::Library)
+    }
+
+    /// Where its address is in the machine's `State`.
+    pub fn offset(self) -> usize {
+        let (table, position) = match self {
+            ServiceEntry::Any => (offset_of!(State, services), 0),
+            ServiceEntry::Library => (offset_of!(State, services), 1),
+            ServiceEntry::PrintInt => (offset_of!(State, services), 2),
+            ServiceEntry::PrintString => (offset_of!(State, services), 3),
+            ServiceEntry::PrintChar => (offset_of!(State, services), 4),
+            ServiceEntry::ShortCut(position) => (offset_of!(State, short_cuts), position.into()),
+        };
+        table + size_of::<usize>() * position
     }
 }
 

@@ -138,6 +138,7 @@ impl Native {
         let targets = self.targets(version, machine.program.text.len());
         let state = machine.memory.state_mut();
         state.services = services::table(optimistic.is_some());
+        state.short_cuts = services::short_cuts();
         state.targets = targets.as_ptr();
         REGISTERS.store(state, Ordering::Relaxed);
         let guest_stack = machine.program.layout.stack;

@@ -2,6 +2,8 @@
 //!
 //! The mipsc that writes an image also supplies the runtime that reads it, so the form has no version.
 
+use std::mem::replace;
+
 use mipsc_core::program::Program;
 
 use crate::contract::Tables;
@@ -13,9 +15,25 @@ pub struct Header {
     pub body_size: u64,
 }
 
+/// Visits the long series of numbers that mostly rise by little. The image has their differences, which are shorter.
+/// `visit` gets each number, and a place in which to keep the one before it.
+fn for_each_series((program, tables): &mut (Program, Tables), visit: impl Fn(&mut u32, &mut u32)) {
+    let [mut address, mut place, mut offset, mut origin] = [0; 4];
+    for word in &mut program.text {
+        visit(&mut word.address, &mut address);
+        visit(&mut word.place, &mut place);
+    }
+    for line in &mut tables.lines {
+        visit(&mut line.offset, &mut offset);
+        visit(&mut line.address, &mut origin);
+    }
+}
+
 /// The bytes of the symbol `mipsc_image`, which must be aligned to 8.
 pub fn encode(code_size: usize, program: &Program, tables: &Tables) -> Vec<u8> {
-    let body = postcard::to_allocvec(&(program, tables)).expect("a vector has room for anything");
+    let mut contents = (program.clone(), tables.clone());
+    for_each_series(&mut contents, |number, previous| *number = number.wrapping_sub(replace(previous, *number)));
+    let body = postcard::to_allocvec(&contents).expect("a vector has room for anything");
     [&(code_size as u64).to_le_bytes()[..], &(body.len() as u64).to_le_bytes(), &body].concat()
 }
 
@@ -39,5 +57,10 @@ fn read_header(bytes: &[u8]) -> Option<(Header, &[u8])> {
 }
 
 pub(crate) fn decode(body: &[u8]) -> Option<(Program, Tables)> {
-    postcard::from_bytes(body).ok()
+    let mut contents = postcard::from_bytes(body).ok()?;
+    for_each_series(&mut contents, |number, previous| {
+        *number = number.wrapping_add(*previous);
+        *previous = *number;
+    });
+    Some(contents)
 }

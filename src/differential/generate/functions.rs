@@ -32,6 +32,8 @@ struct Generator {
     jumps_far: bool,
     /// Whether a callee removes the argument that it gets on the stack.
     callee_pops: bool,
+    /// Whether `$s5` is a global variable, which no function saves.
+    has_global_register: bool,
     count: usize,
     lines: Vec<String>,
     tables: Vec<String>,
@@ -51,6 +53,7 @@ pub fn program(mut rng: Rng, is_compiled: bool) -> Vec<String> {
         leaks: rng.u8(..if is_compiled { 2 } else { 6 }) == 0,
         jumps_far: rng.u8(..if is_compiled { 2 } else { 6 }) == 0,
         callee_pops: !is_compiled && rng.u8(..4) == 0,
+        has_global_register: rng.u8(..4) == 0,
         count: rng.usize(4..14),
         rng,
         lines: Vec::new(),
@@ -129,6 +132,9 @@ impl Generator {
             ".text; .globl main; main: addiu $sp, $sp, -32; sw $ra, 28($sp); sw $zero, 16($sp); li $a0, 3; li $a1, 4",
         );
         self.emit("li $a2, 5; li $a3, 6");
+        if self.has_global_register {
+            self.emit("li $s5, 77");
+        }
         self.emit_call("jal f0");
         let top = self.label();
         self.emit(format!(
@@ -296,7 +302,8 @@ impl Generator {
                 9 if self.jumps_far && !is_leaf => self.throw(),
                 10 if self.is_compiled && !is_leaf => self.library(),
                 11..16 if !is_leaf => self.call(),
-                16 | 17 => self.choice(depth),
+                16 => self.choice(depth),
+                17 => self.walk(),
                 18 | 19 if !self.is_in_loop => self.repeat(depth),
                 _ => self.arithmetic(),
             }
@@ -310,6 +317,7 @@ impl Generator {
         let line = match self.rng.u8(..8) {
             0 => format!("li {dest}, {}", constant * 70_001),
             1 => format!("addiu {dest}, {left}, {constant}"),
+            4 if self.has_global_register => format!("addu $s5, $s5, {left}; xor {dest}, $s5, {right}"),
             2 => format!("mult {left}, {right}; mfhi {dest}"),
             3 if dest != left => format!("ori {dest}, {right}, 1; divu {left}, {dest}; mfhi {dest}"),
             _ => format!("{} {dest}, {left}, {right}", self.pick(&["addu", "subu", "xor", "or", "slt", "mul"])),
@@ -349,6 +357,19 @@ impl Generator {
         let line =
             if self.rng.bool() { format!("sw {source}, {place}") } else { format!("lw {}, {place}", self.dest()) };
         self.emit(line);
+    }
+
+    /// A loop over some words from a pointer that has been through memory, so that nothing is known of it.
+    fn walk(&mut self) {
+        let top = self.label();
+        let source = self.source();
+        let mask = if self.is_reckless() { 127 } else { 124 };
+        self.emit(format!("andi $v1, {source}, {mask}; la $v0, array; addu $v0, $v0, $v1; sw $v0, buffer+148"));
+        self.emit("lw $v0, buffer+144; sw $v1, buffer+140($v0); lw $v1, buffer+148; addiu $a3, $v1, 20; li $v0, 0");
+        self.emit(format!("{top}: lw $a2, ($v1); addu $v0, $v0, $a2; addiu $v1, $v1, 4; bne $v1, $a3, {top}"));
+        self.forget(&["$v1", "$a3"]);
+        self.define("$v0");
+        self.define("$a2");
     }
 
     /// `$f0` and `$f2` hold singles and doubles by turns, and `$f20` keeps a double across calls.

@@ -13,7 +13,7 @@ use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use mipsc_core::isa::Reg;
 use mipsc_core::memory::State;
-use mipsc_native::contract::{ARGUMENTS, PASSED_ON, Returned};
+use mipsc_native::contract::{ARGUMENTS, PASSED_ON, Returned, ServiceEntry};
 use rustc_hash::FxHashMap;
 
 use super::emit::{Emitter, home, runtime_signature};
@@ -128,6 +128,22 @@ impl Emitter<'_> {
             }
         };
         self.calls.received = self.builder.inst_results(call).to_vec();
+    }
+
+    pub fn call_service(&mut self, entry: ServiceEntry, operand: Value) -> clif::Value {
+        let is_short_cut = matches!(entry, ServiceEntry::ShortCut(_));
+        let mut signature = runtime_signature(types::I32, if is_short_cut { types::I64 } else { types::I32 });
+        if is_short_cut {
+            self.calls.arguments.resize(3, None);
+            signature.params.extend([AbiParam::new(types::I32); 3]);
+        }
+        let mut arguments = self.take_arguments();
+        arguments.push(self.value(operand));
+        arguments.insert(0, self.load_state(offset_of!(State, machine)));
+        let signature = self.builder.import_signature(signature);
+        let callee = self.load_state(entry.offset());
+        let call = self.builder.ins().call_indirect(signature, callee, &arguments);
+        self.builder.inst_results(call)[0]
     }
 
     pub fn tail_call(&mut self, site: u32, target: Value) {

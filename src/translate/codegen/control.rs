@@ -95,11 +95,18 @@ impl Emitter<'_> {
         self.builder.ins().brif(test, nonzero, &[], zero, &[]);
         self.start_position(address);
         self.begin_cold(failed);
+        let frame =
+            self.function.frame.map(|frame| (frame.index(), self.values[frame.index()], self.wide[frame.index()]));
         for &(register, value) in self.function.flushes.get(&guard).into_iter().flatten() {
             self.store_register(register, value);
         }
         let status = self.constant(Type::I64, exit.status(number));
         self.leave(status);
+        // What the way out has loaded is not there for the code that goes on.
+        if let Some((frame, word, wide)) = frame {
+            self.values[frame] = word;
+            self.wide[frame] = wide;
+        }
         self.builder.switch_to_block(passed);
         if was_cold {
             self.builder.set_cold_block(passed);

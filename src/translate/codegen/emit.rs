@@ -11,14 +11,14 @@ use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use mipsc_core::isa::{Op, Reg, Width};
 use mipsc_core::memory::{STATE_OFFSET, State};
-use mipsc_native::contract::{ARGUMENTS, ServiceEntry};
+use mipsc_native::contract::ARGUMENTS;
 
 use super::calls::{self, Calls};
 use super::live_ranges::{Current, LoopCopies};
 use super::origins::{GUESS_FAILED, Origins};
 use super::translation::Base;
 use crate::translate::analysis::{Loops, Order};
-use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Target, Type, Value};
+use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Style, Target, Type, Value};
 
 pub(super) struct Emitter<'a> {
     pub function: &'a Function,
@@ -31,12 +31,13 @@ pub(super) struct Emitter<'a> {
     is_widened: Vec<bool>,
     pub values: Vec<Option<clif::Value>>,
     /// The same values as 64 bits, for those that are widened.
-    wide: Vec<Option<clif::Value>>,
+    pub wide: Vec<Option<clif::Value>>,
     base: Base,
     /// The sum that the block's last overflow check made, which need not be made again.
     pub last_checked: Option<(Value, clif::Value)>,
     pub calls: Calls,
-    service_signature: clif::SigRef,
+    /// In compiler output: the place on the host's stack that holds the frame's address.
+    frame_slot: Option<clif::StackSlot>,
     pub origins: Origins,
     copies: LoopCopies,
 }
@@ -84,7 +85,7 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa, base: Bas
         last_checked: None,
         base,
         calls: Calls::new(builder.block_params(start)),
-        service_signature: builder.import_signature(runtime_signature(types::I32, types::I32)),
+        frame_slot: None,
         origins: Origins::default(),
         builder,
     };
@@ -135,6 +136,9 @@ impl Emitter<'_> {
         }
         self.last_checked = None;
         self.exchange_copies(id);
+        if self.loops.around(id).is_none_or(|around| !self.copies.has_frame(around.header, function)) {
+            self.forget_frame();
+        }
         // All the variables are read before any instruction is added, as the builder needs.
         let variables: Vec<Variable> = block.parameters.iter().map(|&parameter| self.variable(parameter)).collect();
         let received: Vec<clif::Value> = variables.into_iter().map(|variable| self.builder.use_var(variable)).collect();
@@ -152,13 +156,48 @@ impl Emitter<'_> {
             } else {
                 self.values[value.index()] = self.instruction(value);
             }
+            if function[value].inst.is_call() {
+                self.forget_frame();
+            } else if Some(value) == function.frame && self.target.style == Style::Conventional {
+                self.put_frame_away(value);
+            }
         }
         self.locate(block.address);
         self.end(id);
         self.exchange_copies(id);
     }
 
+    /// The frame's address is wanted all through a function, which the register allocator deals with worst. So it is
+    /// kept in memory, and each block that wants it loads it once.
+    fn put_frame_away(&mut self, frame: Value) {
+        let slot =
+            self.builder.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 8, 3));
+        let wide = self.widened(frame);
+        self.builder.ins().stack_store(types::I64, wide, slot, 0);
+        self.frame_slot = Some(slot);
+    }
+
+    fn forget_frame(&mut self) {
+        if let Some(frame) = self.function.frame.filter(|_| self.frame_slot.is_some()) {
+            self.values[frame.index()] = None;
+            self.wide[frame.index()] = None;
+        }
+    }
+
+    /// Makes sure that a value has its host values, if it is the frame's address.
+    fn fetch_frame(&mut self, value: Value) {
+        if let Some(slot) =
+            self.frame_slot.filter(|_| Some(value) == self.function.frame && self.wide[value.index()].is_none())
+        {
+            let wide = self.builder.ins().stack_load(types::I64, types::I64, slot, 0);
+            self.keep_wide(value, wide);
+        }
+    }
+
     pub fn copy_for_loop(&mut self, from: BlockId, to: BlockId) {
+        if let Some(frame) = self.function.frame.filter(|_| self.copies.has_frame(to, self.function)) {
+            self.fetch_frame(frame);
+        }
         let current = Current { values: &mut self.values, wide: &mut self.wide };
         self.copies.make((from, to), &mut self.builder, current);
     }
@@ -204,6 +243,7 @@ impl Emitter<'_> {
     }
 
     pub fn value(&mut self, value: Value) -> clif::Value {
+        self.fetch_frame(value);
         match self.function[value].inst {
             Inst::Const(bits) => self.constant(self.function[value].ty, bits),
             // A pure value that is in no block is computed at each use.
@@ -218,6 +258,7 @@ impl Emitter<'_> {
         if let Some(bits) = self.function.bits(value) {
             return self.constant(Type::I64, bits);
         }
+        self.fetch_frame(value);
         self.wide[value.index()].unwrap_or_else(|| {
             let word = self.value(value);
             self.builder.ins().uextend(types::I64, word)
@@ -339,13 +380,6 @@ impl Emitter<'_> {
         self.builder.ins().store(flags, value, pointer, offset);
     }
 
-    fn call_service(&mut self, entry: ServiceEntry, operand: Value) -> clif::Value {
-        let callee = self.load_state(offset_of!(State, services) + size_of::<usize>() * entry as usize);
-        let arguments = [self.load_state(offset_of!(State, machine)), self.value(operand)];
-        let call = self.builder.ins().call_indirect(self.service_signature, callee, &arguments);
-        self.builder.inst_results(call)[0]
-    }
-
     fn count_block(&mut self, word: u32) {
         let (counts, offset) = (self.load_state(offset_of!(State, block_counts)), 8 * word as i32);
         let count = self.builder.ins().load(types::I64, MemFlagsData::trusted(), counts, offset);
@@ -378,7 +412,7 @@ impl Emitter<'_> {
             Inst::Guard(check, failure) => self.guard(value, check, failure),
             Inst::Argument(position, argument) => self.calls.add_argument(position, argument),
             Inst::Call { site, target } => self.call(site, target),
-            Inst::Release(_) => {}
+            Inst::Release(_) | Inst::Forget(_) => {}
             Inst::Count(word) => self.count_block(word),
         }
         None

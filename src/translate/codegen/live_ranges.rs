@@ -56,7 +56,7 @@ impl LoopCopies {
         let blocks_of = function.defining_blocks(order);
         let tree = order.dominators();
         for each in loops.innermost() {
-            if function.insts_of(loops.body(each)).any(|value| matches!(function[value].inst, Inst::Call { .. })) {
+            if function.insts_of(loops.body(each)).any(|value| function[value].inst.is_call()) {
                 continue;
             }
             let Some(preheader) = function.preheader(order, &tree, each) else { continue };
@@ -75,6 +75,11 @@ impl LoopCopies {
             planned.insert(each.header, Copies { preheader, used, made: None });
         }
         LoopCopies(planned)
+    }
+
+    /// Whether the loop that starts at a block has its own copy of the frame's address.
+    pub fn has_frame(&self, header: BlockId, function: &Function) -> bool {
+        self.0.get(&header).is_some_and(|copies| function.frame.is_some_and(|frame| copies.used.contains(&frame)))
     }
 
     /// Makes the copies, if this is the edge into a loop that gets them.

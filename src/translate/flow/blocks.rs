@@ -103,7 +103,12 @@ pub struct Blocks<'a> {
 
 /// The number of the service at the end of `ops`, if they set it to a constant.
 pub(super) fn service_number(ops: &[Op]) -> Option<u32> {
-    match *ops.iter().rev().find(|op| op.usage().writes.contains(Reg::V0))? {
+    last_constant(ops, Reg::V0)
+}
+
+/// What a register holds after `ops`, if they set it to a small constant.
+pub(super) fn last_constant(ops: &[Op], register: Reg) -> Option<u32> {
+    match *ops.iter().rev().find(|op| op.usage().writes.contains(register))? {
         Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, left: Reg::ZERO, right: Source::Imm(number), .. } => {
             Some(number)
         }
@@ -123,7 +128,9 @@ fn service_usage(number: Option<u32>) -> Usage {
     };
     let is_inlined = matches!(service.number, services::RANDOM_INT | services::RANDOM_BELOW);
     let stream: RegSet = Reg::stream(0).filter(|_| is_inlined).into_iter().collect();
-    Usage { reads: service.reads | stream, writes: service.writes | stream }
+    // The library takes its arguments from their homes, and few of its functions take many.
+    let reads = if service.is_for_library() { RegSet::EMPTY } else { service.reads };
+    Usage { reads: reads | stream, writes: service.writes | stream }
 }
 
 /// A compiler gives every label but a function's a prefix that no name in C can have.

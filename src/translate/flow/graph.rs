@@ -207,7 +207,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let copies = around.filter(|context| context.routine == callee).count();
         if callee == self.graph.nodes[0].block {
             let has_room = copies < RECURSIVE_COPIES && self.words < MOST_RECURSIVE_WORDS && self.frames.is_some();
-            return (copies == 0 || has_room) && inlining.inlines_recursively(callee);
+            return (copies == 0 || (has_room && !inlining.has_loop(callee))) && inlining.inlines_recursively(callee);
         }
         copies == 0 && inlining.inlines(site, callee)
     }

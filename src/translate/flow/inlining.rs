@@ -114,6 +114,12 @@ impl<'a> Inlining<'a> {
         self.body(entry, LARGEST_RECURSIVE >> self.thrift).is_some_and(is_closed)
     }
 
+    /// Whether a routine has a loop. Its time then goes there rather than on calls, and copies only crowd the loop.
+    pub fn has_loop(&self, entry: usize) -> bool {
+        let body = self.body(entry, LARGEST_RECURSIVE).unwrap_or_default().0;
+        body.into_iter().any(|id| self.routines.loops.depth(id) > 0)
+    }
+
     /// Whether a jump to another routine gets a copy of all that it leads to, rather than being a tail call.
     pub fn inlines_tail(&self, entry: usize) -> bool {
         self.body(entry, self.scaled(LARGEST_TAIL).max(3 * TINY)).is_some()

@@ -9,9 +9,9 @@ use mipsc_native::contract::ARGUMENTS;
 
 use super::blocks::Blocks;
 use super::graph::{Callee, Graph, Node, NodeId};
-use super::summaries::{CALLEE_SAVED, Summaries};
+use super::summaries::{CALLEE_SAVED, Summaries, is_library_call};
 use crate::translate::analysis::{Direction, Order, solve};
-use crate::translate::ir::Style;
+use crate::translate::ir::{Style, Target};
 
 /// Each of these has an entry for each node.
 pub struct Registers {
@@ -32,6 +32,7 @@ struct Analysis<'a> {
     blocks: &'a Blocks<'a>,
     summaries: &'a Summaries<'a>,
     style: Style,
+    evicted: RegSet,
 }
 
 fn union(sets: impl Iterator<Item = RegSet>) -> RegSet {
@@ -113,7 +114,10 @@ impl Analysis<'_> {
     /// The registers that a node's calls leave in their homes.
     fn lost(&self, id: NodeId, kept: &[RegSet]) -> RegSet {
         let summaries = self.graph.nodes[id].calls.iter().map(|&callee| self.summaries.of(callee));
-        union(summaries.map(|summary| summary.writes - (summary.preserves & kept[id])))
+        let is_library = is_library_call(self.blocks, &self.blocks.all[self.graph.nodes[id].block]);
+        let evicted =
+            if is_library || !self.graph.nodes[id].calls.is_empty() { self.evicted - kept[id] } else { RegSet::EMPTY };
+        evicted | union(summaries.map(|summary| summary.writes - (summary.preserves & kept[id])))
     }
 
     /// The registers whose values an instruction or an argument will take, as opposed to those that only have to be
@@ -123,10 +127,15 @@ impl Analysis<'_> {
         solve(self.order, Direction::Backward, RegSet::EMPTY, |id, demanded| {
             let node = &self.graph.nodes[id];
             let mut after = union(node.edges.iter().map(|edge| demanded[edge.1]));
+            if node.calls.is_empty() {
+                after = after - self.lost(id, kept);
+            }
             after |= union(node.back.map(|back| demanded[back] - self.lost(id, kept)).into_iter());
             for &callee in node.calls.iter().chain(&node.tail_calls) {
                 let summary = self.summaries.of(callee);
-                after |= (summary.reads | RegSet::of(&[Reg::SP, Reg::RA])) & arguments;
+                // What a call through a pointer seems to take is mostly left over from something else.
+                let taken = if callee == Callee::Pointer { RegSet::of(&[Reg::A0]) } else { summary.reads };
+                after |= (taken | RegSet::of(&[Reg::SP, Reg::RA])) & arguments;
                 if self.style == Style::Optimistic {
                     after |= summary.preserves & after_call[id];
                 }
@@ -179,8 +188,9 @@ impl Analysis<'_> {
 }
 
 impl Registers {
-    pub fn new(graph: &Graph, order: &Order, blocks: &Blocks, summaries: &Summaries, style: Style) -> Registers {
-        let analysis = Analysis { graph, order, blocks, summaries, style };
+    pub fn new(graph: &Graph, order: &Order, blocks: &Blocks, summaries: &Summaries, target: &Target) -> Registers {
+        let Target { style, evicted, .. } = *target;
+        let analysis = Analysis { graph, order, blocks, summaries, style, evicted };
         let count = graph.nodes.len();
         let mut registers = Registers {
             carried: Vec::new(),

@@ -57,6 +57,24 @@ pub fn find_gotos(blocks: &mut Blocks) {
     }
 }
 
+/// Makes each call by name a jump, and has each return choose among its routine's callers. A debugger then steps
+/// from line to line within one host frame.
+pub fn flatten_calls(blocks: &mut Blocks) {
+    let Routines { owner, callers, .. } = Routines::new(blocks);
+    let is_named = |site: &&usize| matches!(blocks.all[**site].ending, Ending::Call { .. });
+    let returns: Vec<Vec<u32>> =
+        callers.iter().map(|sites| sites.iter().filter(is_named).map(|&site| blocks.all[site].next).collect()).collect();
+    for (id, routine) in owner.into_iter().enumerate() {
+        let may_fall = blocks.all[id].is_call() && blocks.calls_conditionally(&blocks.all[id]);
+        let block = &mut blocks.all[id];
+        match block.ending {
+            Ending::Call { target } => block.ending = Ending::Branch { target: Some(target), may_fall },
+            _ if block.may_return && block.targets.is_empty() => block.targets = returns[routine][..].into(),
+            _ => {}
+        }
+    }
+}
+
 /// Each block belongs to the outermost block that dominates it, if every entry is taken to follow one root.
 fn owners(blocks: &Blocks, entries: &[usize]) -> Vec<usize> {
     let root = blocks.all.len();

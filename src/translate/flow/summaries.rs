@@ -4,10 +4,11 @@
 //! read rests on jumps going where they are expected to, so exact code takes it only as advice.
 
 use mipsc_core::isa::{Op, Reg, RegSet, Usage};
+use mipsc_core::library::{self, SHORT_CUTS};
 use mipsc_core::services;
 use mipsc_native::contract::{ARGUMENTS, JUMP_TARGET};
 
-use super::blocks::{Block, Blocks, Ending, service_number};
+use super::blocks::{Block, Blocks, Ending, last_constant, service_number};
 use super::frames::Frames;
 use super::graph::Callee;
 use super::routines::Routines;
@@ -23,8 +24,10 @@ pub const CALLEE_SAVED: RegSet =
     integers(16, 23).union(RegSet::of(&[Reg::FP])).union(RegSet::span(Reg::float(20), Reg::float(31)));
 /// The registers in which it returns results.
 const RESULTS: RegSet = integers(2, 3).union(RegSet::span(Reg::float(0), Reg::float(3)));
+/// The registers in which it passes arguments, with the return address.
+const PASSED: RegSet = integers(4, 7).union(RegSet::span(Reg::float(12), Reg::float(15))).union(RegSet::of(&[Reg::RA]));
 /// The registers that it leaves undefined after a call.
-const SCRATCH: RegSet = integers(1, 15)
+pub const SCRATCH: RegSet = integers(1, 15)
     .union(integers(24, 27))
     .union(RegSet::span(Reg::RA, Reg::flag(7)))
     .union(RegSet::span(Reg::float(0), Reg::float(19)))
@@ -57,6 +60,8 @@ pub struct Summaries<'a> {
     live: Vec<RegSet>,
     /// By routine: the registers that are wanted after its return.
     returned: Vec<RegSet>,
+    /// In compiler output: the registers that each function saves before it uses them.
+    saved: RegSet,
 }
 
 fn streams() -> RegSet {
@@ -73,10 +78,18 @@ fn service_usage(ops: &[Op]) -> Usage {
     })
 }
 
-fn is_library_call(blocks: &Blocks, block: &Block) -> bool {
+pub(super) fn is_library_call(blocks: &Blocks, block: &Block) -> bool {
     let ops = blocks.ops_of(block);
     ops.last() == Some(&Op::Syscall)
         && service_number(ops).and_then(services::find).is_some_and(|it| it.is_for_library())
+}
+
+/// A call of the library, which has no use for the registers past the last argument that it is known to take.
+fn library_usage(ops: &[Op]) -> Usage {
+    let name = || library::name_of(service_number(ops)?, last_constant(ops, Reg::V1)?);
+    let arguments = name().and_then(library::short_cut_for).map_or(4, |position| SHORT_CUTS[position].arguments);
+    let unread: RegSet = (arguments..4).map(|position| Reg(Reg::A0.0 + position as u8)).collect();
+    Usage { reads: service_usage(ops).reads - unread, ..service_usage(ops) }
 }
 
 fn certain_usage(blocks: &Blocks, block: &Block, style: Style) -> Usage {
@@ -87,7 +100,7 @@ fn certain_usage(blocks: &Blocks, block: &Block, style: Style) -> Usage {
     let is_conventional = style == Style::Conventional;
     let usage = ops.iter().fold(Usage::default(), |all, &op| {
         let Usage { reads, writes } = match op {
-            Op::Syscall if is_conventional && is_library_call(blocks, block) => service_usage(ops),
+            Op::Syscall if is_conventional && is_library_call(blocks, block) => library_usage(ops),
             // A service may leave the register for its result as it was.
             Op::Syscall => Usage { reads: service_usage(ops).reads | service_usage(ops).writes, ..Usage::default() },
             // Dividing by zero leaves HI and LO as they were, and a call that is not made may not link.
@@ -113,6 +126,22 @@ fn spread(own: Vec<RegSet>, next: &[Vec<usize>]) -> Vec<RegSet> {
     })
 }
 
+/// The registers that some function of a compiler's uses and never saves. GNU C can keep a global variable in one.
+fn global_registers(blocks: &Blocks) -> RegSet {
+    let count = blocks.all.len();
+    let next: Vec<Vec<usize>> = (0..count).map(|id| blocks.successors(id).collect()).collect();
+    let is_own = |block: &Block| !blocks.program.is_library(block.address);
+    let used_by = |block: &Block| if is_own(block) { block.usage.reads | block.usage.writes } else { RegSet::EMPTY };
+    let saved_by = |block: &Block| {
+        let is_save = |op: &&Op| matches!(op, Op::Store { address, .. } if matches!(address.base, Reg::SP | Reg::FP));
+        blocks.ops_of(block).iter().filter(is_save).fold(RegSet::EMPTY, |all, op| all | op.usage().reads)
+    };
+    let used = spread(blocks.all.iter().map(used_by).collect(), &next);
+    let saved = spread(blocks.all.iter().map(saved_by).collect(), &next);
+    let functions = (0..count).flat_map(|id| blocks.callees(id)).chain(blocks.callable_blocks());
+    functions.fold(RegSet::EMPTY, |all, entry| all | (used[entry] - saved[entry]))
+}
+
 impl<'a> Summaries<'a> {
     pub fn new(routines: &'a Routines<'a>, frames: Option<&'a Frames>, style: Style) -> Summaries<'a> {
         let blocks = routines.blocks;
@@ -126,10 +155,12 @@ impl<'a> Summaries<'a> {
             clobbers: Vec::new(),
             live: Vec::new(),
             returned: Vec::new(),
+            saved: RegSet::EMPTY,
         };
         summaries.find_writes();
         if style == Style::Conventional {
             summaries.find_clobbers();
+            summaries.saved = CALLEE_SAVED - global_registers(blocks);
         }
         summaries.find_liveness();
         summaries
@@ -191,12 +222,18 @@ impl<'a> Summaries<'a> {
                 Summary { reads, writes, preserves, clobbers: writes - preserves }
             }
             // A function reads the registers that it has to preserve only in order to save them.
-            None if self.style == Style::Conventional => Summary {
-                reads: live[at] - CALLEE_SAVED,
-                writes,
-                preserves: writes & (CALLEE_SAVED | RegSet::of(&[Reg::SP, Reg::GP])),
-                clobbers: self.clobbers[at] | (writes & RESULTS) | RegSet::of(&[Reg::RA]),
-            },
+            None if self.style == Style::Conventional => {
+                // The C library's routines have conventions of their own among themselves.
+                let blocks = self.routines.blocks;
+                let is_library = blocks.all.get(at).is_some_and(|block| blocks.program.is_library(block.address));
+                let saved = if is_library { RegSet::EMPTY } else { self.saved };
+                Summary {
+                    reads: live[at] - saved,
+                    writes,
+                    preserves: writes & (saved | RegSet::of(&[Reg::SP, Reg::GP])),
+                    clobbers: self.clobbers[at] | (writes & RESULTS) | RegSet::of(&[Reg::RA]),
+                }
+            }
             None => Summary { reads: live[at], writes, preserves: RegSet::EMPTY, clobbers: RegSet::EMPTY },
         }
     }
@@ -255,7 +292,9 @@ impl<'a> Summaries<'a> {
             if at == pointer {
                 let reads =
                     |block| if self.frames.is_some() { summary(Callee::Block(block)).reads } else { live[block] };
-                return blocks.callable_blocks().fold(RegSet::EMPTY, |all, block| all | reads(block));
+                let all = blocks.callable_blocks().fold(RegSet::EMPTY, |all, block| all | reads(block));
+                // What else may seem live at a function's start is read only on paths that are never taken.
+                return if self.style == Style::Conventional { (all - SCRATCH) | (all & PASSED) } else { all };
             }
             let block = &blocks.all[at];
             let next = blocks.successors(at).fold(RegSet::EMPTY, |all, next| all | live[next]);

@@ -352,7 +352,10 @@ impl Guesser<'_> {
         let is_vague = !is_compiled && case_table.is_none() && cases.len() <= LARGEST_COPIED_TABLE;
         let may_return = is_vague && cases.len() < 2;
         let is_of_routines = cases.len() > MOST_CALLEES && cases.iter().all(|&case| self.is_entry(case));
-        let mut is_open = is_compiled && (case_table.is_none() || cases.iter().any(|&case| self.is_entry(case)));
+        // Compiler output makes its tail calls through `$t9`, so with that a jump may be one whatever else it seems.
+        let may_be_call = cases.is_empty() || users.iter().any(|&id| all[id].ending == Ending::Indirect(CALLEE));
+        let mut is_open =
+            is_compiled && ((case_table.is_none() && may_be_call) || cases.iter().any(|&case| self.is_entry(case)));
         if cases.len() > MOST_CASES || is_of_routines || (is_vague && callable.len() > MOST_CALLEES) {
             is_open = true;
             cases.retain(|_| is_vague);

@@ -196,6 +196,8 @@ pub enum Inst {
     },
     /// An inlined function of compiler output returns with this value in `$sp`, so what lies below that is dead.
     Release(Value),
+    /// The registers that this one of the function's call sites writes are dead. There is no call.
+    Forget(u32),
     /// Counts a run of the block that starts at this word of text.
     Count(u32),
 }
@@ -208,6 +210,7 @@ impl Inst {
             | Inst::Received(_)
             | Inst::Frame
             | Inst::Get(_)
+            | Inst::Forget(_)
             | Inst::Count(_)
             | Inst::Guard(Check::HostRoom, _) => {}
             Inst::Alias(only)
@@ -249,6 +252,14 @@ impl Inst {
         }
     }
 
+    /// Whether it calls other translated code or the C library, either of which may need many registers in their homes.
+    pub fn is_call(self) -> bool {
+        matches!(
+            self,
+            Inst::Call { .. } | Inst::Service { entry: ServiceEntry::Library | ServiceEntry::ShortCut(_), .. }
+        )
+    }
+
     /// Whether it gives a value for other instructions to use.
     pub fn has_result(self) -> bool {
         !matches!(
@@ -261,6 +272,7 @@ impl Inst {
                 | Inst::Call { .. }
                 | Inst::Count(_)
                 | Inst::Release(_)
+                | Inst::Forget(_)
         )
     }
 

@@ -113,6 +113,7 @@ impl Printer<'_> {
             Inst::Const(_) | Inst::Parameter | Inst::Alias(_) => self.operand(value),
             Inst::Received(position) => format!("received {position}"),
             Inst::Argument(position, _) => format!("argument {position}, {operands}"),
+            Inst::Forget(_) => "forget".to_owned(),
             Inst::Frame => "frame".to_owned(),
             Inst::Binary(op, ..) => format!("{} {operands}", binary_name(op)),
             Inst::Unary(op, _) => format!("{} {operands}", unary_name(op)),

@@ -65,6 +65,9 @@ pub struct Target<'a> {
     pub unbroken_words: u32,
     /// The even registers of the pairs that hold doubles anywhere in the function.
     doubles: RegSet,
+    /// The registers that go back to their homes at every call, even one that leaves them alone. Cranelift's register
+    /// allocator deals badly with values that live across calls, and reloads them at every use.
+    pub evicted: RegSet,
     /// Whether no choice of style could spare the code its exits: for a handler, a count of steps or a device.
     needs_exits: bool,
 }
@@ -95,6 +98,7 @@ impl<'a> Target<'a> {
                 .then(|| Area::new(layout.stack.start - STACK_MARGIN, layout.stack.end + STACK_MARGIN)),
             unbroken_words: runs.next().map_or(0, <[_]>::len) as u32,
             doubles: RegSet::EMPTY,
+            evicted: RegSet::EMPTY,
             needs_exits: must_check || habits.uses_devices || program.settings.counts_steps(),
         }
     }
@@ -178,10 +182,13 @@ impl<'a> Target<'a> {
 
     /// The variables whose homes have to be right for the service at an address, and those that it may write.
     pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>, address: u32) -> (RegSet, RegSet) {
+        // A fault in the C library is blamed on its caller.
+        let mut reads =
+            if self.program.is_library(address) { RegSet::of(&[Reg::RA]) | self.evicted } else { RegSet::EMPTY };
         if entry.takes_operands() {
-            return (RegSet::EMPTY, RegSet::EMPTY);
+            return (reads, RegSet::EMPTY);
         }
-        let mut reads = RegSet::of(&[Reg::V0]);
+        reads.insert(Reg::V0);
         let mut writes = RegSet::EMPTY;
         let is_possible =
             |own: u32| self.rules.has_service(own) && number.is_none_or(|number| own == u32::from(number));
@@ -191,10 +198,6 @@ impl<'a> Target<'a> {
             if services::RANDOM.contains(&service.number) {
                 writes |= (0..).map_while(Reg::stream).collect();
             }
-        }
-        // A fault in the C library is blamed on its caller.
-        if self.program.is_library(address) {
-            reads.insert(Reg::RA);
         }
         // A service may leave a result's register as it was, but compiler output does not count on that.
         if self.style != Style::Conventional {

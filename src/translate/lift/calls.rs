@@ -7,13 +7,18 @@ use mipsc_core::isa::{Comparison, Reg, RegSet};
 use mipsc_native::contract::{ARGUMENTS, Exit, JUMP_TARGET, PASSED_ON, Returned};
 
 use super::{Lifter, Scope, no_variables};
-use crate::translate::flow::{Callee, NodeId};
+use crate::translate::flow::{Callee, NodeId, SCRATCH};
 use crate::translate::ir::{Binary, CallSite, Check, End, Failure, Inst, Style, Type, Value, leaks};
 
 /// The registers that a return gives back in host registers.
 const RESULTS: RegSet = RegSet::of(&[Reg::V0, Reg::SP]);
 /// Each call is followed by a test for each landing, so only this many have one.
 const MOST_LANDINGS: usize = 8;
+
+/// gcc calls a nested function through code that it writes on the stack, which finds itself through `$t9`.
+fn for_interpreter(callee: Callee) -> RegSet {
+    if callee == Callee::Pointer { RegSet::of(&[Reg(25)]) } else { RegSet::EMPTY }
+}
 
 impl Lifter<'_> {
     pub(super) fn start(&mut self) {
@@ -141,7 +146,7 @@ impl Lifter<'_> {
             (Style::Exact, _) => RegSet::ALL,
             (_, Callee::Block(_)) => self.scope.summaries.live_at(callee),
             // The address may be any of the node's other targets too, if its table has been changed.
-            (_, Callee::Pointer) => self.registers.live_at_end[self.node],
+            (_, Callee::Pointer) => self.registers.live_at_end[self.node] | for_interpreter(callee),
         };
         let reads = self.target.variables(needed - taken) | self.bookkeeping(function);
         let site = self.add_site(CallSite { callee: function, reads, ..CallSite::default() });
@@ -165,7 +170,9 @@ impl Lifter<'_> {
         let needed = match self.target.style {
             Style::Exact => RegSet::ALL - taken,
             // If the call does not return here, other code goes on from its return, with the registers in their homes.
-            Style::Conventional => summary.before(after) - (taken - after) - RegSet::of(&[Reg::SP]),
+            Style::Conventional => {
+                (summary.before(after) - (taken - after) - RegSet::of(&[Reg::SP])) | for_interpreter(callee)
+            }
             // The other half of a double may be wanted although the callee has written this one.
             Style::Optimistic => {
                 let halves = (after - summary.writes).iter().filter(|&it| writes.contains(self.target.variable(it)));
@@ -184,6 +191,7 @@ impl Lifter<'_> {
         });
         self.effect(Inst::Call { site, target });
         writes.iter().for_each(|variable| self.variables[variable.index()] = None);
+        self.evict();
         let value = self.emit(Inst::Received(Returned::Value as u8), Type::I32);
         let mut results = vec![(Reg::V0, value)];
         match frame {
@@ -212,6 +220,21 @@ impl Lifter<'_> {
         match node.back {
             Some(back) => self.arrive(back),
             None => self.go_on_elsewhere(block.next),
+        }
+    }
+
+    /// Forgets the values of the registers that are to be loaded afresh after a call.
+    pub(super) fn evict(&mut self) {
+        let evicted = self.target.evicted - self.registers.kept[self.node];
+        evicted.iter().for_each(|register| self.variables[register.index()] = None);
+    }
+
+    /// Says that nothing will read the scratch registers that are not live here, whatever code runs next.
+    pub(super) fn forget_scratch(&mut self) {
+        if self.target.style == Style::Conventional {
+            let live = self.target.variables(self.registers.live_at_end[self.node]);
+            let site = self.add_site(CallSite { writes: SCRATCH - live, ..CallSite::default() });
+            self.effect(Inst::Forget(site));
         }
     }
 

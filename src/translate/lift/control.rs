@@ -96,8 +96,8 @@ impl<'a> Lifter<'a> {
 
     /// Records which jump this is, for the report if it leads nowhere.
     pub(super) fn note_jump(&mut self) {
-        // The jumps that share a table have each recorded themselves.
-        if !self.is_table(self.node) {
+        // The jumps that share a table have each recorded themselves, except in compiler output, whose tables hold.
+        if !self.is_table(self.node) || self.target.style == Style::Conventional {
             let jump = self.word(self.restart);
             self.effect(Inst::Set(Reg::LAST_JUMP, jump));
         }
@@ -122,7 +122,10 @@ impl<'a> Lifter<'a> {
             () if node.calls.contains(&Callee::Pointer) => self.call(Callee::Pointer, address),
             () if node.tail_calls.contains(&Callee::Pointer) => self.tail_call(Callee::Pointer, address),
             () if node.returns => self.return_to(address),
-            () => self.leave(Exit::Missed, address),
+            () => {
+                self.forget_scratch();
+                self.leave(Exit::Missed, address)
+            }
         }
     }
 
@@ -131,7 +134,9 @@ impl<'a> Lifter<'a> {
         let node = &graph.nodes[self.node];
         let block = self.block_of(self.node);
         if block.table.is_some() {
-            self.note_jump();
+            if self.target.style != Style::Conventional {
+                self.note_jump();
+            }
             self.set(JUMP_TARGET, address);
             return self.goto(node.edges[0].1);
         }

@@ -3,7 +3,7 @@
 //! If one of those faults it traps, and the replay in the interpreter has the library explain why.
 
 use mipsc_core::isa::{Comparison, Reg, Width};
-use mipsc_core::library;
+use mipsc_core::library::{self, SHORT_CUTS};
 use mipsc_native::contract::ServiceEntry;
 
 use super::Lifter;
@@ -23,17 +23,36 @@ fn pieces(size: u32) -> impl Iterator<Item = (u64, Width)> {
 
 impl Lifter<'_> {
     pub(super) fn library_call(&mut self, service: u32) {
-        let function = self.known(Reg::V1).filter(|_| self.target.style == Style::Conventional);
+        let function = self.known(Reg::V1);
+        let name = function.and_then(|function| library::name_of(service, function));
         let size = self.known(Reg::A2).filter(|size| (1..=LONGEST_IN_LINE).contains(size));
-        match (function.and_then(|function| library::name_of(service, function)), size) {
+        match (name.filter(|_| self.target.style == Style::Conventional), size) {
             (Some("memset"), Some(size)) => self.fill(size),
             (Some("memcpy"), Some(size)) => self.copy(size),
             (Some("__divdi3"), _) => self.divide_long(true, false),
             (Some("__moddi3"), _) => self.divide_long(true, true),
             (Some("__udivdi3"), _) => self.divide_long(false, false),
             (Some("__umoddi3"), _) => self.divide_long(false, true),
-            _ => self.call_service(ServiceEntry::Library, Some(service)),
+            _ => {
+                match name.and_then(library::short_cut_for) {
+                    Some(position) => self.take_short_cut(service, position),
+                    None => self.call_service(ServiceEntry::Library, Some(service)),
+                }
+                self.evict();
+            }
         }
+    }
+
+    fn take_short_cut(&mut self, service: u32, position: usize) {
+        let registers = [Reg::A0, Reg::A1, Reg::A2].into_iter().take(SHORT_CUTS[position].arguments);
+        let arguments: Vec<Value> = registers.map(|register| self.read(register)).collect();
+        let operand = self.read(Reg::V1);
+        (0..).zip(arguments).for_each(|(position, value)| self.effect(Inst::Argument(position, value)));
+        let entry = ServiceEntry::ShortCut(position as u8);
+        let both = self.emit(Inst::Service { entry, number: Some(service as u8), operand }, Type::I64);
+        let [result, status] = [Unary::Low, Unary::High].map(|half| self.emit(Inst::Unary(half, both), Type::I32));
+        self.set(Reg::V0, result);
+        self.check_service(status, Some(service));
     }
 
     fn fill(&mut self, size: u32) {

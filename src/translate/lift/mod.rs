@@ -67,7 +67,7 @@ struct Lifter<'a> {
 pub fn lift(scope: Scope) -> Function {
     let Scope { target, blocks, summaries, graph, .. } = scope;
     let order = graph.order();
-    let mut registers = Registers::new(graph, &order, blocks, summaries, target.style);
+    let mut registers = Registers::new(graph, &order, blocks, summaries, target);
     let counters: RegSet = target.program.settings.counts_steps().then_some(Reg::BUDGET).into_iter().collect();
     for carried in &mut registers.carried {
         *carried = if target.mode == Mode::Debug { RegSet::EMPTY } else { target.variables(*carried) | counters };

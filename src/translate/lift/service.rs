@@ -29,15 +29,18 @@ impl Lifter<'_> {
     }
 
     pub(super) fn call_service(&mut self, entry: ServiceEntry, number: Option<u32>) {
-        let failure = self.service_failure(number);
-        let number = number.map(|number| number as u8);
         let operand = self.read(if entry.takes_operands() { Reg::A0 } else { Reg::ZERO });
-        let status = self.emit(Inst::Service { entry, number, operand }, Type::I32);
-        let (_, written) = self.target.exchanged(entry, number, self.address);
+        let short_number = number.map(|number| number as u8);
+        let status = self.emit(Inst::Service { entry, number: short_number, operand }, Type::I32);
+        let (_, written) = self.target.exchanged(entry, short_number, self.address);
         written.iter().for_each(|variable| self.variables[variable.index()] = None);
+        self.check_service(status, number);
+    }
+
+    pub(super) fn check_service(&mut self, status: Value, number: Option<u32>) {
         self.uncounted += 1;
         let succeeded = self.with(Binary::Compare(Comparison::Eq), status, 0);
-        self.guard(Check::NonZero(succeeded), failure);
+        self.guard(Check::NonZero(succeeded), self.service_failure(number));
     }
 
     /// How to leave when a service fails or ends the run. A trap takes the least code, but would stop a debugger, so

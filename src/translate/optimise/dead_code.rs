@@ -23,6 +23,7 @@ fn has_effect(inst: Inst) -> bool {
         | Inst::Argument(..)
         | Inst::Call { .. }
         | Inst::Release(_)
+        | Inst::Forget(_)
         | Inst::Count(_) => true,
         _ => false,
     }

@@ -18,7 +18,7 @@
 //!
 //! The switch is on the index, and goes where the table pointed when the program was assembled. The program may
 //! have changed the table since, so each case still checks the loaded address, but nothing waits for that. If that
-//! check fails, the switch on the address is still there, out of the way.
+//! check fails, cold code finds an index that does have the address, and switches again.
 
 use mipsc_core::isa::Comparison;
 use mipsc_core::program::Program;
@@ -56,9 +56,13 @@ fn index(function: &mut Function, block: BlockId, entry: Value, table: u32) -> V
     let address = function.blocks[block].address;
     let opposite = function.word(table.wrapping_neg());
     let offset = function.append_folded(block, Inst::Binary(Binary::Add, entry, opposite), Type::I32, address);
-    match function.scaled(offset) {
-        Some((index, 2)) => index,
-        _ => {
+    // Where the table's address is in a register, the index is the other term.
+    let terms =
+        if let Inst::Binary(Binary::Add, left, right) = function[entry].inst { vec![left, right] } else { Vec::new() };
+    let scaled = |term: Value| function.scaled(term).filter(|scaled| scaled.1 == 2);
+    match scaled(offset).or_else(|| terms.into_iter().find_map(scaled)) {
+        Some((index, _)) => index,
+        None => {
             let two = function.word(2);
             function.append(block, Inst::Binary(Binary::ShiftRight, offset, two), Type::I32, address)
         }
@@ -97,31 +101,41 @@ fn convert(function: &mut Function, order: &Order, program: &Program, block: Blo
 
     let indices: Vec<Value> =
         jumps.iter().zip(entries).map(|(jump, entry)| index(function, jump.0, entry, table)).collect();
-    let mut chosen = indices[0];
-    if position.is_some() {
-        for (&(before, _), index) in jumps.iter().zip(indices) {
-            if let End::Goto(_, arguments) = &mut function.blocks[before].end {
-                arguments.push(index);
-            }
+    let head = if position.is_some() { block } else { function.add_block(address) };
+    let mut again = function.blocks[head].parameters.clone();
+    let chosen = function.add_parameter(head, Type::I32);
+    for (&(before, _), index) in jumps.iter().zip(indices) {
+        match &mut function.blocks[before].end {
+            End::Goto(_, arguments) => arguments.push(index),
+            end => *end = End::Goto(head, vec![index]),
         }
-        chosen = function.add_parameter(block, Type::I32);
     }
+    // Going back to the switch, and not straight to the case, leaves each case one way in.
     let by_address = function.add_block(address);
-    let slow_cases = cases.iter().map(|&(case, next)| (case, edge_to(function, next, address, true))).collect();
-    function.blocks[by_address].end = End::Switch(loaded, slow_cases, default);
+    let mut positions = FxHashMap::default();
+    (0..).zip(&words).for_each(|(position, &word)| _ = positions.entry(word).or_insert(position));
+    let mut retries = Vec::new();
+    for &(case, _) in &cases {
+        again.push(function.word(positions[&case]));
+        let retry = edge_to(function, head, address, true);
+        function.blocks[retry].end = End::Goto(head, again.clone());
+        retries.push((case, retry));
+        again.pop();
+    }
+    function.blocks[by_address].end = End::Switch(loaded, retries, default);
     function.blocks[by_address].is_cold = true;
     let mut checks = FxHashMap::default();
     for &(case, next) in &cases {
         let check = function.add_block(address);
         let differs = Inst::Binary(Binary::Compare(Comparison::Ne), loaded, function.word(case));
         let differs = function.append(check, differs, Type::I32, address);
-        let arms = [(by_address, true), (next, false)].map(|(to, is_cold)| edge_to(function, to, address, is_cold));
-        function.blocks[check].end = End::Branch(differs, arms[0], arms[1]);
+        function.blocks[check].end = End::Branch(differs, edge_to(function, by_address, address, true), next);
         checks.insert(case, check);
     }
     let arm = |(index, word): (u32, &u32)| Some((index, edge_to(function, *checks.get(word)?, address, false)));
     let arms = (0..).zip(&words).filter_map(arm).collect();
-    function.blocks[block].end = End::Switch(chosen, arms, edge_to(function, by_address, address, true));
+    function.blocks[head].end = End::Switch(chosen, arms, edge_to(function, by_address, address, true));
+    function.blocks[head].is_cold = function.blocks[block].is_cold;
     Some(())
 }
 

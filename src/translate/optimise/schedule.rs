@@ -112,7 +112,7 @@ pub fn place(function: &mut Function, target: &Target) {
     let mut long_loops = vec![None; function.blocks.len()];
     // A value that is kept across a call has to be saved, so a loop with a call counts as long too.
     let is_long = |each: &&Loop| {
-        let is_call = |value: Value| matches!(function[value].inst, Inst::Call { .. });
+        let is_call = |value: Value| function[value].inst.is_call();
         function.insts_of(loops.body(each)).enumerate().any(|(count, value)| count == LONG_LOOP || is_call(value))
     };
     for each in loops.all.iter().filter(is_long) {
@@ -149,7 +149,9 @@ pub fn place(function: &mut Function, target: &Target) {
             let (demand, mut chosen) = (demands[value.index()], block);
             if floats(function, value) {
                 let Some(latest) = demand.latest else { continue };
-                if !demand.is_plain && demand.distance < DEEPEST_RECOMPUTATION {
+                // An address in the frame is cheaper to form again than to keep.
+                let is_cheap = !target.is_optimistic() && function.frame_offset(value).is_some();
+                if is_cheap || (!demand.is_plain && demand.distance < DEEPEST_RECOMPUTATION) {
                     // A comparison is on the hot path, so its operands must be there too.
                     let is_test = as_condition(function, value) == Use::Passing;
                     uses(function, target, value, |operand, _| {

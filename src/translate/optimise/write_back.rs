@@ -39,7 +39,9 @@ fn usage(function: &Function, target: &Target, value: Value) -> (RegSet, RegSet)
         Inst::Get(register) => (RegSet::of(&[register]), RegSet::EMPTY),
         Inst::Set(register, _) => (RegSet::EMPTY, RegSet::of(&[register])),
         Inst::Service { entry, number, .. } => target.exchanged(entry, number, function[value].address),
-        Inst::Call { site, .. } => (function.calls[site as usize].reads, function.calls[site as usize].writes),
+        Inst::Call { site, .. } | Inst::Forget(site) => {
+            (function.calls[site as usize].reads, function.calls[site as usize].writes)
+        }
         Inst::Guard(_, Failure::Leave(..)) => (RegSet::ALL, RegSet::EMPTY),
         _ => (RegSet::EMPTY, RegSet::EMPTY),
     }
@@ -117,7 +119,7 @@ impl State {
         match function[value].inst {
             Inst::Set(register, new) => self.set(register, function.resolve(new)),
             Inst::Get(register) if self.dirty.iter().all(|held| held.0 != register) => self.note_home(register, value),
-            inst @ (Inst::Service { .. } | Inst::Call { .. }) => {
+            inst @ (Inst::Service { .. } | Inst::Call { .. } | Inst::Forget(_)) => {
                 let (reads, writes) = usage(function, target, value);
                 let stores: Values = self.dirty.extract_if(.., |held| reads.contains(held.0)).collect();
                 stores.iter().for_each(|&(register, stored)| self.note_home(register, stored));
@@ -225,7 +227,7 @@ impl Joins<'_> {
         let order = self.order;
         let has_call = |block: &BlockId| {
             let mut insts = function.blocks[*block].insts.iter();
-            !function.blocks[*block].is_cold && insts.any(|&value| matches!(function[value].inst, Inst::Call { .. }))
+            !function.blocks[*block].is_cold && insts.any(|&value| function[value].inst.is_call())
         };
         let mut is_quiet = vec![false; function.blocks.len()];
         for body in loops.all.iter().map(|each| loops.body(each)) {
@@ -309,7 +311,7 @@ pub fn sink(function: &mut Function, target: &Target) {
     let observed = observed(function, &order, target);
     let count = function.blocks.len();
     let mut joins = Joins { order: &order, clean: vec![Values::new(); count], at_end: vec![State::default(); count] };
-    if function.insts_of(&order.blocks).any(|value| matches!(function[value].inst, Inst::Call { .. })) {
+    if function.insts_of(&order.blocks).any(|value| function[value].inst.is_call()) {
         joins.choose(function, target, &order.loops());
     }
     let mut dirty_at_start = vec![Values::new(); count];

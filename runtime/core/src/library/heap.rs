@@ -6,6 +6,7 @@
 
 use super::call::{Call, Errno, Function, misuse};
 use crate::library_state::Heap;
+use crate::machine::Machine;
 use crate::stop::Stop;
 
 const HEADER: u32 = 8;
@@ -40,6 +41,11 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
 /// The size of the block that holds `size` bytes.
 fn block_size(size: u32) -> Option<u32> {
     size.max(1).checked_add(HEADER)?.checked_next_multiple_of(8)
+}
+
+#[inline]
+fn header(block: u32, size: u32, state: u32) -> [u8; HEADER as usize] {
+    (u64::from(size) | u64::from(size ^ block ^ state) << 32).to_le_bytes()
 }
 
 impl Heap {
@@ -95,8 +101,7 @@ impl Call<'_, '_> {
 
     #[inline]
     fn seal(&mut self, block: u32, size: u32, state: u32) -> Result<u32, Stop> {
-        let header = u64::from(size) | u64::from(size ^ block ^ state) << 32;
-        self.store(block, &header.to_le_bytes()).map(|()| block + HEADER)
+        self.store(block, &header(block, size, state)).map(|()| block + HEADER)
     }
 
     /// Gives the old end of the heap, or −1 if it cannot move by `change`.
@@ -155,6 +160,32 @@ impl Call<'_, '_> {
         let block = self.heap().fresh.start;
         self.heap().fresh.start += size;
         Ok((self.seal(block, size, IN_USE)?, false))
+    }
+
+    /// `malloc`, if a small block of the right size has been freed.
+    #[inline]
+    pub fn reuse_small(&mut self, size: u32) -> Option<u32> {
+        let size = block_size(size)?;
+        let Machine { services, memory, .. } = self.machine;
+        let blocks = services.library.heap.small.get_mut(size as usize / 8)?;
+        let block = *blocks.last()?;
+        memory.short_mut(block, HEADER)?.copy_from_slice(&header(block, size, IN_USE));
+        blocks.pop();
+        Some(block + HEADER)
+    }
+
+    /// `free`, for a small block that is in use.
+    #[inline]
+    pub fn free_small(&mut self, pointer: u32) -> Option<()> {
+        let block = pointer.wrapping_sub(HEADER);
+        let Machine { program, services, memory, .. } = self.machine;
+        let room = services.heap_break.checked_sub(block).filter(|_| program.layout.heap.contains(block))?;
+        let bytes: &mut [u8; HEADER as usize] = memory.short_mut(block, HEADER)?.try_into().ok()?;
+        let size = u64::from_le_bytes(*bytes) as u32;
+        let is_small = (HEADER + 1..=LARGEST_SMALL.min(room)).contains(&size) && *bytes == header(block, size, IN_USE);
+        services.library.heap.small.get_mut(size as usize / 8).filter(|_| is_small)?.push(block);
+        *bytes = header(block, size, FREED);
+        Some(())
     }
 
     #[inline]

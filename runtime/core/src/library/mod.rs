@@ -33,6 +33,7 @@ mod locale;
 mod math;
 mod numbers;
 mod print;
+mod quick;
 mod scan;
 mod signals;
 mod status;
@@ -43,6 +44,7 @@ mod string;
 
 pub use call::{VARIABLES_SIZE, stream_offset};
 pub(crate) use errors::error_text;
+pub use quick::{SHORT_CUTS, short_cut_for};
 
 use crate::dialect::{GENERAL_LIBRARY_CALL, SIMPLE_LIBRARY_CALL};
 use crate::isa::Reg;
@@ -87,15 +89,24 @@ pub fn name_of(service: u32, number: u32) -> Option<&'static str> {
 }
 
 /// Runs the function whose number is in `$v1`.
+#[inline]
 pub fn call(machine: &mut Machine) -> Result<(), Stop> {
-    let (service, number) = (machine.memory.get(Reg::V0), machine.memory.get(Reg::V1) as usize);
+    let service = machine.memory.get(Reg::V0);
+    let number = machine.memory.get(Reg::V1) as usize;
     let table = TABLES.get(number >> 8).filter(|table| table.0 == service);
-    let function = table.and_then(|table| table.1.get(number & 0xff)).ok_or(Fault::UnknownService(service))?;
-    // Only the stub knows which of the function's names was called, so `Machine::raise` corrects this one.
-    (function.run)(&mut Call { machine }).map_err(|stop| match stop {
+    let Some(function) = table.and_then(|table| table.1.get(number & 0xff)) else {
+        return Err(Fault::UnknownService(service).into());
+    };
+    (function.run)(&mut Call { machine }).map_err(|stop| name_in(stop, function))
+}
+
+/// Only the stub knows which of the function's names was called, so `Machine::raise` corrects this one.
+#[cold]
+fn name_in(stop: Stop, function: &Function) -> Stop {
+    match stop {
         Stop::Fault(fault) => Fault::InLibrary { function: function.names.to_owned(), cause: Box::new(fault) }.into(),
         other => other,
-    })
+    }
 }
 
 /// Writes out what the program's streams still hold, as it exits.
