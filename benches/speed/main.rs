@@ -6,6 +6,7 @@
 mod chart;
 mod debugger;
 mod measure;
+mod real;
 mod scale;
 mod shapes;
 mod tools;
@@ -24,6 +25,9 @@ fn main() {
     }
     if is_wanted("large") {
         workloads::throughput(&bench, "large");
+    }
+    if is_wanted("real") {
+        real::measure(&bench);
     }
     let parts =
         [workloads::options, workloads::tiers, tools::latency, scale::measure, tools::measure, debugger::measure];

@@ -5,20 +5,32 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 pub const MIPSC: &str = env!("CARGO_BIN_EXE_mipsc");
+pub const CROSS_GCC: &str = "mipsel-linux-gnu-gcc";
 
 pub fn repository(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A command, and the number that is its input.
+/// A command, and the number that is its input unless it has a text to read.
 #[derive(Clone)]
 pub struct Trial {
     pub words: Vec<String>,
     pub input: u64,
+    pub text: Option<Vec<u8>>,
+}
+
+impl Trial {
+    pub fn reading(self, text: &[u8]) -> Trial {
+        Trial { text: Some(text.to_vec()), ..self }
+    }
+
+    fn under(&self, prefix: &[String]) -> Trial {
+        Trial { words: [prefix, &self.words].concat(), ..self.clone() }
+    }
 }
 
 pub fn trial(words: &[&str], input: u64) -> Trial {
-    Trial { words: words.iter().map(|word| (*word).to_owned()).collect(), input }
+    Trial { words: words.iter().map(|word| (*word).to_owned()).collect(), input, text: None }
 }
 
 pub fn is_installed(program: &str) -> bool {
@@ -48,7 +60,8 @@ impl Bench {
     /// The seconds that a command took, and its output. That goes to a file, so no reader competes with it.
     pub fn run(&self, trial: &Trial) -> (f64, Vec<u8>) {
         let run = || {
-            fs::write(self.path("input"), format!("{}\n", trial.input))?;
+            let number = format!("{}\n", trial.input);
+            fs::write(self.path("input"), trial.text.as_deref().unwrap_or(number.as_bytes()))?;
             let mut command = Command::new(&trial.words[0]);
             command.args(&trial.words[1..]).current_dir(self.0.path()).stderr(Stdio::null());
             command.stdin(File::open(self.path("input"))?).stdout(File::create(self.path("output"))?);
@@ -57,6 +70,13 @@ impl Bench {
             std::io::Result::Ok((started.elapsed().as_secs_f64(), fs::read(self.path("output"))?))
         };
         run().unwrap_or_else(|error| panic!("{:?}: {error}", trial.words))
+    }
+
+    /// The peak memory of a command that prints nothing, if GNU time is there to say.
+    pub fn peak_megabytes(&self, trial: &Trial) -> Option<f64> {
+        let timed = trial.under(&["time", "-o", "/dev/stdout", "-f", "%M"].map(str::to_owned));
+        let text = is_installed("time").then(|| self.run(&timed).1)?;
+        Some(String::from_utf8_lossy(&text).trim().parse::<f64>().ok()? / 1e3)
     }
 
     /// The least time of each command, over rounds that take them in turn.
@@ -70,7 +90,7 @@ impl Bench {
     /// differ in speed by more than close rivals do.
     pub fn ratios(&self, rounds: usize, trials: &[Trial]) -> Vec<f64> {
         let prefix = pinned_to_one_core();
-        let time = |trial: &Trial| self.run(&Trial { words: [&prefix[..], &trial.words].concat(), ..*trial }).0;
+        let time = |trial: &Trial| self.run(&trial.under(&prefix)).0;
         let rounds: Vec<Vec<f64>> = (0..rounds).map(|_| trials.iter().map(time).collect()).collect();
         let median = |column: usize| {
             let mut ratios: Vec<f64> = rounds.iter().map(|times| times[column] / times[0]).collect();

@@ -1,6 +1,6 @@
 //! How building grows with the program, and whether a loop over the whole of one stays fast.
 
-use crate::measure::{Bench, MIPSC, Table, is_installed, trial};
+use crate::measure::{Bench, MIPSC, Table, trial};
 use crate::shapes::SHAPES;
 
 pub fn measure(bench: &Bench) {
@@ -11,10 +11,7 @@ pub fn measure(bench: &Bench) {
             std::fs::write(bench.path("large.s"), program(size)).expect("a temporary file");
             let build = [MIPSC, "build", "large.s"];
             let seconds = bench.least(3, &[trial(&build, 0)])[0];
-            let peak = is_installed("time")
-                .then(|| bench.run(&trial(&[&["time", "-o", "/dev/stdout", "-f", "%M"], &build[..]].concat(), 0)).1);
-            let megabytes =
-                peak.and_then(|text| Some(String::from_utf8_lossy(&text).trim().parse::<f64>().ok()? / 1e3));
+            let megabytes = bench.peak_megabytes(&trial(&build, 0));
             let turns = 200_000_000 / size as u64;
             let running = |words: &[&str]| {
                 let times = bench.least(3, &[trial(words, turns), trial(words, 1)]);

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::measure::{Bench, MIPSC, Table, Trial, is_installed, repository, trial};
+use crate::measure::{Bench, CROSS_GCC, MIPSC, Table, Trial, is_installed, repository, trial};
 
 const ROUNDS: usize = 11;
-const CROSS_GCC: &str = "mipsel-linux-gnu-gcc";
 /// The large N is for a long run. This part of it is steady enough.
 const SHARE: u64 = 4;
 
