@@ -7,6 +7,8 @@ use cranelift_object::object::{SymbolFlags, SymbolKind, SymbolScope};
 use cranelift_object::{ObjectBuilder, ObjectModule};
 use mipsc_core::program::Program;
 use mipsc_native::image;
+use object::macho::{MH_CIGAM_64, MH_SUBSECTIONS_VIA_SYMBOLS, MachHeader64};
+use object::{BigEndian, LittleEndian};
 
 use super::debug::{self, Stretch};
 use super::emit::runtime_signature;
@@ -67,7 +69,18 @@ pub fn object_file(translation: &Translation, program: &Program) -> Result<Vec<u
         });
     }
     debug::describe(object, [code, registers], translation, &stretches, program).map_err(internal)?;
-    product.emit().map_err(internal)
+    product.emit().map(kept_whole).map_err(internal)
+}
+
+/// Cranelift tells a Mach-O linker that it may cut sections apart at their symbols. Nothing names a routine's symbol,
+/// so `-dead_strip` would then remove the routine. This takes that permission back.
+fn kept_whole(mut object: Vec<u8>) -> Vec<u8> {
+    if let Ok((header, _)) = object::from_bytes_mut::<MachHeader64<LittleEndian>>(&mut object)
+        && header.magic.get(BigEndian) == MH_CIGAM_64
+    {
+        header.flags.set(LittleEndian, header.flags.get(LittleEndian) & !MH_SUBSECTIONS_VIA_SYMBOLS);
+    }
+    object
 }
 
 #[cfg(all(test, target_arch = "x86_64"))]
@@ -75,6 +88,26 @@ mod tests {
     use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol};
 
     use crate::translate::{Cpu, Request, translate};
+
+    #[test]
+    fn a_linker_for_macos_strips_none_of_the_code() {
+        let craps = concat!(env!("CARGO_MANIFEST_DIR"), "/asm/craps.s");
+        let assembly = crate::load::assemble_files(&[craps.into()], &Default::default()).unwrap();
+        let request = Request { triple: &"x86_64-apple-darwin".parse().unwrap(), ..Request::new(Cpu::Baseline) };
+        let translation = translate(&assembly, &request).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("p.o"), super::object_file(&translation, &assembly.program).unwrap())
+            .unwrap();
+        let Some(linker) = ["ld64.lld", "ld64.lld-14"].into_iter().find_map(|name| which::which(name).ok()) else {
+            return eprintln!("skipped: a test needs ld64.lld");
+        };
+        let arguments = "-arch x86_64 -platform_version macos 11.0 11.0 -dead_strip -undefined dynamic_lookup -e _mipsc_code -o p p.o";
+        let status = std::process::Command::new(linker).args(arguments.split(' ')).current_dir(&folder).status();
+        assert!(status.unwrap().success());
+        let linked = std::fs::read(folder.path().join("p")).unwrap();
+        let text = object::File::parse(&linked[..]).unwrap().section_by_name("__text").unwrap().data().unwrap();
+        assert!(text == &translation.code[..], "{} bytes became {}", translation.code.len(), text.len());
+    }
 
     #[test]
     fn the_triple_decides_the_format_and_the_code_is_the_same() {
