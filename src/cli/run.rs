@@ -23,6 +23,9 @@ pub struct Arguments {
     /// Say which dialect and engine were used, and how many instructions were interpreted
     #[arg(long)]
     stats: bool,
+    /// Change to native code after this many instructions, which lets a test see a short program do so
+    #[arg(long, hide = true, value_name = "N", conflicts_with_all = ["native", "interpret"])]
+    switch_at: Option<u64>,
     #[command(flatten)]
     program: ProgramArguments,
     #[command(flatten)]
@@ -45,11 +48,17 @@ impl Arguments {
         let (outcome, status) = screen::attend(
             program,
             |mut host| {
-                host.shown = Shown { watches_start: true, warnings: warnings.clone() };
+                host.shown = Shown { watches_start: self.switch_at.is_none(), warnings: warnings.clone() };
                 let result = match (self.native, self.interpret) {
                     (true, _) => Ok(run_natively(&assembly, &launch, host)?),
                     (_, true) => run::run(program, &launch, host, Engine::Interpreter),
-                    _ => run_tiered(&assembly, &launch, host, Needs::default(), warn_of_failure),
+                    _ => run_tiered(
+                        &assembly,
+                        &launch,
+                        host,
+                        Needs { switch_at: self.switch_at, ..Needs::default() },
+                        warn_of_failure,
+                    ),
                 };
                 Ok::<_, Error>(result)
             },

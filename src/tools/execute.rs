@@ -60,6 +60,8 @@ pub struct Needs {
     pub checks_values: bool,
     /// Without this, the final registers and memory may be lost.
     pub reads_state: bool,
+    /// The engine changes after this many instructions, and not when the clock says.
+    pub switch_at: Option<u64>,
 }
 
 /// Interprets, and compiles if the program keeps running. If compiling fails, `on_failure` is told why, and the
@@ -68,7 +70,7 @@ pub fn run_tiered<'p>(
     assembly: &'p Assembly,
     launch: &Launch,
     host: JournalledHost,
-    Needs { checks_values, reads_state }: Needs,
+    Needs { checks_values, reads_state, switch_at }: Needs,
     on_failure: fn(&Error),
 ) -> Result<Outcome<'p>, Stop> {
     let compile = &|start, jumps: Jumps| {
@@ -83,5 +85,5 @@ pub fn run_tiered<'p>(
             }
         })
     };
-    run::run(&assembly.program, launch, host, Engine::Tiered(Tiers { compile, checks_values, switch_at: None }))
+    run::run(&assembly.program, launch, host, Engine::Tiered(Tiers { compile, checks_values, switch_at }))
 }

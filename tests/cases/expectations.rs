@@ -122,11 +122,18 @@ impl Expectations {
         require(lines.any(|found: u32| found == line), || format!("the error is not at line {line}"))
     }
 
+    /// A run that fails may be interpreted, because the interpreter replays it in order to explain it, and so may `--sanitize`.
+    fn is_exempt(&self) -> bool {
+        self.cause.is_some() || self.options.iter().any(|option| option == "--sanitize")
+    }
+
+    pub fn must_be_native(&self) -> bool {
+        !self.is_exempt() && self.most_interpreted == 0
+    }
+
     /// Work that native code leaves to the interpreter is not native, so a case must own up to it.
-    /// A run that fails is exempt, because the interpreter replays it in order to explain it, and so is `--sanitize`.
     pub fn check_interpreted(&self, count: Option<u64>) -> Result<(), String> {
-        let is_exempt = self.cause.is_some() || self.options.iter().any(|option| option == "--sanitize");
-        require(is_exempt || count.is_some_and(|count| count <= self.most_interpreted), || {
+        require(self.is_exempt() || count.is_some_and(|count| count <= self.most_interpreted), || {
             format!(
                 "it interprets {count:?} instructions, and `#> interprets at most:` allows {}",
                 self.most_interpreted

@@ -46,8 +46,12 @@ fn run(case: &Path, expected: &Expectations, engine: Engine) -> Ran {
     match engine {
         Engine::Built => command.arg("build").args(support::build_options().split_whitespace()),
         Engine::Native => command.args(["run", "--native", "--stats"]),
-        Engine::Interpreted => command.args(["run", "--interpret"]),
-        Engine::Tiered => command.arg("run"),
+        Engine::Interpreted => command.args(["run", "--interpret", "--stats"]),
+        Engine::Tiered => {
+            let steps =
+                take_statistics(&mut run(case, expected, Engine::Interpreted)).map_or(0, |found| found.interpreted);
+            command.args(["run", "--stats", "--switch-at", &(steps / 2).to_string()])
+        }
     };
     command.args(&expected.options).args(&expected.files);
     if engine != Engine::Built {
@@ -62,23 +66,34 @@ fn run(case: &Path, expected: &Expectations, engine: Engine) -> Ran {
     Ran { err: built.err + &ran.err, ..ran }
 }
 
-/// Takes what `--stats` adds off the end of standard error, and gives the count of interpreted instructions.
-fn take_statistics(ran: &mut Ran) -> Option<u64> {
+struct Statistics {
+    interpreted: u64,
+    ran_natively: bool,
+}
+
+/// Takes what `--stats` adds off the end of standard error.
+fn take_statistics(ran: &mut Ran) -> Option<Statistics> {
     let statistics = ran.err.split_off(ran.err.rfind("dialect: ")?);
-    statistics.lines().find_map(|line| line.strip_prefix("interpreted: ")?.parse().ok())
+    let interpreted = statistics.lines().find_map(|line| line.strip_prefix("interpreted: ")?.parse().ok())?;
+    Some(Statistics { interpreted, ran_natively: !statistics.contains("engine: interpreter\n") })
 }
 
 fn check(case: &Path, engine: Engine, is_recorded: bool) -> Result<(), Failed> {
     let expected = Expectations::read(case)?;
     let mut ran = run(case, &expected, engine);
-    let interpreted = if engine == Engine::Native { take_statistics(&mut ran) } else { None };
+    let statistics = take_statistics(&mut ran);
     let mut verdict = expected.check(&ran);
     // A simulator's record has no say in mipsc's warnings, but our own programs must list theirs.
     if !is_recorded && expected.is_silent() && !ran.err.is_empty() {
         verdict = verdict.and(Err("standard error is not empty".to_owned()));
     }
     if engine == Engine::Native {
-        verdict = verdict.and_then(|()| expected.check_interpreted(interpreted));
+        verdict = verdict.and_then(|()| expected.check_interpreted(statistics.map(|found| found.interpreted)));
+    } else if engine == Engine::Tiered
+        && expected.must_be_native()
+        && !statistics.is_some_and(|found| found.ran_natively)
+    {
+        verdict = verdict.and(Err("it never left the interpreter".to_owned()));
     }
     verdict.map_err(|wrong| format!("{}: {wrong}\n{}", case.display(), ran.err).into())
 }

@@ -22,7 +22,7 @@ const PATIENCE_PER_WORD: Duration = Duration::from_micros(3);
 const CHECKED_STEPS: u64 = 4_000_000;
 /// Until then, a few instructions in each stretch are run one by one, to see where the jumps among them go.
 const STRETCH: u64 = 1 << 13;
-const SAMPLE: usize = 96;
+const SAMPLE: u64 = 96;
 /// A stretch that takes longer than this has been waiting, for input perhaps, and only this much of it counts.
 const LONGEST_STRETCH: Duration = Duration::from_micros(200);
 /// How many instructions the interpreter runs between looks at the compiler.
@@ -59,7 +59,7 @@ fn sample(interpreter: &mut Interpreter, machine: &mut Machine, steps: Option<u6
         let started = Instant::now();
         interpreter.run(machine, STRETCH.min((end - machine.interpreted) / 2))?;
         patience = patience.saturating_sub(started.elapsed().min(LONGEST_STRETCH));
-        for _ in 0..SAMPLE {
+        for _ in 0..SAMPLE.min(end.saturating_sub(machine.interpreted)) {
             let is_jump =
                 machine.delayed_jump.is_some() || interpreter.fetch(machine).is_some_and(|op| op.has_delay_slot());
             let from = machine.pc;
