@@ -92,7 +92,7 @@ impl Diagnostic {
         let mut notes = Vec::new();
         let mut unplaced = Vec::new();
         for (simulator, objection) in objections {
-            let message = if objection.is_refusal {
+            let message = if objection.message.to_lowercase().contains(&simulator.to_lowercase()) {
                 objection.message
             } else {
                 format!("for {simulator}, {}", objection.message)
