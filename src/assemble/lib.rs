@@ -206,10 +206,14 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         DisplayChoice::Given(display) => Some(display),
     };
     chosen.into_iter().for_each(|display| memory_map::connect_display(&mut layout, display, options));
+    let is_compiled = plan.origins.iter().any(|origin| *origin != Origin::Hand);
+    // This is `ctc1` to the control register, from any register.
+    let sets_rounding_mode = is_compiled && image.text.iter().any(|word| word.bits & 0xffe0_ffff == 0x44c0_f800);
     let mut program = Program {
         simulator: syntax.simulator,
         faithful: !syntax.is_union,
-        is_compiled: plan.origins.iter().any(|origin| *origin != Origin::Hand),
+        is_compiled,
+        sets_rounding_mode,
         hand_written,
         could_be_spims: plan.could_be_spims,
         library: library::locate(&mut image.symbols),

@@ -45,11 +45,20 @@ pub enum Reader {
     Words,
 }
 
-/// Whose way of printing or converting a real number is followed.
+/// Whose way of printing a real number is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     Java,
     C,
+}
+
+/// Whose way of converting a real number to a word is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Conversions {
+    Java,
+    C,
+    /// The MIPS manual's: `cvt.w` follows the rounding mode, and whatever does not fit once rounded becomes 2³¹ − 1.
+    Manual,
 }
 
 /// What the flags of the `open` service mean.
@@ -108,7 +117,7 @@ pub struct Rules {
 
     // Instructions.
     /// How a tie is rounded, and what a number out of range becomes.
-    pub converts_reals_as: Language,
+    pub converts_reals_as: Conversions,
     /// The sign bit is set in a NaN that arithmetic produces.
     pub nan_is_negative: bool,
     pub nan_comparison_faults: bool,
@@ -177,7 +186,7 @@ const MARS: Rules = Rules {
     close_gives_result: false,
     heap_is_exact: false,
     arguments: Arguments::Mars,
-    converts_reals_as: Language::Java,
+    converts_reals_as: Conversions::Java,
     nan_is_negative: false,
     nan_comparison_faults: false,
     division_by_zero_faults: false,
@@ -221,7 +230,7 @@ const OTHERS: Rules = Rules {
     prints_reals_as: Language::C,
     open_flags: OpenFlags::Linux,
     close_gives_result: true,
-    converts_reals_as: Language::C,
+    converts_reals_as: Conversions::C,
     nan_is_negative: true,
     running_off_the_end_exits: false,
     links_only_when_taken: false,
@@ -312,10 +321,10 @@ impl Rules {
         Rules { forgiven_reads: 100, double_alignment: SPIM.double_alignment, ..self }
     }
 
-    /// For compiled code, which expects a real processor. MARS's arithmetic is the nearest to that.
+    /// For compiled code, which expects a real processor. Apart from conversions, MARS's arithmetic is that.
     pub fn for_compiled_code(self) -> Rules {
-        let Rules { converts_reals_as, nan_is_negative, overflowing_division_is_skipped, .. } = MARS;
-        Rules { converts_reals_as, nan_is_negative, overflowing_division_is_skipped, ..self }
+        let Rules { nan_is_negative, overflowing_division_is_skipped, .. } = MARS;
+        Rules { converts_reals_as: Conversions::Manual, nan_is_negative, overflowing_division_is_skipped, ..self }
     }
 
     pub fn with_library(self) -> Rules {

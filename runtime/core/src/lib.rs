@@ -20,6 +20,7 @@ pub mod mistakes;
 pub mod outcome;
 pub mod picture;
 pub mod program;
+mod rounding;
 pub mod sanitize;
 pub mod service_state;
 pub mod services;

@@ -278,6 +278,8 @@ pub struct Program {
     pub is_compiled: bool,
     /// The positions in `files` of those that hold instructions which no compiler wrote.
     pub hand_written: Vec<u32>,
+    /// Whether it is compiler output that can change the rounding mode. The simulators take no notice of that.
+    pub sets_rounding_mode: bool,
     /// Whether it was taken for MARS's with nothing to rule SPIM out.
     pub could_be_spims: bool,
     pub library: Option<Linked>,
@@ -342,6 +344,12 @@ impl Program {
 
     pub fn is_wholly_compiled(&self) -> bool {
         self.is_compiled && self.hand_written.is_empty()
+    }
+
+    /// Whether only the plain interpreter runs an operation. Nothing else knows of rounding modes.
+    #[inline]
+    pub fn interprets(&self, op: Op) -> bool {
+        op.is_interpreted() || self.sets_rounding_mode && op.concerns_rounding_mode()
     }
 
     pub fn purpose_of(&self, address: u32) -> Purpose {

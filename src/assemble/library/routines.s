@@ -321,3 +321,16 @@
 ## tzset flockfile funlockfile
 # There is one time zone, and one thread.
 	jr	$ra
+
+## fegetround
+	cfc1	$v0, $31
+	andi	$v0, $v0, 3
+	jr	$ra
+
+## fesetround
+	srl	$v0, $a0, 2
+	bnez	$v0, 1f
+	cfc1	$t0, $31
+	ins	$t0, $a0, 0, 2
+	ctc1	$t0, $31
+1:	jr	$ra

@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, types};
-use mipsc_core::dialect::Language;
+use mipsc_core::dialect::Conversions;
 use mipsc_core::isa::{Comparison, FloatBinary, FloatTest, Rounding, Width};
 use mipsc_core::services::random;
 
@@ -275,10 +275,20 @@ impl Emitter<'_> {
 
     /// Truncates, and then steps up or down by what was cut off.
     fn round(&mut self, rounding: Rounding, value: clif::Value) -> clif::Value {
-        let language = self.target.rules.converts_reals_as;
-        if (language, rounding) == (Language::Java, Rounding::Convert) {
+        let conversions = self.target.rules.converts_reals_as;
+        if (conversions, rounding) == (Conversions::Java, Rounding::Convert) {
             return self.builder.ins().fcvt_to_sint_sat(types::I32, value);
         }
+        if (conversions, rounding) == (Conversions::Manual, Rounding::Truncate) {
+            // What is too large saturates to the right value already. This test fails for a NaN too.
+            let fits = self.compare_with(FloatCC::GreaterThan, value, f64::from(i32::MIN) - 1.0);
+            let word = self.builder.ins().fcvt_to_sint_sat(types::I32, value);
+            let otherwise = self.constant(Type::I32, i32::MAX as u64);
+            return self.builder.ins().select(fits, word, otherwise);
+        }
+        // A program that can change the rounding mode leaves `cvt.w` to the interpreter.
+        let is_by_mode = (conversions, rounding) == (Conversions::Manual, Rounding::Convert);
+        let rounding = if is_by_mode { Rounding::Nearest } else { rounding };
         let mut whole = self.builder.ins().fcvt_to_sint_sat(types::I64, value);
         let back = self.builder.ins().fcvt_from_sint(types::F64, whole);
         let (fraction, parity) = (self.builder.ins().fsub(value, back), self.builder.ins().band_imm_u(whole, 1));
@@ -292,7 +302,7 @@ impl Emitter<'_> {
                         (self.compare_with(beyond, fraction, half), self.compare_with(FloatCC::Equal, fraction, half));
                     let is_odd = self.builder.ins().ireduce(types::I8, parity);
                     let breaks_tie =
-                        if language == Language::Java { self.builder.ins().band(is_tie, is_odd) } else { is_tie };
+                        if conversions != Conversions::C { self.builder.ins().band(is_tie, is_odd) } else { is_tie };
                     self.builder.ins().bor(is_past, breaks_tie)
                 }
                 _ if rounding == direction => self.compare_with(beyond, fraction, 0.0),
@@ -301,9 +311,10 @@ impl Emitter<'_> {
             let stepped = self.builder.ins().iadd_imm_s(whole, i64::from(sign));
             whole = self.builder.ins().select(steps, stepped, whole);
         }
-        // Java tests the value before it is rounded, and C the result.
+        // Java tests the value before it is rounded, and the others the result.
         let rounded = self.builder.ins().fcvt_from_sint(types::F64, whole);
-        let (tested, otherwise) = if language == Language::Java { (value, i32::MAX) } else { (rounded, i32::MIN) };
+        let tested = if conversions == Conversions::Java { value } else { rounded };
+        let otherwise = if conversions == Conversions::C { i32::MIN } else { i32::MAX };
         let above = self.compare_with(FloatCC::GreaterThanOrEqual, tested, i32::MIN.into());
         let below = self.compare_with(FloatCC::LessThanOrEqual, tested, i32::MAX.into());
         let is_number = self.builder.ins().fcmp(FloatCC::Ordered, value, value);

@@ -262,7 +262,7 @@ impl<'a> Blocks<'a> {
         let op = self.ops[index];
         op.has_delay_slot()
             || matches!(op, Op::Syscall | Op::ReturnFromException)
-            || op.is_interpreted()
+            || self.program.interprets(op)
             || !self.is_followed(index)
     }
 
@@ -302,13 +302,13 @@ impl<'a> Blocks<'a> {
             && (is_odd_jump
                 || !self.is_followed(index)
                 || self.ops[index + 1].has_delay_slot()
-                || self.ops[index + 1].is_interpreted()
+                || self.program.interprets(self.ops[index + 1])
                 || matches!(self.ops[index + 1], Op::Syscall | Op::ReturnFromException))
     }
 
     fn block(&self, words: Range<usize>) -> Block {
         let (last, text) = (words.end - 1, &self.program.text);
-        let is_stepped = self.has_odd_slot(last) || self.ops[last].is_interpreted();
+        let is_stepped = self.has_odd_slot(last) || self.program.interprets(self.ops[last]);
         let has_slot = self.program.delay_slots && self.ops[last].has_delay_slot() && !is_stepped;
         let service = service_number(&self.ops[words.clone()]);
         let usage =

@@ -1,9 +1,10 @@
 //! Coprocessor 1. Singles are computed as doubles and then rounded, which for these operations
 //! gives the same result as rounding once.
 
-use crate::dialect::{Language, Rules};
+use crate::dialect::{Conversions, Rules};
 use crate::isa::{FloatBinary, FloatOp, FloatUnary, Format, Reg, Rounding};
 use crate::memory::Memory;
+use crate::rounding::{self, Direction};
 use crate::stop::Fault;
 
 fn read(memory: &Memory, format: Format, register: Reg) -> f64 {
@@ -39,24 +40,71 @@ pub(super) fn binary(op: FloatBinary, left: f64, right: f64) -> f64 {
     }
 }
 
-fn to_word(language: Language, rounding: Rounding, value: f64) -> i32 {
+fn to_word(conversions: Conversions, rounding: Rounding, value: f64) -> i32 {
     let rounded = match rounding {
+        Rounding::Convert if conversions == Conversions::Manual => value.round_ties_even(),
         Rounding::Convert | Rounding::Truncate => value.trunc(),
-        Rounding::Nearest if language == Language::C => value.round(),
+        Rounding::Nearest if conversions == Conversions::C => value.round(),
         Rounding::Nearest => value.round_ties_even(),
         Rounding::Floor => value.floor(),
         Rounding::Ceiling => value.ceil(),
     };
     let range = f64::from(i32::MIN)..=f64::from(i32::MAX);
-    match language {
-        Language::C if range.contains(&rounded) => rounded as i32,
-        Language::C => i32::MIN,
-        Language::Java if rounding == Rounding::Convert || range.contains(&value) => rounded as i32,
-        Language::Java => i32::MAX,
+    match conversions {
+        Conversions::C | Conversions::Manual if range.contains(&rounded) => rounded as i32,
+        Conversions::C => i32::MIN,
+        Conversions::Java if rounding == Rounding::Convert || range.contains(&value) => rounded as i32,
+        Conversions::Java | Conversions::Manual => i32::MAX,
     }
 }
 
+/// Does an operation in a rounding mode other than the usual one. Gives `None` for one that does not round.
+#[cold]
+fn execute_directed(
+    memory: &mut Memory,
+    rules: &Rules,
+    format: Format,
+    op: FloatOp,
+    direction: Direction,
+) -> Option<()> {
+    let get = |register| read(memory, format, register);
+    // Rounding twice in one direction is the same as rounding once.
+    let narrowed =
+        |value: f64| if format == Format::Single { rounding::narrow(value, direction).into() } else { value };
+    let binary = |op, left, right| narrowed(rounding::binary(op, left, right, direction));
+    let root = |value| narrowed(rounding::square_root(value, direction));
+    let (dest, value) = match op {
+        FloatOp::Binary { op, dest, left, right } => (dest, binary(op, get(left), get(right))),
+        FloatOp::Unary { op: FloatUnary::Sqrt, dest, source } => (dest, root(get(source))),
+        FloatOp::Unary { op: FloatUnary::Reciprocal, dest, source } => {
+            (dest, binary(FloatBinary::Div, 1.0, get(source)))
+        }
+        FloatOp::Unary { op: FloatUnary::ReciprocalSqrt, dest, source } => {
+            (dest, binary(FloatBinary::Div, 1.0, root(get(source))))
+        }
+        FloatOp::MultiplyAdd { op, negate, dest, addend, left, right } => {
+            let sum = binary(op, binary(FloatBinary::Mul, get(left), get(right)), get(addend));
+            (dest, if negate { -sum } else { sum })
+        }
+        FloatOp::Resize { dest, source } if format == Format::Single => {
+            (dest, narrowed(read(memory, Format::Double, source)))
+        }
+        FloatOp::FromWord { dest, source } => (dest, narrowed(f64::from(memory.get(source) as i32))),
+        FloatOp::ToWord { rounding: Rounding::Convert, dest, source } => {
+            memory.set(dest, to_word(Conversions::Manual, Rounding::Truncate, direction.whole(get(source))) as u32);
+            return Some(());
+        }
+        _ => return None,
+    };
+    write(memory, rules, format, dest, value);
+    Some(())
+}
+
 pub(super) fn execute(memory: &mut Memory, rules: &Rules, format: Format, op: FloatOp) -> Result<(), Fault> {
+    let direction = Direction::of(memory).filter(|_| rules.converts_reals_as == Conversions::Manual);
+    if direction.and_then(|direction| execute_directed(memory, rules, format, op, direction)).is_some() {
+        return Ok(());
+    }
     let get = |register| read(memory, format, register);
     let rounded = |value: f64| if format == Format::Single { f64::from(value as f32) } else { value };
     match op {

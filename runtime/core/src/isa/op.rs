@@ -448,6 +448,14 @@ impl Op {
         matches!(self, Op::Invalid(_) | Op::ReadControl { .. } | Op::WriteControl { .. })
     }
 
+    pub fn concerns_rounding_mode(self) -> bool {
+        match self {
+            Op::Float(_, FloatOp::Compare { .. } | FloatOp::MoveIf { .. }) => false,
+            Op::Float(_, FloatOp::Unary { op: FloatUnary::Move | FloatUnary::Abs | FloatUnary::Neg, .. }) => false,
+            _ => matches!(self, Op::Float(..) | Op::ReadFloatControl { .. } | Op::WriteFloatControl { .. }),
+        }
+    }
+
     /// Whether the next instruction is this one's delay slot, when those are on.
     pub fn has_delay_slot(self) -> bool {
         matches!(self, Op::Branch { .. } | Op::JumpRegister { .. })

@@ -4,6 +4,7 @@
 
 use super::call::{Call, Errno, Function};
 use crate::isa::Reg;
+use crate::rounding::{self, Direction};
 use crate::stop::Stop;
 
 #[rustfmt::skip]
@@ -30,7 +31,10 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "log2 log2l" => c.unary(libm::log2)?,
     "sin sinl" => c.unary(libm::sin)?,
     "sinh sinhl" => c.unary(libm::sinh)?,
-    "sqrt sqrtl" => c.unary(libm::sqrt)?,
+    "sqrt sqrtl" => match Direction::of(&c.machine.memory) {
+        Some(direction) if c.double(0) > 0.0 => rounding::square_root(c.double(0), direction),
+        _ => c.unary(libm::sqrt)?,
+    },
     "tan tanl" => c.unary(libm::tan)?,
     "tanh tanhl" => c.unary(libm::tanh)?,
     "tgamma tgammal" => c.unary(libm::tgamma)?,
@@ -61,7 +65,10 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "log2f" => c.unary_single(libm::log2)?,
     "sinf" => c.unary_single(libm::sin)?,
     "sinhf" => c.unary_single(libm::sinh)?,
-    "sqrtf" => c.unary_single(libm::sqrt)?,
+    "sqrtf" => match Direction::of(&c.machine.memory) {
+        Some(direction) if c.single(0) > 0.0 => rounding::narrow(rounding::square_root(c.single(0).into(), direction), direction),
+        _ => c.unary_single(libm::sqrt)?,
+    },
     "tanf" => c.unary_single(libm::tan)?,
     "tanhf" => c.unary_single(libm::tanh)?,
     "tgammaf" => c.unary_single(libm::tgamma)?,
@@ -77,8 +84,8 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "truncf" => libm::truncf(c.single(0)),
     "round roundl" => libm::round(c.double(0)),
     "roundf" => libm::roundf(c.single(0)),
-    "rint rintl nearbyint nearbyintl" => libm::rint(c.double(0)),
-    "rintf nearbyintf" => libm::rintf(c.single(0)),
+    "rint rintl nearbyint nearbyintl" => c.whole(c.double(0)),
+    "rintf nearbyintf" => c.whole(c.single(0).into()) as f32,
     "fabs fabsl" => libm::fabs(c.double(0)),
     "fabsf" => libm::fabsf(c.single(0)),
     "atan2 atan2l" => c.binary(libm::atan2)?,
@@ -138,10 +145,10 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "lroundf" => libm::roundf(c.single(0)) as i32,
     "llround llroundl" => libm::round(c.double(0)) as i64,
     "llroundf" => libm::roundf(c.single(0)) as i64,
-    "lrint lrintl" => libm::rint(c.double(0)) as i32,
-    "lrintf" => libm::rintf(c.single(0)) as i32,
-    "llrint llrintl" => libm::rint(c.double(0)) as i64,
-    "llrintf" => libm::rintf(c.single(0)) as i64,
+    "lrint lrintl" => c.whole(c.double(0)) as i32,
+    "lrintf" => c.whole(c.single(0).into()) as i32,
+    "llrint llrintl" => c.whole(c.double(0)) as i64,
+    "llrintf" => c.whole(c.single(0).into()) as i64,
     "nan nanl" => f64::NAN,
     "nanf" => f32::NAN,
     "isnan __isnan" => i32::from(c.double(0).is_nan()),
@@ -237,6 +244,11 @@ impl Call<'_, '_> {
             () if operands.iter().all(|operand| operand.is_finite()) => self.fail(Errno::RANGE, result),
             () => Ok(result),
         }
+    }
+
+    /// Rounds as the rounding mode says.
+    fn whole(&self, value: f64) -> f64 {
+        Direction::of(&self.machine.memory).map_or_else(|| libm::rint(value), |direction| direction.whole(value))
     }
 
     fn unary(&mut self, function: fn(f64) -> f64) -> Result<f64, Stop> {

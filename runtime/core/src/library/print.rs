@@ -10,6 +10,7 @@ use super::digits::digits;
 use super::errors::error_text;
 use super::fortify::within;
 use super::streams::Open;
+use crate::rounding::Direction;
 use crate::stop::Stop;
 
 /// The most that one call may produce. Past it, the call fails as glibc's does past 2 GiB.
@@ -173,13 +174,13 @@ impl Specification {
         self.pad(text, &[sign, if self.is_alternative { base } else { "" }], zeros, &buffer[..length]);
     }
 
-    fn real(self, text: &mut Vec<u8>, letter: u8, value: f64) {
+    fn real(self, text: &mut Vec<u8>, letter: u8, value: f64, direction: Option<Direction>) {
         let sign = if value.is_sign_negative() { "-" } else { self.plus };
         if !value.is_finite() {
             let names = if letter.is_ascii_uppercase() { ["INF", "NAN"] } else { ["inf", "nan"] };
             return self.plain(text, sign, names[usize::from(value.is_nan())].as_bytes());
         }
-        let digits = digits(value.abs(), letter, self.precision, self.is_alternative);
+        let digits = digits(value, letter, self.precision, self.is_alternative, direction);
         let (base, digits) = digits.split_at(if letter.eq_ignore_ascii_case(&b'a') { 2 } else { 0 });
         self.pad(text, &[sign, base], 0, digits.as_bytes());
     }
@@ -253,9 +254,12 @@ impl Call<'_, '_> {
                         if specification.size == 8 { arguments.long(self)? } else { arguments.word(self)?.into() };
                     specification.integer(text, letter, bits);
                 }
-                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
-                    specification.real(text, letter, f64::from_bits(arguments.long(self)?))
-                }
+                b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => specification.real(
+                    text,
+                    letter,
+                    f64::from_bits(arguments.long(self)?),
+                    Direction::of(&self.machine.memory),
+                ),
                 b'c' => specification.plain(text, "", &[arguments.word(self)? as u8]),
                 b's' if !written.ends_with(b"ls") => {
                     let most = specification.precision.map_or(u32::MAX, |most| most as u32);

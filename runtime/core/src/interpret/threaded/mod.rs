@@ -117,7 +117,7 @@ impl Threaded {
             _ if op.has_delay_slot() && program.delay_slots && index + 2 < self.contiguous => {
                 self.classify_delayed(program, op, index).map(|operands| (Kind::Delayed, operands))
             }
-            _ if has_next => straight(op),
+            _ if has_next && !program.interprets(op) => straight(op),
             _ => None,
         }
     }
