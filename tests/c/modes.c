@@ -26,7 +26,8 @@ static __attribute__((noinline)) void show(void) {
             sum = mix(mix(mix(mix(sum, a + b), a - b), a * b), a / b);
             sum = mix(mix(mix(mix(sum, x + y), x - y), x * y), x / y);
         }
-        sum = mix(mix(mix(sum, sqrt(fabs(a))), sqrtf(fabs(a))), nearbyint(a));
+        volatile double size = fabs(a);
+        sum = mix(mix(mix(sum, sqrt(size)), sqrtf(size)), nearbyint(a));
         printf("%d %d %d %.2e %.3g %.1a", CONVERT("cvt.w.d", a), CONVERT("trunc.w.d", a), CONVERT("round.w.d", a), a, a, a);
         printf(fabs(a) < 1e20 ? " %.0f %.2f\n" : "\n", a, a);
     }
