@@ -2,9 +2,11 @@
 #include <fenv.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static volatile double values[] = {0.0, 1.0, -3.0, 2.5, -0.1, 9.9999, 1e308, 5e-324, 2147483647.4, -2147483648.6, 1e10};
+static volatile long long wide = -9007199254740993;
 static volatile int odd = 16777217;
 
 #define CONVERT(instruction, value) ({ int word; __asm__ volatile(instruction " $f0, %1\n mfc1 %0, $f0" : "=r"(word) : "f"(value) : "$f0"); word; })
@@ -31,6 +33,9 @@ static __attribute__((noinline)) void show(void) {
         printf("%d %d %d %.2e %.3g %.1a", CONVERT("cvt.w.d", a), CONVERT("trunc.w.d", a), CONVERT("round.w.d", a), a, a, a);
         printf(fabs(a) < 1e20 ? " %.0f %.2f\n" : "\n", a, a);
     }
+    volatile double from_wide = wide;
+    volatile float single_from_wide = wide;
+    printf("%a %a %a %a %a\n", from_wide, single_from_wide, strtod("-0.1", NULL), strtof("0x1.000001p3", NULL), strtod("0", NULL));
     printf("mode %d: %08x\n", fegetround(), sum);
 }
 

@@ -39,9 +39,18 @@ impl Direction {
         }
     }
 
-    /// Whether it takes a number of this sign away from zero.
+    /// The way that it takes the magnitude of a number with this sign.
+    pub fn of_magnitude(self, is_negative: bool) -> Direction {
+        if self == if is_negative { Direction::Down } else { Direction::Up } {
+            Direction::Up
+        } else {
+            Direction::ToZero
+        }
+    }
+
+    /// Whether it takes this number away from zero.
     pub fn enlarges(self, value: f64) -> bool {
-        self == if value.is_sign_negative() { Direction::Down } else { Direction::Up }
+        self.of_magnitude(value.is_sign_negative()) == Direction::Up
     }
 }
 
@@ -74,4 +83,13 @@ pub fn square_root(value: f64, direction: Direction) -> f64 {
         Direction::ToZero | Direction::Down if square > wide(value) => nearest.next_down(),
         _ => nearest,
     }
+}
+
+pub fn from_integer(value: i128, direction: Direction) -> f64 {
+    f64::from_bits(Double::from_i128_r(value, direction.mode()).value.to_bits() as u64)
+}
+
+/// Reads a decimal or a hexadecimal number, as C writes them.
+pub fn parse(text: &str, direction: Direction) -> f64 {
+    Double::from_str_r(text, direction.mode()).map_or(f64::NAN, |read| f64::from_bits(read.value.to_bits() as u64))
 }

@@ -167,10 +167,10 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "__fixunssfdi" => c.single(0) as u64,
     "__fixunsdfsi" => c.double(0) as u32,
     "__fixunssfsi" => c.single(0) as u32,
-    "__floatdidf" => c.long(0) as i64 as f64,
-    "__floatdisf" => c.long(0) as i64 as f32,
-    "__floatundidf" => c.long(0) as f64,
-    "__floatundisf" => c.long(0) as f32,
+    "__floatdidf" => c.integer_as_double((c.long(0) as i64).into()),
+    "__floatdisf" => c.integer_as_single((c.long(0) as i64).into()),
+    "__floatundidf" => c.integer_as_double(c.long(0).into()),
+    "__floatundisf" => c.integer_as_single(c.long(0).into()),
     "__powidf2" => c.double(0).powi(c.signed(2)),
     "__powisf2" => c.single(0).powi(c.signed(1)),
     "__muldc3" => product(c.complex_doubles()?),
@@ -249,6 +249,16 @@ impl Call<'_, '_> {
     /// Rounds as the rounding mode says.
     fn whole(&self, value: f64) -> f64 {
         Direction::of(&self.machine.memory).map_or_else(|| libm::rint(value), |direction| direction.whole(value))
+    }
+
+    fn integer_as_double(&self, value: i128) -> f64 {
+        Direction::of(&self.machine.memory)
+            .map_or_else(|| value as f64, |direction| rounding::from_integer(value, direction))
+    }
+
+    fn integer_as_single(&self, value: i128) -> f32 {
+        let directed = |direction| rounding::narrow(rounding::from_integer(value, direction), direction);
+        Direction::of(&self.machine.memory).map_or_else(|| value as f32, directed)
     }
 
     fn unary(&mut self, function: fn(f64) -> f64) -> Result<f64, Stop> {

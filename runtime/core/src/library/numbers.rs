@@ -1,6 +1,7 @@
 //! Reading numbers from text, for `strtol`, `strtod` and `scanf`.
 
 use super::call::{Call, Errno, Function, Variadic};
+use crate::rounding::{self, Direction};
 use crate::stop::{Fault, Stop};
 
 #[rustfmt::skip]
@@ -121,11 +122,11 @@ pub(super) struct Real {
 }
 
 impl Real {
-    pub fn read(reader: &mut impl Reader) -> Result<Option<Real>, Stop> {
+    pub fn read(reader: &mut impl Reader, direction: Option<Direction>) -> Result<Option<Real>, Stop> {
         let is_negative = reader.take_among(b"+-")? == Some(b'-');
         let real = match reader.take_among(b"iInN")? {
             Some(first) => Real::read_name(reader, first.eq_ignore_ascii_case(&b'i'))?,
-            None => Real::read_digits(reader)?,
+            None => Real::read_digits(reader, direction.map(|direction| direction.of_magnitude(is_negative)))?,
         };
         Ok(real
             .map(|real| if is_negative { Real { single: -real.single, double: -real.double, ..real } } else { real }))
@@ -142,7 +143,7 @@ impl Real {
         Ok(Some(Real { single, double, is_ordinary: false, end }))
     }
 
-    fn read_digits(reader: &mut impl Reader) -> Result<Option<Real>, Stop> {
+    fn read_digits(reader: &mut impl Reader, direction: Option<Direction>) -> Result<Option<Real>, Stop> {
         /// Later digits cannot change how a double is rounded, except by not all being zero.
         const MOST_DIGITS: usize = 800;
         let mut end = reader.take_among(b"0")?.map(|_| reader.taken());
@@ -177,7 +178,15 @@ impl Real {
             (exponent, end) =
                 Integer::read(reader, 10)?.map_or((0, end), |power| (power.fit(32, true).0 as i64, power.end));
         }
-        let (single, double) = if is_hexadecimal {
+        let (single, double) = if let Some(direction) = direction {
+            let text = if is_hexadecimal {
+                format!("0x0{digits}p{}", 4 * scale + exponent)
+            } else {
+                format!("0{digits}e{}", scale + exponent)
+            };
+            let double = rounding::parse(&text, direction);
+            (rounding::narrow(double, direction), double)
+        } else if is_hexadecimal {
             from_hexadecimal(&digits, 4 * scale + exponent)
         } else {
             let text = format!("0{digits}e{}", scale + exponent);
@@ -219,7 +228,7 @@ impl<'m, 'p> Call<'m, 'p> {
     }
 
     fn real(&mut self, end: u32, is_single: bool) -> Result<Real, Stop> {
-        let real = Real::read(&mut self.number_text()?)?.unwrap_or_default();
+        let real = Real::read(&mut self.number_text()?, Direction::of(&self.machine.memory))?.unwrap_or_default();
         self.store_end(end, real.end)?;
         let is_normal = if is_single { real.single.is_normal() } else { real.double.is_normal() };
         if real.is_ordinary && !is_normal { self.fail(Errno::RANGE, real) } else { Ok(real) }

@@ -5,6 +5,7 @@ use super::call::{Call, EOF, Function, misuse};
 use super::numbers::{Integer, Reader, Real, is_space};
 use super::print::{integer_size, take_count, take_length};
 use super::streams::Open;
+use crate::rounding::Direction;
 use crate::stop::Stop;
 
 #[derive(Clone, Copy)]
@@ -112,9 +113,11 @@ impl Scanner<'_, '_, '_> {
                 Integer::read(self, base)?
                     .map(|integer| (integer.fit(8 * size.max(4), b"di".contains(&letter)).0, size))
             }
-            b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => Real::read(self)?.map(|real| {
-                if length.is_empty() { (real.single.to_bits().into(), 4) } else { (real.double.to_bits(), 8) }
-            }),
+            b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
+                Real::read(self, Direction::of(&self.call.machine.memory))?.map(|real| {
+                    if length.is_empty() { (real.single.to_bits().into(), 4) } else { (real.double.to_bits(), 8) }
+                })
+            }
             _ => return Err(misuse(format!("mipsc's C library has no `%{}`", letter.escape_ascii()))),
         };
         if let (Some((bits, size)), Some(dest)) = (number, dest) {
