@@ -21,6 +21,7 @@ pub mod outcome;
 pub mod packed;
 pub mod picture;
 pub mod program;
+mod rounding;
 pub mod sanitize;
 pub mod service_state;
 pub mod services;
