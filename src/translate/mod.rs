@@ -69,10 +69,8 @@ fn translate_program(assembly: &Assembly, request: &Request, base: Base) -> Resu
         target.evicted = flow::CALLEE_SAVED;
     }
     let translator = Translator { routines: &routines, request };
-    let may_be_optimistic = may_drop_state
-        && request.goal.recovery != Recovery::Only
-        && program.library.is_none()
-        && !program.is_compiled;
+    let may_be_optimistic =
+        may_drop_state && request.goal.recovery != Recovery::Only && program.library.is_none() && !program.is_compiled;
     if let Some(frames) = may_be_optimistic.then(|| Frames::prove(&blocks, target.habits.frame_registers)).flatten() {
         translation.tables.faults_restart = target.faults_resume;
         translation.tables.optimistic =

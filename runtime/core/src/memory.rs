@@ -206,6 +206,9 @@ impl Memory {
 
     #[inline]
     fn check(&self, address: u32, size: usize, needed: u8) -> Result<(), Fault> {
+        if u32::try_from(size).is_ok_and(|size| self.is_short(address, size, needed)) {
+            return Ok(());
+        }
         let access = if needed == READABLE { Access::Load } else { Access::Store };
         let (mut at, end) = (u64::from(address), u64::from(address) + size as u64);
         while at < end {

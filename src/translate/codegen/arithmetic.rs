@@ -37,9 +37,17 @@ fn float_condition(test: FloatTest) -> Option<FloatCC> {
 }
 
 impl Emitter<'_> {
+    /// The comparison of floats that a value is the opposite of.
+    fn negated_float_test(&self, value: Value) -> Option<Value> {
+        let Inst::Binary(Binary::Compare(Comparison::Eq), test, zero) = self.function[value].inst else { return None };
+        let is_float_test = matches!(self.function[test].inst, Inst::Binary(Binary::FloatCompare(_), ..));
+        (is_float_test && self.function.bits(zero) == Some(0)).then_some(test)
+    }
+
     /// A value that is nonzero when this one is, in the form that a branch can merge with.
     pub fn truth(&mut self, value: Value) -> clif::Value {
         match self.function[value].inst {
+            _ if let Some(test) = self.negated_float_test(value) => self.falsehood(test),
             Inst::Binary(op @ (Binary::Compare(_) | Binary::FloatCompare(_)), left, right) => {
                 self.compare(op, left, right)
             }
@@ -50,6 +58,7 @@ impl Emitter<'_> {
     /// The opposite of [`Emitter::truth`].
     pub fn falsehood(&mut self, value: Value) -> clif::Value {
         match self.function[value].inst {
+            _ if let Some(test) = self.negated_float_test(value) => self.truth(test),
             Inst::Binary(Binary::Compare(comparison), left, right) => {
                 self.compare(Binary::Compare(negated(comparison)), left, right)
             }

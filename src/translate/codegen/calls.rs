@@ -23,8 +23,8 @@ use crate::translate::ir::{Type, Value};
 /// The types of the results, in the order of [`Returned`].
 const RESULTS: [clif::Type; 3] = [types::I32, types::I64, types::I32];
 
-pub(super) fn signature(arguments: usize, returns_status: bool) -> Signature {
-    let results = if returns_status { &RESULTS[..] } else { &RESULTS[..1] };
+pub(super) fn signature(arguments: usize, has_all_results: bool) -> Signature {
+    let results = if has_all_results { &RESULTS[..] } else { &RESULTS[..1] };
     Signature {
         params: vec![AbiParam::new(types::I32); arguments],
         returns: results.iter().copied().map(AbiParam::new).collect(),
@@ -81,7 +81,7 @@ impl Emitter<'_> {
     }
 
     fn callee_signature(&mut self, arguments: usize) -> clif::SigRef {
-        self.builder.import_signature(signature(arguments, !self.target.is_optimistic()))
+        self.builder.import_signature(signature(arguments, true))
     }
 
     fn declare(&mut self, function: usize, arguments: usize) -> clif::FuncRef {
@@ -164,7 +164,7 @@ impl Emitter<'_> {
     pub fn return_with(&mut self, status: Value) {
         let given = std::mem::take(&mut self.calls.arguments);
         let mut results = vec![self.value_or_zero(given.first().copied().flatten())];
-        if self.function.returns_status {
+        if self.function.returns_status || self.function.returns_counter {
             results.push(self.value(status));
             results.push(self.value_or_zero(given.get(Returned::StackPointer as usize).copied().flatten()));
         }

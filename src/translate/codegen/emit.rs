@@ -63,7 +63,7 @@ pub(super) fn runtime_signature(second: clif::Type, result: clif::Type) -> Signa
 pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa, base: Base) -> (clif::Function, Origins) {
     let order = function.order();
     let count = function.values.len();
-    let signature = calls::signature(ARGUMENTS.len(), function.returns_status);
+    let signature = calls::signature(ARGUMENTS.len(), function.returns_status || function.returns_counter);
     let mut output = clif::Function::with_name_signature(Default::default(), signature);
     let mut context = FunctionBuilderContext::new();
     let mut builder = FunctionBuilder::new(&mut output, &mut context);

@@ -56,7 +56,9 @@ impl LoopCopies {
         let blocks_of = function.defining_blocks(order);
         let tree = order.dominators();
         for each in loops.innermost() {
-            if function.insts_of(loops.body(each)).any(|value| function[value].inst.is_call()) {
+            let mut latches = order.predecessors[each.header].iter().filter(|&&block| loops.contains(each, block));
+            let seldom_turns = latches.all(|&latch| function.blocks[latch].is_cold);
+            if seldom_turns || function.insts_of(loops.body(each)).any(|value| function[value].inst.is_call()) {
                 continue;
             }
             let Some(preheader) = function.preheader(order, &tree, each) else { continue };

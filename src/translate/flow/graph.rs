@@ -63,6 +63,8 @@ pub struct Graph {
     pub landings: Vec<NodeId>,
     /// Whether it is part of the code that has an entry at every block.
     pub is_general: bool,
+    /// With [`Frames`]: the address of a global that its callers pass it, and that it gives back.
+    pub counter: Option<u32>,
 }
 
 /// One inlined copy of a routine.

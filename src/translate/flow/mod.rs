@@ -9,6 +9,7 @@
 //! the real address with it. So a wrong guess here costs only speed.
 
 mod blocks;
+mod counters;
 mod describe;
 mod frames;
 mod graph;

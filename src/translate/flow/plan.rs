@@ -11,6 +11,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::Ending;
+use super::counters::counter_of;
 use super::frames::Frames;
 use super::graph::{Builder, Callee, Graph};
 use super::inlining::{Inlining, MOST_THRIFT, NO_MOVES};
@@ -139,7 +140,8 @@ impl<'a> Plan<'a> {
         // A frame's offsets count from its routine's start, so code with private frames makes no tail calls.
         let holds = |id: usize| routines.owner[id] == owner || self.frames.is_some();
         let graph = Builder::new(routines, self.frames, &holds).inlining(&mut self.inlining, true).build(&[entry]);
-        self.add(graph);
+        let counter = self.frames.and_then(|_| counter_of(&graph, routines.blocks));
+        self.add(Graph { counter, ..graph });
     }
 
     /// Cuts some blocks, in order, into runs that each fit in a region.

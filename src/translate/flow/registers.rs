@@ -9,7 +9,7 @@ use mipsc_native::contract::ARGUMENTS;
 
 use super::blocks::Blocks;
 use super::graph::{Callee, Graph, Node, NodeId};
-use super::summaries::{CALLEE_SAVED, Summaries, is_library_call};
+use super::summaries::{CALLEE_SAVED, RESULTS, SCRATCH, Summaries, is_library_call};
 use crate::translate::analysis::{Direction, Order, solve};
 use crate::translate::ir::{Style, Target};
 
@@ -165,9 +165,28 @@ impl Analysis<'_> {
         used
     }
 
+    /// For each node, the scratch registers that a call has left undefined on some path to it. Compiler output
+    /// seems to want those only because it cannot be told how many arguments a callee takes.
+    fn undefined(&self) -> Vec<RegSet> {
+        let Analysis { graph, order, .. } = *self;
+        if self.style != Style::Conventional {
+            return vec![RegSet::EMPTY; graph.nodes.len()];
+        }
+        let at_end = |id: NodeId, at_start: &[RegSet]| {
+            let block = &self.blocks.all[graph.nodes[id].block];
+            let clobbers = union(graph.nodes[id].calls.iter().map(|&callee| self.summaries.of(callee).clobbers));
+            let of_library = if is_library_call(self.blocks, block) { SCRATCH } else { RegSet::EMPTY };
+            (at_start[id] - block.usage.writes) | ((clobbers | of_library) - RESULTS - RegSet::of(&[Reg::RA]))
+        };
+        solve(order, Direction::Forward, RegSet::EMPTY, |id, at_start| {
+            union(order.predecessors[id].iter().map(|&before| at_end(before, at_start)))
+        })
+    }
+
     fn carried(&self, demanded: &[RegSet], kept: &[RegSet]) -> Vec<RegSet> {
         let Analysis { graph, order, .. } = *self;
         let in_loops = self.used_in_loops();
+        let undefined = self.undefined();
         let at_end = |id: NodeId, at_start: &[RegSet]| {
             let usage = self.blocks.all[graph.nodes[id].block].usage;
             let results =
@@ -182,7 +201,7 @@ impl Analysis<'_> {
                 |&register: &Reg| 2 * arriving.iter().filter(|held| held.contains(register)).count() >= arriving.len();
             let held: RegSet =
                 if let [only] = arriving[..] { only } else { demanded[id].iter().filter(is_usual).collect() };
-            (held | in_loops[id]) & demanded[id]
+            ((held - undefined[id]) | in_loops[id]) & demanded[id]
         })
     }
 }

@@ -62,8 +62,10 @@ pub fn find_gotos(blocks: &mut Blocks) {
 pub fn flatten_calls(blocks: &mut Blocks) {
     let Routines { owner, callers, .. } = Routines::new(blocks);
     let is_named = |site: &&usize| matches!(blocks.all[**site].ending, Ending::Call { .. });
-    let returns: Vec<Vec<u32>> =
-        callers.iter().map(|sites| sites.iter().filter(is_named).map(|&site| blocks.all[site].next).collect()).collect();
+    let returns: Vec<Vec<u32>> = callers
+        .iter()
+        .map(|sites| sites.iter().filter(is_named).map(|&site| blocks.all[site].next).collect())
+        .collect();
     for (id, routine) in owner.into_iter().enumerate() {
         let may_fall = blocks.all[id].is_call() && blocks.calls_conditionally(&blocks.all[id]);
         let block = &mut blocks.all[id];

@@ -23,7 +23,7 @@ const fn integers(first: u8, last: u8) -> RegSet {
 pub const CALLEE_SAVED: RegSet =
     integers(16, 23).union(RegSet::of(&[Reg::FP])).union(RegSet::span(Reg::float(20), Reg::float(31)));
 /// The registers in which it returns results.
-const RESULTS: RegSet = integers(2, 3).union(RegSet::span(Reg::float(0), Reg::float(3)));
+pub(super) const RESULTS: RegSet = integers(2, 3).union(RegSet::span(Reg::float(0), Reg::float(3)));
 /// The registers in which it passes arguments, with the return address.
 const PASSED: RegSet = integers(4, 7).union(RegSet::span(Reg::float(12), Reg::float(15))).union(RegSet::of(&[Reg::RA]));
 /// The registers that it leaves undefined after a call.

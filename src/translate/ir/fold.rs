@@ -253,6 +253,27 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
     })
 }
 
+/// `Neg` or `Abs` and its operand, if these bits are a float's with the sign flipped or cleared. gcc does both in
+/// integer registers.
+fn sign_change(function: &Function, bits: Value) -> Option<(Unary, Value)> {
+    let (high, low) = match function[bits].inst {
+        Inst::Binary(Binary::Pair, low, high) => (high, Some(low)),
+        _ => (bits, None),
+    };
+    let Inst::Binary(op, old, mask) = function[high].inst else { return None };
+    let change = match (op, function.bits(mask)?, function[high].ty) {
+        (Binary::Xor, 0x8000_0000, Type::I32) => Unary::Neg,
+        (Binary::And, 0x7fff_ffff, Type::I32) => Unary::Abs,
+        _ => return None,
+    };
+    let whole = match (function[old].inst, low) {
+        (_, None) => old,
+        (Inst::Unary(Unary::High, whole), Some(low)) if function[low].inst == Inst::Unary(Unary::Low, whole) => whole,
+        _ => return None,
+    };
+    if let Inst::Unary(Unary::Bitcast, float) = function[whole].inst { Some((change, float)) } else { None }
+}
+
 fn unary(function: &mut Function, op: Unary, source: Value, ty: Type) -> Folded {
     Folded::Value(match (op, function[source].inst) {
         (Unary::Narrow, Inst::Unary(Unary::Widen, single)) => single,
@@ -271,6 +292,9 @@ fn unary(function: &mut Function, op: Unary, source: Value, ty: Type) -> Folded 
         (Unary::Bitcast, Inst::Unary(Unary::Bitcast, original))
         | (Unary::Low, Inst::Binary(Binary::Pair, original, _))
         | (Unary::High, Inst::Binary(Binary::Pair, _, original)) => original,
+        (Unary::Bitcast, _) if let Some((change, float)) = sign_change(function, source) => {
+            return Folded::Inst(Inst::Unary(change, float));
+        }
         (Unary::Sqrt | Unary::ToFloat | Unary::ToWord(_), _) => {
             return Folded::Inst(Inst::Unary(op, any_nan(function, source)));
         }

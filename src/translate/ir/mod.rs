@@ -109,6 +109,8 @@ pub struct Function {
     pub returned: RegSet,
     /// Whether it gives its caller a status and `$sp`. In optimistic code only the first function does.
     pub returns_status: bool,
+    /// Whether it gives its caller a counter's value, in the place of `$sp`.
+    pub returns_counter: bool,
     /// The value of `$sp` at the start, if all that lies below it is dead once the function returns.
     pub frame: Option<Value>,
     /// Whether the function makes no pointer into its frame, so that only accesses based on `frame` reach it.

@@ -3,7 +3,7 @@
 //! A call passes the registers of [`ARGUMENTS`] in host registers, and the others in their homes. A return gives
 //! back `$v0`, `$sp`, and the address that the guest has jumped to, which the caller compares with what it expects.
 
-use mipsc_core::isa::{Comparison, Reg, RegSet};
+use mipsc_core::isa::{Comparison, Reg, RegSet, Width};
 use mipsc_native::contract::{ARGUMENTS, Exit, JUMP_TARGET, PASSED_ON, Returned};
 
 use super::{Lifter, Scope, no_variables};
@@ -12,6 +12,9 @@ use crate::translate::ir::{Binary, CallSite, Check, End, Failure, Inst, Style, T
 
 /// The registers that a return gives back in host registers.
 const RESULTS: RegSet = RegSet::of(&[Reg::V0, Reg::SP]);
+/// Optimistic code has no use for the places of `$ra` among the arguments and of `$sp` among the results.
+const COUNTER_ARGUMENT: u8 = 1;
+const COUNTER_RESULT: u8 = Returned::StackPointer as u8;
 /// Each call is followed by a test for each landing, so only this many have one.
 const MOST_LANDINGS: usize = 8;
 
@@ -36,6 +39,10 @@ impl Lifter<'_> {
             self.set(register, value);
         }
         self.first_pointer = self.get(Reg::SP);
+        if let Some(counter) = self.counter(first.and_then(|block| plan.function_at(block))) {
+            self.function.returns_counter = true;
+            self.receive_counter(counter, COUNTER_ARGUMENT);
+        }
         match graph.entries[..] {
             [] => self.pass_back(),
             [only] if !graph.is_region() => self.start_at(only, is_first),
@@ -103,6 +110,24 @@ impl Lifter<'_> {
         if graph.is_region() { RegSet::of(&ARGUMENTS) } else { self.scope.summaries.parameters(graph.nodes[0].block) }
     }
 
+    fn counter(&self, function: Option<usize>) -> Option<u32> {
+        let function = function.filter(|&function| !self.parameters(function).contains(Reg::RA))?;
+        self.scope.plan.graphs[function].counter
+    }
+
+    fn pass_counter(&mut self, counter: u32, position: u8) {
+        let address = self.word(counter);
+        let value = self.load(address, Width::Word, false, Type::I32);
+        self.effect(Inst::Argument(position, value));
+    }
+
+    /// The store changes nothing, but tells the passes what the word holds.
+    fn receive_counter(&mut self, counter: u32, position: u8) {
+        let value = self.emit(Inst::Received(position), Type::I32);
+        let address = self.word(counter);
+        self.store(address, Width::Word, value);
+    }
+
     /// Passes a callee its arguments. Gives its number if that is known, and the registers that it is sure to take.
     fn pass_arguments(&mut self, callee: Callee, target: Value) -> (Option<usize>, RegSet) {
         let Scope { plan, summaries, .. } = self.scope;
@@ -112,6 +137,9 @@ impl Lifter<'_> {
         }
         if function.is_none() {
             self.note_jump();
+        }
+        if let Some(counter) = self.counter(function) {
+            self.pass_counter(counter, COUNTER_ARGUMENT);
         }
         let links = RegSet::of(&[Reg::SP, Reg::RA]);
         let passed = match function {
@@ -197,6 +225,9 @@ impl Lifter<'_> {
         match frame {
             Some((depth, summary)) => {
                 let Some(movement) = summary.movement else { return self.finish(End::Restart) };
+                if let Some(counter) = self.counter(function) {
+                    self.receive_counter(counter, COUNTER_RESULT);
+                }
                 let pointer = self.with(Binary::Add, self.first_pointer, (depth + movement) as u64);
                 self.set(Reg::SP, pointer);
             }
@@ -314,6 +345,9 @@ impl Lifter<'_> {
             self.note_jump();
             let status = self.status(address);
             return self.give(status);
+        }
+        if let Some(counter) = self.scope.graph.counter.filter(|_| self.function.returns_counter) {
+            self.pass_counter(counter, COUNTER_RESULT);
         }
         if self.registers.returned.contains(Reg::V0) {
             let value = self.get(Reg::V0);

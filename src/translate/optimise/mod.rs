@@ -53,6 +53,10 @@ pub fn optimise(function: &mut Function, target: &Target, request: &Request, is_
     passes.run("write_back", write_back::sink)?;
     passes.remove_dead_code()?;
     passes.run("selects", |function, _| selects::convert_branches(function))?;
+    if !is_general {
+        // This adds loops that are hardly ever taken, which would mislead the passes above.
+        passes.run("jump_tables", jump_tables::index_directly)?;
+    }
     passes.run("schedule", schedule::place)
 }
 
@@ -93,7 +97,6 @@ impl Passes<'_> {
         self.run("selects", |function, _| selects::convert_branches(function))?;
         self.tidy()?;
         self.run("hoisting", hoisting::hoist)?;
-        self.run("jump_tables", jump_tables::index_directly)?;
         self.run("bulk_loops", |function, _| bulk_loops::convert_loops(function))?;
         self.remove_dead_code()?;
         self.run("strength", strength::reduce)?;

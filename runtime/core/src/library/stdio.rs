@@ -101,17 +101,19 @@ impl Call<'_, '_> {
 
     /// Reads at most `most` bytes into the program's memory, stopping after `last`. Gives their count.
     fn get(&mut self, open: Open, buffer: u32, most: u32, last: Option<u8>) -> Result<u32, Stop> {
-        let (mut piece, mut count, mut is_done) = ([0; 256], 0, false);
-        while !is_done && count < most {
-            let mut length = 0;
-            while !is_done && length < piece.len().min((most - count) as usize) {
-                let byte = self.read(open)?;
-                is_done = byte.is_none() || byte == last;
-                piece[length] = byte.unwrap_or(0);
-                length += usize::from(byte.is_some());
-            }
+        let mut piece = [0; 512];
+        let mut count = 0;
+        while count < most
+            && let Some(first) = self.read(open)?
+        {
+            piece[0] = first;
+            let room = if Some(first) == last { 1 } else { piece.len().min((most - count) as usize) };
+            let length = 1 + self.read_buffered(open, &mut piece[1..room], last);
             self.store(buffer.wrapping_add(count), &piece[..length])?;
             count += length as u32;
+            if Some(piece[length - 1]) == last {
+                break;
+            }
         }
         Ok(count)
     }

@@ -221,6 +221,18 @@ impl Call<'_, '_> {
         Ok(byte)
     }
 
+    /// Takes bytes that have been read ahead, up to and including `last`, and gives their count.
+    pub fn read_buffered(&mut self, open: Open, into: &mut [u8], last: Option<u8>) -> usize {
+        let is_input = self.stream(open).unread.is_empty() && self.descriptor(open) == 0;
+        let buffered = if is_input { &mut self.machine.services.input.bytes } else { &mut self.stream(open).unread };
+        let ready = buffered.as_slices().0;
+        let ready = &ready[..ready.len().min(into.len())];
+        let length = last.and_then(|last| memchr::memchr(last, ready)).map_or(ready.len(), |position| position + 1);
+        into[..length].copy_from_slice(&ready[..length]);
+        buffered.drain(..length);
+        length
+    }
+
     pub fn push_back(&mut self, open: Open, byte: u8) {
         match self.descriptor(open) {
             0 => self.machine.services.input.bytes.push_front(byte),
