@@ -23,6 +23,7 @@ pub struct Expectations {
     said: Vec<String>,
     unsaid: Vec<String>,
     most_interpreted: u64,
+    most_wrong_guesses: u64,
 }
 
 fn unescape(text: &str) -> Result<Vec<u8>, String> {
@@ -79,6 +80,7 @@ impl Expectations {
                 "says" => expected.said.push(message()?),
                 "never says" => expected.unsaid.push(message()?),
                 "interprets at most" => expected.most_interpreted = number(value)?,
+                "guesses wrong at most" => expected.most_wrong_guesses = number(value)?,
                 _ => return Err(format!("`#> {key}` is no expectation")),
             }
         }
@@ -131,13 +133,35 @@ impl Expectations {
         !self.is_exempt() && self.most_interpreted == 0
     }
 
-    /// Work that native code leaves to the interpreter is not native, so a case must own up to it.
-    pub fn check_interpreted(&self, count: Option<u64>) -> Result<(), String> {
-        require(self.is_exempt() || count.is_some_and(|count| count <= self.most_interpreted), || {
-            format!(
-                "it interprets {count:?} instructions, and `#> interprets at most:` allows {}",
-                self.most_interpreted
-            )
+    /// Work that native code leaves to the interpreter is not native, and a wrong guess is slow, so a case must own
+    /// up to both.
+    pub fn check_statistics(&self, found: Option<Statistics>) -> Result<(), String> {
+        let within = |count: Option<u64>, most: u64, key: &str| {
+            let holds = self.is_exempt() || count.is_some_and(|count| count <= most);
+            require(holds, || format!("the count is {count:?}, and `#> {key}:` allows {most}"))
+        };
+        within(found.map(|found| found.interpreted), self.most_interpreted, "interprets at most")?;
+        within(found.map(|found| found.wrong_guesses), self.most_wrong_guesses, "guesses wrong at most")
+    }
+}
+
+/// What `--stats` says.
+#[derive(Clone, Copy)]
+pub struct Statistics {
+    pub interpreted: u64,
+    wrong_guesses: u64,
+    pub ran_natively: bool,
+}
+
+impl Statistics {
+    /// Takes them off the end of standard error.
+    pub fn take(ran: &mut Ran) -> Option<Statistics> {
+        let text = ran.err.split_off(ran.err.rfind("dialect: ")?);
+        let count = |name: &str| text.lines().find_map(|line| line.strip_prefix(name)?.parse().ok());
+        Some(Statistics {
+            interpreted: count("interpreted: ")?,
+            wrong_guesses: count("wrong guesses: ")?,
+            ran_natively: !text.contains("engine: interpreter\n"),
         })
     }
 }

@@ -11,7 +11,7 @@ mod support;
 use std::fs;
 use std::path::Path;
 
-use expectations::Expectations;
+use expectations::{Expectations, Statistics};
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::{Folder, Ran, files_under, finish, repository};
 
@@ -49,7 +49,7 @@ fn run(case: &Path, expected: &Expectations, engine: Engine) -> Ran {
         Engine::Interpreted => command.args(["run", "--interpret", "--stats"]),
         Engine::Tiered => {
             let steps =
-                take_statistics(&mut run(case, expected, Engine::Interpreted)).map_or(0, |found| found.interpreted);
+                Statistics::take(&mut run(case, expected, Engine::Interpreted)).map_or(0, |found| found.interpreted);
             command.args(["run", "--stats", "--switch-at", &(steps / 2).to_string()])
         }
     };
@@ -66,29 +66,17 @@ fn run(case: &Path, expected: &Expectations, engine: Engine) -> Ran {
     Ran { err: built.err + &ran.err, ..ran }
 }
 
-struct Statistics {
-    interpreted: u64,
-    ran_natively: bool,
-}
-
-/// Takes what `--stats` adds off the end of standard error.
-fn take_statistics(ran: &mut Ran) -> Option<Statistics> {
-    let statistics = ran.err.split_off(ran.err.rfind("dialect: ")?);
-    let interpreted = statistics.lines().find_map(|line| line.strip_prefix("interpreted: ")?.parse().ok())?;
-    Some(Statistics { interpreted, ran_natively: !statistics.contains("engine: interpreter\n") })
-}
-
 fn check(case: &Path, engine: Engine, is_recorded: bool) -> Result<(), Failed> {
     let expected = Expectations::read(case)?;
     let mut ran = run(case, &expected, engine);
-    let statistics = take_statistics(&mut ran);
+    let statistics = Statistics::take(&mut ran);
     let mut verdict = expected.check(&ran);
     // A simulator's record has no say in mipsc's warnings, but our own programs must list theirs.
     if !is_recorded && expected.is_silent() && !ran.err.is_empty() {
         verdict = verdict.and(Err("standard error is not empty".to_owned()));
     }
     if engine == Engine::Native {
-        verdict = verdict.and_then(|()| expected.check_interpreted(statistics.map(|found| found.interpreted)));
+        verdict = verdict.and_then(|()| expected.check_statistics(statistics));
     } else if engine == Engine::Tiered
         && expected.must_be_native()
         && !statistics.is_some_and(|found| found.ran_natively)

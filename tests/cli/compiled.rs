@@ -93,6 +93,36 @@ fn a_function_that_is_called_by_name_is_still_expected_through_a_pointer() {
 }
 
 #[test]
+fn tail_calls_and_long_jumps_are_no_wrong_guesses() {
+    let source = "#include <setjmp.h>\nstatic jmp_buf top;\nstatic volatile int sum;\n\
+        __attribute__((noinline)) void dive(int n) { if (!n) longjmp(top, 1); dive(n - 1); sum = 0; }\n\
+        __attribute__((noinline)) void add(int n) { sum += n; dive(n); }\n\
+        int main(void) { for (volatile int i = 0; i < 10; i++) if (!setjmp(top)) add(i); return sum; }";
+    check(source, "-O2", "--stats", |ran| drop(ran.exits(45).says("wrong guesses: 0\n")));
+}
+
+#[test]
+fn a_variable_in_a_register_outlasts_calls() {
+    let source = "register int total asm(\"$21\");\n\
+        __attribute__((noipa)) void add(int n) { total += n; if (n) add(n - 1); total++; }\n\
+        int main(void) { total = 1; add(9); return total; }";
+    if is_installed(GCC) {
+        let folder = Folder::new().and("p.c", source);
+        compile(&folder, GCC, "-O2", "p");
+        folder.mipsc("run --native p.s", "").exits(1 + 45 + 10);
+    }
+}
+
+#[test]
+fn a_large_fread_starts_with_what_was_pushed_back_and_leaves_the_rest() {
+    let source = "#include <stdio.h>\nstatic char b[70000];\nint main(void) {\n FILE *f = tmpfile();\n\
+        for (int i = 0; i < 70003; i++) putc('a' + i % 26, f);\n rewind(f);\n getc(f);\n ungetc('!', f);\n\
+        int n = fread(b, 1, sizeof b, f);\n printf(\"%d %.3s %c \", n, b, b[69999]);\n\
+        n = fread(b, 2, 9, f);\n printf(\"%d %.2s %d\", n, b, feof(f));\n}";
+    check(source, "-O2", "", |ran| drop(ran.exits(0).prints("70000 !bc h 1 ij 1")));
+}
+
+#[test]
 fn a_short_memset_fills_just_its_bytes_and_is_named_in_a_fault() {
     let source = "#include <stdio.h>\n#include <string.h>\nchar text[] = \"0123456789abc\", *volatile p = text + 1;\n\
         int main(void) {\n puts(memset(p, 0x100 + '-', 11));\n fflush(stdout);\n p = 0;\n memset(p, 0, 40);\n}";

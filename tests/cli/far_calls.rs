@@ -1,4 +1,4 @@
-//! Programs whose calls go between regions, against a model of what they compute.
+//! Programs whose calls are not inlined, against a model of what they compute.
 
 use crate::support::{ENGINES, Folder};
 

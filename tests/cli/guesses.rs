@@ -73,6 +73,36 @@ fn a_mask_that_looks_like_a_device_address_adds_no_checks() {
     ));
     folder.mipsc("build --devices --emit ir -o ir p.s", "").exits(0);
     let ir = folder.read("ir");
-    let (specialised, general) = ir.split_once("\n\n").unwrap();
-    assert!(!specialised.contains("permitted") && general.contains("permitted"), "{ir}");
+    assert!(ir.contains("load.word") && !ir.contains("permitted"), "{ir}");
+}
+
+#[test]
+fn a_wrong_guess_is_counted_and_fast_code_goes_on() {
+    // Each of the five returns skips an instruction. The loop after them must add no more.
+    let folder = Folder::with(format!(
+        "main: li $s1, 5\nagain: jal skip\nli $s1, 99\naddiu $s1, $s1, -1\nbgtz $s1, again\n\
+         li $s2, 1000\nloop: jal plain\naddiu $s2, $s2, -1\nbgtz $s2, loop\nli $v0, 1\nsyscall{EXIT}\
+         skip: lw $t0, four\naddu $ra, $ra, $t0\njr $ra\nplain: addiu $a0, $a0, 2\njr $ra\n.data\nfour: .word 4"
+    ));
+    folder.mipsc("run --native --stats p.s", "").exits(0).prints("2000").says("interpreted: 0\nwrong guesses: 5\n");
+}
+
+#[test]
+fn a_global_that_a_recursive_routine_counts_in_is_right_at_each_depth() {
+    // fib(10) makes 177 calls, and `peek` reads the count through a pointer at each of the 89 leaves.
+    let folder = Folder::with(format!(
+        "main: li $a0, 10\njal fib\nlw $a0, calls\nli $v0, 1\nsyscall\nli $a0, ' '\nli $v0, 11\nsyscall\n\
+         move $a0, $s7\nli $v0, 1\nsyscall{EXIT}\
+         fib: lw $t0, calls\naddiu $t0, $t0, 1\nsw $t0, calls\nbge $a0, 2, both\n\
+         peek: lw $t1, place\nlw $t1, ($t1)\naddu $s7, $s7, $t1\njr $ra\n\
+         both: addiu $sp, $sp, -8\nsw $ra, ($sp)\nsw $a0, 4($sp)\naddiu $a0, $a0, -1\njal fib\n\
+         lw $a0, 4($sp)\naddiu $a0, $a0, -2\njal fib\nlw $ra, ($sp)\naddiu $sp, $sp, 8\njr $ra\n\
+         .data\ncalls: .word 0\nplace: .word calls"
+    ));
+    fn model(n: u32, calls: &mut u32) -> u32 {
+        *calls += 1;
+        if n < 2 { *calls } else { model(n - 1, calls) + model(n - 2, calls) }
+    }
+    let output = format!("177 {}", model(10, &mut 0));
+    folder.mipsc("run --native --stats p.s", "").exits(0).prints(&output).says("wrong guesses: 0\n");
 }

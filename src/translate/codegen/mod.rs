@@ -1,7 +1,7 @@
 //! Optimised IR to machine code, through Cranelift, and the object file that holds the code.
 //!
 //! The code needs no relocation: it reaches guest memory, the registers' homes and the runtime all through
-//! one pointer that it is passed. So the same bytes can go into an object file or straight into memory.
+//! one pointer, and its calls are relative. So the same bytes can go into an object file or straight into memory.
 
 mod arithmetic;
 mod bulk;

@@ -22,13 +22,14 @@ use rustc_hash::FxHashMap;
 
 use super::blocks::{Block, Blocks, Ending, service_number};
 use super::graph::Callee;
+use crate::translate::analysis::Order;
 
 /// The proof gives up after following this many instructions for each in the program.
 const EFFORT: usize = 60;
 /// It gives up on a frame, or a list of arguments, that is larger than this.
 const LARGEST_FRAME: i32 = 1 << 15;
 /// It gives up on a routine of more words than this, which would have to be cut into regions.
-const LARGEST_ROUTINE: usize = 12_000;
+const LARGEST_ROUTINE: usize = 16_000;
 
 /// What a register or a word of the stack holds.
 #[derive(Clone, Copy, PartialEq)]
@@ -418,10 +419,14 @@ impl Frames {
         let has_pointers = blocks.all.iter().any(|block| block.is_open && block.ending == Ending::IndirectCall);
         let mut frames = Frames::default();
         let mut effort = EFFORT * (blocks.ops.len() + 100);
-        let mut callers = FxHashMap::<usize, BTreeSet<usize>>::from_iter([(start, BTreeSet::new())]);
         let mut findings = FxHashMap::default();
-        // A routine is taken not to return until its summary says how, and its callers are followed again then.
-        let mut pending = vec![start];
+        // A routine is taken not to return until its summary says how, and its callers are followed again then. So
+        // starting with the callees saves following a long routine once for each of its calls.
+        let order = Order::new(blocks.all.len(), [start], |id| blocks.successors(id).chain(blocks.callees(id)));
+        let called = order.blocks.iter().flat_map(|&id| blocks.callees(id));
+        let mut callers: FxHashMap<usize, BTreeSet<usize>> =
+            called.chain([start]).map(|entry| (entry, BTreeSet::new())).collect();
+        let mut pending: Vec<usize> = order.blocks.iter().copied().filter(|id| callers.contains_key(id)).collect();
         while let Some(entry) = pending.pop() {
             let mut prover = Prover {
                 blocks,

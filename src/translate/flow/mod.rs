@@ -3,7 +3,8 @@
 //! [`blocks`] cuts the text into basic blocks, [`targets`] guesses where jumps through registers go, and
 //! [`routines`] groups the blocks by where they are entered. [`summaries`] says what a call of each routine does to
 //! the registers, and [`frames`] what it does to the stack. From these, [`plan`] chooses the functions, and builds a
-//! [`graph`] for each, in which a block may have several copies.
+//! [`graph`] for each, in which [`inlining`], [`rotation`] and [`unrolling`] give a block several copies.
+//! [`registers`] and [`counters`] say which values travel in host registers.
 //!
 //! An edge of a graph says "if control comes to this address, go on at that node", and the compiled code compares
 //! the real address with it. So a wrong guess here costs only speed.

@@ -19,8 +19,12 @@ use super::routines::Routines;
 
 /// The most words of guest code in a region.
 pub const REGION_WORDS: usize = 6000;
-/// A compiler's function stays whole up to this many regions' worth, since it may well be one hot loop.
-const WHOLE_REGIONS: usize = 6;
+/// A compiler's function, or a routine with a large switch, stays whole up to this many regions' worth, since it may
+/// well be one hot loop.
+const WHOLE_REGIONS: usize = 7;
+const LARGE_SWITCH: usize = 64;
+/// With more targets for pointers than this, a copy of their shared ending in each would outgrow the caches.
+const MOST_COPIED_ENDINGS: usize = 2000;
 /// Inlining may add this many words to any program, and half its size again.
 const SPARE_WORDS: usize = 4000;
 /// A larger program is mostly cold, so little is inlined in it, and its loops get no functions of their own.
@@ -133,13 +137,16 @@ impl<'a> Plan<'a> {
         let owner = routines.owner[entry];
         let members = &self.members[&owner];
         let is_declared = routines.blocks.declared.binary_search(&routines.blocks.all[owner].address).is_ok();
-        let most = self.region_words * if is_declared { WHOLE_REGIONS } else { 1 };
+        let has_switch = members.iter().any(|&id| routines.blocks.all[id].targets.len() > LARGE_SWITCH);
+        let most = self.region_words * if is_declared || has_switch { WHOLE_REGIONS } else { 1 };
         if self.frames.is_none() && entry == owner && members.iter().map(|&id| self.cost(id)).sum::<usize>() > most {
             return self.add_regions(owner);
         }
         // A frame's offsets count from its routine's start, so code with private frames makes no tail calls.
         let holds = |id: usize| routines.owner[id] == owner || self.frames.is_some();
-        let graph = Builder::new(routines, self.frames, &holds).inlining(&mut self.inlining, true).build(&[entry]);
+        let inlines_tails = is_declared || routines.blocks.callable.len() <= MOST_COPIED_ENDINGS;
+        let builder = Builder::new(routines, self.frames, &holds).inlining(&mut self.inlining, inlines_tails);
+        let graph = builder.build(&[entry]);
         let counter = self.frames.and_then(|_| counter_of(&graph, routines.blocks));
         self.add(Graph { counter, ..graph });
     }

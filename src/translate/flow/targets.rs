@@ -20,8 +20,11 @@ use super::blocks::{Block, Blocks, Ending};
 const MOST_CALLEES: usize = 10;
 /// A compiler has inlined the calls that are worth it, so there only the surest guesses repay their comparisons.
 const MOST_COMPILED_CALLEES: usize = 2;
-/// Each case of a larger table becomes a routine of its own, because one function could not hold them all.
-const MOST_CASES: usize = 1024;
+/// If a table's cases lie further apart than this many words, one function could not hold them all, and each becomes a
+/// routine of its own.
+const WIDEST_SWITCH: u32 = 30_000;
+/// A table with no more cases than this is a switch however far apart they lie.
+const FEW_CASES: usize = 256;
 /// `$t9`, through which compiler output calls a function.
 const CALLEE: Reg = Reg(25);
 /// Several `jr`s share their table if it has more cases than this.
@@ -267,6 +270,11 @@ impl<'a> Guesser<'a> {
     }
 }
 
+fn is_too_wide(cases: &[u32]) -> bool {
+    let ends = cases.iter().min().zip(cases.iter().max());
+    cases.len() > FEW_CASES && ends.is_some_and(|(first, last)| (last - first) / 4 > WIDEST_SWITCH)
+}
+
 fn distinct(addresses: impl IntoIterator<Item = u32>) -> Vec<u32> {
     let mut seen = FxHashSet::default();
     addresses.into_iter().filter(|&address| seen.insert(address)).collect()
@@ -301,7 +309,7 @@ impl Guesser<'_> {
     fn callable(&self, groups: &[Group]) -> Vec<u32> {
         let is_compiled = |group: &Group| self.blocks.is_compiler_output(&self.blocks.all[group.users[0]]);
         let is_switch = |group: &&Group| matches!(group.choice, Choice::Table(_)) || is_compiled(group);
-        let switches = groups.iter().filter(is_switch).filter(|group| group.cases.len() <= MOST_CASES);
+        let switches = groups.iter().filter(is_switch).filter(|group| !is_too_wide(&group.cases));
         let cases: FxHashSet<u32> = switches.flat_map(|group| &group.cases).copied().collect();
         self.blocks
             .taken
@@ -356,7 +364,7 @@ impl Guesser<'_> {
         let may_be_call = cases.is_empty() || users.iter().any(|&id| all[id].ending == Ending::Indirect(CALLEE));
         let mut is_open =
             is_compiled && ((case_table.is_none() && may_be_call) || cases.iter().any(|&case| self.is_entry(case)));
-        if cases.len() > MOST_CASES || is_of_routines || (is_vague && callable.len() > MOST_CALLEES) {
+        if is_too_wide(&cases) || is_of_routines || (is_vague && callable.len() > MOST_CALLEES) {
             is_open = true;
             cases.retain(|_| is_vague);
         } else if is_vague {

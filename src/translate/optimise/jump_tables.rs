@@ -2,18 +2,44 @@
 //! and the code would look that up to get a host address.
 //!
 //! ```text
-//! b0: │
-//!   v1 = get $a0 │
-//!   v2 = shift_left v1, 2 │
-//!   v3 = add v2, 0x10011000 │
-//!   v4 = load.word v3 │
-//!   switch v4, 0x400000 -> b1, 0x400004 -> b2 else b3 │
-//! b1: │
-//!   leave.jump 1 │
-//! b2: │
-//!   leave.jump 2 │
-//! b3: │
-//!   leave.missed v4 │
+//! b0:                                                 │ b0:
+//!   v1 = get $a0                                      │   v1 = get $a0
+//!   v2 = shift_left v1, 2                             │   v2 = shift_left v1, 2
+//!   v3 = add v2, 0x10011000                           │   v3 = add v2, 0x10011000
+//!   v4 = load.word v3                                 │   v4 = load.word v3
+//!   switch v4, 0x400000 -> b1, 0x400004 -> b2 else b3 │   goto b1(v1)
+//! b1:                                                 │ b1(v5):
+//!   leave.jump 1                                      │   switch v5, 0 -> b2, 1 -> b3, 2 -> b7 else b11
+//! b2:                                                 │ b2:
+//!   leave.jump 2                                      │   goto b8
+//! b3:                                                 │ b3:
+//!   leave.missed v4                                   │   goto b4
+//!                                                     │ b4:
+//!                                                     │   v6 = ne v4, 0x400004
+//!                                                     │   branch v6, b5, b6
+//!                                                     │ b5 cold:
+//!                                                     │   goto b12
+//!                                                     │ b6:
+//!                                                     │   leave.jump 2
+//!                                                     │ b7:
+//!                                                     │   goto b8
+//!                                                     │ b8:
+//!                                                     │   v7 = ne v4, 0x400000
+//!                                                     │   branch v7, b9, b10
+//!                                                     │ b9 cold:
+//!                                                     │   goto b12
+//!                                                     │ b10:
+//!                                                     │   leave.jump 1
+//!                                                     │ b11 cold:
+//!                                                     │   goto b12
+//!                                                     │ b12 cold:
+//!                                                     │   switch v4, 0x400000 -> b13, 0x400004 -> b14 else b15
+//!                                                     │ b13 cold:
+//!                                                     │   goto b1(0)
+//!                                                     │ b14 cold:
+//!                                                     │   goto b1(1)
+//!                                                     │ b15:
+//!                                                     │   leave.missed v4
 //! ```
 //!
 //! The switch is on the index, and goes where the table pointed when the program was assembled. The program may

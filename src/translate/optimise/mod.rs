@@ -53,11 +53,12 @@ pub fn optimise(function: &mut Function, target: &Target, request: &Request, is_
     passes.run("write_back", write_back::sink)?;
     passes.remove_dead_code()?;
     passes.run("selects", |function, _| selects::convert_branches(function))?;
+    passes.run("schedule", schedule::place)?;
     if !is_general {
         // This adds loops that are hardly ever taken, which would mislead the passes above.
         passes.run("jump_tables", jump_tables::index_directly)?;
     }
-    passes.run("schedule", schedule::place)
+    Ok(())
 }
 
 impl Passes<'_> {

@@ -129,10 +129,10 @@ pub fn place(function: &mut Function, target: &Target) {
         }
     }
 
-    // Code on a backward edge would put a jump after the loop's branch.
+    // Code on a backward edge would put a jump after the loop's branch. A case of a switch has its jump anyway.
     let is_backward_edge = |block: BlockId| {
         let is_empty = function.blocks[block].insts.iter().all(|&value| floats(function, value))
-            && order.predecessors[block].len() == 1;
+            && matches!(order.predecessors[block][..], [only] if matches!(function.blocks[only].end, End::Branch(..)));
         is_empty && matches!(function.blocks[block].end, End::Goto(next, _) if order.is_backward(block, next))
     };
     let mut demands = vec![Demand::default(); function.values.len()];

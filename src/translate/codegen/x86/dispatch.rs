@@ -16,7 +16,7 @@ use iced_x86::FlowControl;
 use super::decode::{Item, Kind, find};
 
 /// The most instructions that are copied in place of one jump.
-const LONGEST_DISPATCH: usize = 16;
+const LONGEST_DISPATCH: usize = 24;
 
 /// The instructions from this offset to a jump through a table, if they lead straight there.
 fn dispatch_at(items: &[Item], offset: u32) -> Option<Vec<&Item>> {
