@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use mipsc_assemble::{
-    Assembly, Diagnostic, Includer, MemoryLayout, Options, Outline, Source, limits, replace_tip, undefined_name,
+    Assembly, Diagnostic, Includer, MemoryLayout, Options, Outline, Source, is_executable, limits, replace_tip,
+    undefined_name,
 };
 use mipsc_core::program::{FileAccess, printable};
 use mipsc_native::confine;
@@ -15,9 +16,12 @@ pub use mipsc_native::files::folder_of;
 use crate::error::Error;
 
 /// Reads enough to tell whether the source is too large, and no more.
-fn read_source(reader: impl Read) -> io::Result<Vec<u8>> {
+fn read_source(mut reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(1 << 14);
-    reader.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    reader.by_ref().take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limits::SOURCE_BYTES && is_executable(&bytes) {
+        reader.take((limits::EXECUTABLE_BYTES - limits::SOURCE_BYTES) as u64).read_to_end(&mut bytes)?;
+    }
     Ok(bytes)
 }
 

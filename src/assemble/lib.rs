@@ -12,6 +12,8 @@
 //! | `library` | Adds the C functions that the program uses and does not define |
 //! | `strict` | Warns of what a named dialect takes and its simulator would not |
 //! | `layout` | Gives everything an address, and has `expand` turn each instruction into words |
+//!
+//! `elf` stands in for all of those when it is given a Linux executable.
 
 mod compiled;
 mod detect;
@@ -20,8 +22,10 @@ mod dialect;
 mod directives;
 mod display;
 mod editing;
+mod elf;
 mod encoding;
 mod expand;
+mod hints;
 mod layout;
 mod library;
 pub mod limits;
@@ -47,6 +51,8 @@ use mipsc_core::program::Program;
 pub use diagnostic::{Diagnostic, is_refusal, render, replace_tip, undefined_name};
 pub use display::display_base;
 pub use editing::{Occurrence, Part, forms_of, lines_of, occurrences, operations};
+pub use elf::is_executable;
+pub use hints::{Hints, LandingPad};
 pub use options::{DIALECT_NAMES, Dialect, DisplayChoice, MemoryLayout, Options, dialect_named};
 pub use outline::Outline;
 pub use read::{Includer, tidy};
@@ -65,10 +71,7 @@ use statement::{Role, Unit};
 #[derive(Clone)]
 pub struct Assembly {
     pub program: Program,
-    /// The addresses that the program takes as values, in order. Indirect jumps mostly go to these.
-    pub taken_addresses: Vec<u32>,
-    /// Whether the program is likely to store into its text.
-    pub may_write_text: bool,
+    pub hints: Hints,
     /// Why this dialect was chosen.
     pub reason: String,
     pub warnings: Vec<Diagnostic>,
@@ -110,7 +113,8 @@ fn diagnostics(sources: &Sources, mut problems: Problems) -> Vec<Diagnostic> {
 /// The tokens of the start-up code and of the C library. Either may be empty.
 fn read_supplied(plan: &Plan, reader: &mut Preprocessor) -> [Vec<Token>; 2] {
     let startup = plan.startup.source(&plan.entry, plan.delay_slots, plan.has_hooks, &plan.status);
-    let library = if plan.links_library() { library::source(&plan.wanted, plan.has_hooks) } else { String::new() };
+    let library =
+        if plan.links_library() { library::source(&plan.wanted, plan.has_hooks, plan.order) } else { String::new() };
     [("start-up code", startup), (LIBRARY_NAME, library)].map(|(name, source)| {
         let tokens = (!source.is_empty()).then(|| reader.unit(Path::new(name), source.as_bytes(), true).ok());
         tokens.flatten().unwrap_or_default()
@@ -150,8 +154,12 @@ fn units<'s>(
     units
 }
 
-/// Assembles the files as one program. The error holds the warnings too.
+/// Assembles the files as one program, or loads the one that is an executable. The error holds the warnings too.
 pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Result<Assembly, Vec<Diagnostic>> {
+    if files.iter().any(|file| is_executable(&file.bytes)) {
+        return elf::load(files, options, includer)
+            .map_err(|problem| vec![Diagnostic::new(&Sources::default(), None, &problem)]);
+    }
     let mut reader = Preprocessor::new(includer);
     let tokens = files.iter().map(|file| reader.unit(&file.path, &file.bytes, false)).collect::<Result<Vec<_>, _>>();
     let Some((tokens, plan)) =
@@ -172,8 +180,10 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     let needs_entry =
         !is_empty && !options.entry_is_optional && (options.entry.is_some() || syntax.startup != Startup::None);
     let map = MemoryMap::new(syntax, options);
+    let order = plan.order;
     let entry = (plan.entry.as_str(), needs_entry);
-    let setup = layout::Setup { sources: &sources, syntax, options, map: &map, entry, delay_slots: plan.delay_slots };
+    let setup =
+        layout::Setup { sources: &sources, syntax, options, map: &map, entry, delay_slots: plan.delay_slots, order };
     let mut image = layout::lay_out(&units, &setup, &mut problems);
     if is_empty && !image.extent.has_data_in_text && !options.entry_is_optional {
         problems.report_at(None, Problem::NoInstructions);
@@ -207,13 +217,12 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     };
     chosen.into_iter().for_each(|display| memory_map::connect_display(&mut layout, display, options));
     let is_compiled = plan.origins.iter().any(|origin| *origin != Origin::Hand);
-    // This is `ctc1` to the control register, from any register.
-    let sets_rounding_mode = is_compiled && image.text.iter().any(|word| word.bits & 0xffe0_ffff == 0x44c0_f800);
     let mut program = Program {
         simulator: syntax.simulator,
         faithful: !syntax.is_union,
         is_compiled,
-        sets_rounding_mode,
+        executable: None,
+        order,
         hand_written,
         could_be_spims: plan.could_be_spims,
         library: library::locate(&mut image.symbols),
@@ -230,10 +239,15 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         references: image.variables.references,
     };
     program.settings.is_sliced = program.needs_slices();
-    Ok(Assembly {
-        program,
+    let hints = Hints {
         taken_addresses: image.taken_addresses,
         may_write_text: options.self_modifying || image.extent.has_data_in_text,
+        functions: hints::declared_functions(&program),
+        ..Hints::default()
+    };
+    Ok(Assembly {
+        program,
+        hints,
         reason: plan.reason,
         warnings: diagnostics(&sources, problems),
         undefined: image.undefined,

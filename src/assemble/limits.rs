@@ -16,3 +16,6 @@ pub const INITIALISED_BYTES: u64 = 64 << 20;
 pub const DATA_BYTES: u64 = 512 << 20;
 /// Errors reported in one run, and likewise warnings.
 pub const DIAGNOSTICS: usize = 100;
+/// Bytes of an executable, with its debugging information, and words of its text.
+pub const EXECUTABLE_BYTES: usize = 256 << 20;
+pub const EXECUTABLE_WORDS: usize = 4 << 20;

@@ -96,6 +96,7 @@ fn mars() -> MemoryMap {
         heap: Area::new(0x1004_0000, 0x103f_fffc),
         stack: stack(4 << 20),
         other: vec![Area::new(0x9000_0000, 0x9040_0000), DEVICE_AREA],
+        read_only: Vec::new(),
         devices: None,
         display: None,
         handler: 0x8000_0180,
@@ -247,6 +248,30 @@ impl MemoryMap {
         }
         layout
     }
+}
+
+/// The memory map around an executable's segments, unless those leave no room for the stack. The heap takes all the rest.
+pub fn around_segments(text: Area, data: Area, read_only: Vec<Area>, options: &Options) -> Option<Layout> {
+    /// No host has larger pages, so the heap shares none with a segment that cannot be written.
+    const HEAP_ALIGNMENT: u64 = 1 << 16;
+    let heap_start = read_only.iter().fold(data.end, |end, area| end.max(area.end)).next_multiple_of(HEAP_ALIGNMENT);
+    let room = (STACK_TOP - STACK_GAP).checked_sub(heap_start).filter(|room| *room >= AUTO_STACK)?;
+    let stack = stack(options.stack.unwrap_or(AUTO_STACK).clamp(2 * PAGE, room));
+    let heap_end = heap_start.saturating_add(options.heap.unwrap_or(u64::MAX)).min(stack.start - STACK_GAP);
+    Some(Layout {
+        text,
+        kernel_text: Area::new(0, 0),
+        data_is_executable: true,
+        data,
+        data_start: data.start as u32,
+        heap: Area::new(heap_start, heap_end),
+        stack,
+        other: Vec::new(),
+        read_only,
+        // The arguments lie just below this.
+        stack_pointer: STACK_TOP as u32 - 32,
+        ..mars().layout
+    })
 }
 
 /// Adds a display, and the memory for it where MARS would have that. Anywhere else it must start in

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mipsc_core::dialect::Simulator;
+use mipsc_core::order::ByteOrder;
 use mipsc_core::program::{Display, FileAccess, Settings};
 
 /// The simulator that a program was written for.
@@ -69,6 +70,8 @@ pub struct Options {
     /// SPIM's start-up code is left out, because the program has its own.
     pub no_startup: bool,
     pub delay_slots: bool,
+    /// Without it, compiler output is told by its own evidence, and any other source is little-endian.
+    pub order: Option<ByteOrder>,
     pub self_modifying: bool,
     /// The first source is this file, which holds the exception handler and the start-up code.
     pub exception_file: Option<PathBuf>,

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use mipsc_core::dialect::Simulator;
+use mipsc_core::order::ByteOrder;
 
 use crate::compiled::{self, Origin};
 use crate::dialect::{MARS, Startup, Status, Syntax};
@@ -30,6 +31,7 @@ pub struct Plan {
     /// Whether it starts there even though no option says so.
     prefers_label: bool,
     pub delay_slots: bool,
+    pub order: ByteOrder,
     pub runs_its_stack: bool,
     /// The C library's names that the program leaves undefined.
     pub wanted: BTreeSet<String>,
@@ -70,6 +72,7 @@ impl Plan {
             entry: String::new(),
             prefers_label: false,
             delay_slots: options.delay_slots,
+            order: options.order.unwrap_or_default(),
             runs_its_stack: false,
             wanted: BTreeSet::new(),
             has_hooks: false,

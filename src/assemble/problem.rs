@@ -6,6 +6,7 @@ use mipsc_core::dialect::Simulator;
 use mipsc_core::isa::Reg;
 use mipsc_core::program::printable;
 
+use crate::elf::Refusal;
 use crate::encoding::look_alike;
 use crate::limits;
 use crate::source::Span;
@@ -48,6 +49,8 @@ pub enum Problem {
         what: String,
         simulator: Simulator,
     },
+    /// This file is in Linux's format for executables, but mipsc cannot run it.
+    NotLoadable(String, Refusal),
     /// This file is a C program.
     NotCompiled(String),
     UnknownMnemonic {
@@ -238,6 +241,7 @@ impl Problem {
             }
             Problem::Foreign { what, simulator } => format!("the {simulator} dialect does not have {what}"),
             Problem::Refused { what, simulator } => format!("{} itself would not accept {what}", title(*simulator)),
+            Problem::NotLoadable(name, refusal) => format!("{} {}", printable(name), refusal.what),
             Problem::NotCompiled(name) => format!("{} is C or C++, and mipsc takes assembly", printable(name)),
             Problem::UnknownMnemonic { name, .. } if is_of_mips64(name) => {
                 format!("`{name}` is an instruction of MIPS64, and mipsc runs MIPS32")
@@ -302,6 +306,7 @@ impl Problem {
             Problem::Expected { found, .. } if found == "/" => "comments start with `#`".into(),
             Problem::BadCharacter => "a string takes double quotes".into(),
             Problem::Foreign { .. } => "without `--dialect`, the syntax of all three simulators is accepted".into(),
+            Problem::NotLoadable(_, refusal) => refusal.tip.into(),
             Problem::NotCompiled(name) => {
                 format!(
                     "compile it first, with `mipsel-linux-gnu-gcc -O2 -S {}`, and name the .s file",

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use mipsc_core::machine::Launch;
+use mipsc_core::order::ByteOrder;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_core::warning::Check;
 use mipsc_native::process;
@@ -67,7 +68,7 @@ impl From<Layout> for MemoryLayout {
 
 #[derive(Args)]
 pub struct ProgramArguments {
-    /// The source files, which make one program; `-` is standard input
+    /// The source files, which make one program, or a Linux executable; `-` is standard input
     #[arg(required = true, value_name = "FILES")]
     pub sources: Vec<PathBuf>,
 
@@ -81,6 +82,10 @@ pub struct ProgramArguments {
     /// Run the instruction after each branch and jump
     #[arg(long, help_heading = "Language")]
     delay_slots: bool,
+    /// The byte order [default: little, or what compiler output shows]
+    #[arg(long, help_heading = "Language", value_name = "ORDER")]
+    #[arg(value_parser = PossibleValuesParser::new(["big", "little"]).map(|name| if name == "big" { ByteOrder::Big } else { ByteOrder::Little }))]
+    endian: Option<ByteOrder>,
     /// Let the program read and write its text, and run its data
     #[arg(long, help_heading = "Language")]
     self_modifying: bool,
@@ -165,6 +170,7 @@ impl ProgramArguments {
             dialect: self.dialect.map_or_else(default_dialect, Ok)?,
             entry,
             delay_slots,
+            order: self.endian,
             self_modifying,
             exception_file,
             memory: memory.into(),

@@ -28,7 +28,7 @@ enum Emit {
     Clif,
     /// The host's assembly
     Asm,
-    /// The basic blocks and regions
+    /// The basic blocks and functions
     Blocks,
     /// Each machine word, with its address and source
     Listing,
@@ -67,7 +67,7 @@ fn listing(program: &Program) -> String {
             text.extend((symbol.address == word.address).then(|| format!("{}:\n", symbol.name)));
         }
         let place = &program.places[word.place as usize];
-        let is_new = last_place.replace(word.place) != Some(word.place);
+        let is_new = last_place.replace(word.place) != Some(word.place) && !place.has_no_line();
         let source = if is_new { format!("# {}: {}", program.describe(place), place.text) } else { String::new() };
         let line = format!(
             "{:#010x}  {:08x}  {:<34}{source}",

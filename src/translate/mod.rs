@@ -1,4 +1,4 @@
-//! The translator: an assembled program to native code. docs/architecture.md follows a loop through it.
+//! The translator: a program and some hints to native code. docs/architecture.md follows a loop through it.
 //!
 //! ```text
 //! Program ─ flow ─▶ graphs ─ lift ─▶ IR ─ optimise ─▶ IR ─ codegen ─▶ code ─ link ─▶ executable
@@ -23,7 +23,8 @@ mod version;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mipsc_assemble::Assembly;
+use mipsc_assemble::{Assembly, Hints};
+use mipsc_core::program::Program;
 
 pub use codegen::{Translation, object_file};
 pub use ir::Mode;
@@ -37,18 +38,20 @@ use version::Translator;
 
 /// A panic here or in Cranelift becomes an error, after which `run` can still interpret.
 pub fn translate(assembly: &Assembly, request: &Request) -> Result<Translation, Error> {
-    let attempt = || match translate_program(assembly, request, Base::best_for(request)) {
+    let Assembly { program, hints, .. } = assembly;
+    let attempt = || match translate_program(program, hints, request, Base::best_for(request)) {
         // The x86 pass refuses code of a shape that it does not know. Tests should hear of that, and users need not.
-        Err(Error::Internal(_)) if !request.verifies => translate_program(assembly, request, Base::PinnedRegister),
+        Err(Error::Internal(_)) if !request.verifies => {
+            translate_program(program, hints, request, Base::PinnedRegister)
+        }
         result => result,
     };
     catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| Err(Error::Internal("the translator failed".to_owned())))
 }
 
-fn translate_program(assembly: &Assembly, request: &Request, base: Base) -> Result<Translation, Error> {
-    let program = &assembly.program;
-    let mut blocks = Blocks::new(assembly);
-    flow::guess_targets(&mut blocks, assembly);
+fn translate_program(program: &Program, hints: &Hints, request: &Request, base: Base) -> Result<Translation, Error> {
+    let mut blocks = Blocks::new(program, hints);
+    flow::guess_targets(&mut blocks);
     request.jumps.inspect(|jumps| blocks.learn_from(jumps));
     let mut translation = Translation::new(blocks.routine_starts(), request, base)?;
     // Without an instruction to start at, or with the sanitizer, the interpreter does everything.
@@ -60,10 +63,10 @@ fn translate_program(assembly: &Assembly, request: &Request, base: Base) -> Resu
         flow::flatten_calls(&mut blocks);
     }
     let routines = Routines::new(&blocks);
-    let mut target = Target::new(assembly, &blocks.ops, request.mode, request.triple);
+    let mut target = Target::new(program, hints, &blocks.ops, request.mode, request.triple);
     // A display is read from memory that the program never loads, and a debugger may read anything.
     target.keeps_state = request.goal.keeps_state || program.layout.display.is_some() || request.mode == Mode::Debug;
-    let may_drop_state = target.may_drop_state() && !blocks.needs_interpreter();
+    let may_drop_state = target.may_drop_state() && (program.executable.is_some() || !blocks.needs_interpreter());
     if may_drop_state && program.is_wholly_compiled() && !target.faults_resume {
         target.style = Style::Conventional;
         target.evicted = flow::CALLEE_SAVED;

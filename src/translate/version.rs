@@ -15,7 +15,7 @@ use crate::error::Error;
 /// A check of the step limit may wait for the end of a block, which is never longer than this.
 const LATEST_CHECK: usize = 512;
 /// Compiler output guesses wrong only where C's behaviour is undefined, so past this many words it is not worth
-/// doubling the time to build it for that. The interpreter then goes on to the next call.
+/// doubling the time to build it for that. The interpreter then finishes the call.
 const LARGEST_RECOVERED: usize = 20_000;
 
 pub struct Translator<'a> {
@@ -84,7 +84,8 @@ impl Translator<'_> {
         };
         let mut compiled = compile(&plan, 0..plan.graphs.len())?;
         let may_leave = compiled.iter().any(|(_, may_leave)| *may_leave);
-        let is_worth_it = target.style == Style::Exact || blocks.ops.len() <= LARGEST_RECOVERED;
+        let is_worth_it =
+            target.style == Style::Exact || blocks.ops.len() <= LARGEST_RECOVERED.min(4 * request.region_words);
         let is_wanted = frames.is_none() && may_leave && is_worth_it;
         // A run in slices leaves and comes back at any block.
         let is_needed = request.goal.recovery == Recovery::Only || settings.is_sliced || request.mode == Mode::Debug;

@@ -78,13 +78,14 @@ fn a_mask_that_looks_like_a_device_address_adds_no_checks() {
 
 #[test]
 fn a_wrong_guess_is_counted_and_fast_code_goes_on() {
-    // Each of the five returns skips an instruction. The loop after them must add no more.
+    // Each of the five returns skips an instruction, and so comes to the last two of a block, for the interpreter.
+    // The loop after them must add no more.
     let folder = Folder::with(format!(
         "main: li $s1, 5\nagain: jal skip\nli $s1, 99\naddiu $s1, $s1, -1\nbgtz $s1, again\n\
          li $s2, 1000\nloop: jal plain\naddiu $s2, $s2, -1\nbgtz $s2, loop\nli $v0, 1\nsyscall{EXIT}\
          skip: lw $t0, four\naddu $ra, $ra, $t0\njr $ra\nplain: addiu $a0, $a0, 2\njr $ra\n.data\nfour: .word 4"
     ));
-    folder.mipsc("run --native --stats p.s", "").exits(0).prints("2000").says("interpreted: 0\nwrong guesses: 5\n");
+    folder.mipsc("run --native --stats p.s", "").exits(0).prints("2000").says("interpreted: 10\nwrong guesses: 5\n");
 }
 
 #[test]

@@ -7,3 +7,4 @@ deep:	.word	41
 
 #> options: --dialect mars --no-warnings
 #> output: 41
+#> guesses wrong at most: 1

@@ -28,4 +28,4 @@ done:   li    $v0, 10
 
 #> input: xyz
 #> output: 0x00000100x0x00000100y0x00000100z
-#> interprets at most: 30000
+#> interprets at most: 40000

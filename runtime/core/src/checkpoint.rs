@@ -69,7 +69,8 @@ impl<'p> Machine<'p> {
             layout.heap.start.max(layout.data.end).next_multiple_of(PAGE),
             checkpoint.services.heap_reach.into(),
         );
-        fresh.memory.allocate(heap).map_err(out_of_memory)?;
+        let mapped = checkpoint.services.linux.as_ref().map(|linux| Area::new(linux.mapping_reach, layout.heap.end));
+        mapped.into_iter().chain([heap]).try_for_each(|area| fresh.memory.allocate(area)).map_err(out_of_memory)?;
         checkpoint.pages.iter().try_for_each(|(&address, bytes)| fresh.write(address, bytes))?;
         fresh.memory.take_written();
         fresh.memory.state_mut().registers = checkpoint.registers;

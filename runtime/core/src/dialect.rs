@@ -34,6 +34,9 @@ impl fmt::Display for Simulator {
 pub const SIMPLE_LIBRARY_CALL: u32 = 126;
 pub const GENERAL_LIBRARY_CALL: u32 = 127;
 
+/// The numbers of Linux's system calls, in the o32 convention.
+pub const LINUX_CALLS: std::ops::Range<u32> = 4000..5000;
+
 /// How the reading services divide the input.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reader {
@@ -105,6 +108,7 @@ pub struct Rules {
     // Services.
     /// Bit `n` is set if service `n` is allowed.
     pub services: u128,
+    pub has_linux_calls: bool,
     pub reader: Reader,
     /// How many reads after the last line give nothing, as in SPIM, before the next is a fault.
     pub forgiven_reads: u32,
@@ -118,8 +122,8 @@ pub struct Rules {
     // Instructions.
     /// How a tie is rounded, and what a number out of range becomes.
     pub converts_reals_as: Conversions,
-    /// The sign bit is set in a NaN that arithmetic produces.
-    pub nan_is_negative: bool,
+    /// The bits of a NaN that arithmetic produces, as a single and as a double.
+    pub nan: (u32, u64),
     pub nan_comparison_faults: bool,
     pub division_by_zero_faults: bool,
     /// −2³¹ / −1 leaves HI and LO alone.
@@ -179,6 +183,7 @@ const LIBRARY_SERVICES: u128 = numbers(SIMPLE_LIBRARY_CALL, GENERAL_LIBRARY_CALL
 
 const MARS: Rules = Rules {
     services: numbers(1, 17) | numbers(30, 36) | numbers(40, 44) | numbers(50, 59),
+    has_linux_calls: false,
     reader: Reader::Lines,
     forgiven_reads: 0,
     prints_reals_as: Language::Java,
@@ -187,7 +192,7 @@ const MARS: Rules = Rules {
     heap_is_exact: false,
     arguments: Arguments::Mars,
     converts_reals_as: Conversions::Java,
-    nan_is_negative: false,
+    nan: (0x7fc0_0000, 0x7ff8 << 48),
     nan_comparison_faults: false,
     division_by_zero_faults: false,
     overflowing_division_is_skipped: false,
@@ -231,7 +236,7 @@ const OTHERS: Rules = Rules {
     open_flags: OpenFlags::Linux,
     close_gives_result: true,
     converts_reals_as: Conversions::C,
-    nan_is_negative: true,
+    nan: (0xffc0_0000, 0xfff8 << 48),
     running_off_the_end_exits: false,
     links_only_when_taken: false,
     double_alignment: 4,
@@ -302,6 +307,7 @@ impl Rules {
         let own = Rules::faithful(simulator);
         Rules {
             services: !LIBRARY_SERVICES,
+            has_linux_calls: true,
             open_flags: if own.open_flags == OpenFlags::Mars { OpenFlags::MarsOrLinux } else { own.open_flags },
             nan_comparison_faults: false,
             traps_are_ignored: false,
@@ -323,8 +329,19 @@ impl Rules {
 
     /// For compiled code, which expects a real processor. Apart from conversions, MARS's arithmetic is that.
     pub fn for_compiled_code(self) -> Rules {
-        let Rules { nan_is_negative, overflowing_division_is_skipped, .. } = MARS;
-        Rules { converts_reals_as: Conversions::Manual, nan_is_negative, overflowing_division_is_skipped, ..self }
+        let Rules { nan, overflowing_division_is_skipped, .. } = MARS;
+        Rules { converts_reals_as: Conversions::Manual, nan, overflowing_division_is_skipped, ..self }
+    }
+
+    /// For a Linux executable, which is compiled code that knows nothing of the simulators.
+    pub fn for_executable(self, has_legacy_nans: bool) -> Rules {
+        let nan = if has_legacy_nans { (0x7fbf_ffff, 0x7ff7_ffff_ffff_ffff) } else { self.nan };
+        Rules { services: 0, nan, running_off_the_end_exits: false, links_only_when_taken: false, ..self }
+    }
+
+    /// Whether arithmetic follows the rounding mode. The simulators take no notice of it.
+    pub fn has_rounding_modes(&self) -> bool {
+        self.converts_reals_as == Conversions::Manual
     }
 
     pub fn with_library(self) -> Rules {
@@ -332,11 +349,10 @@ impl Rules {
     }
 
     pub fn has_service(&self, number: u32) -> bool {
-        number < u128::BITS && self.services >> number & 1 != 0
-    }
-
-    /// The bits of a NaN that arithmetic produces, as a single and as a double.
-    pub fn nan(&self) -> (u32, u64) {
-        if self.nan_is_negative { (0xffc0_0000, 0xfff8 << 48) } else { (0x7fc0_0000, 0x7ff8 << 48) }
+        if number < u128::BITS {
+            self.services >> number & 1 != 0
+        } else {
+            self.has_linux_calls && LINUX_CALLS.contains(&number)
+        }
     }
 }

@@ -7,9 +7,11 @@ use crate::devices::Devices;
 use crate::dialect::{Arguments, Rules};
 use crate::host::{JournalledHost, Moment, Sight};
 use crate::isa::Reg;
+use crate::linux;
 use crate::memory::{Memory, PAGE, READABLE, RESERVATION_SIZE, WATCHED, WRITABLE};
 use crate::picture::Picture;
 use crate::program::{Area, Chunk, Program};
+use crate::rounding::Direction;
 use crate::service_state::ServiceState;
 use crate::stop::{Access, Fault, Stop};
 
@@ -80,8 +82,9 @@ pub fn out_of_memory(error: io::Error) -> Stop {
 impl<'p> Machine<'p> {
     /// A machine at the program's first instruction.
     pub fn new(program: &'p Program, launch: &Launch, host: JournalledHost) -> Result<Machine<'p>, Stop> {
-        let memory =
-            host.reserve(RESERVATION_SIZE).and_then(|space| Memory::new(space, program.layout.is_fine_grained()));
+        let memory = host
+            .reserve(RESERVATION_SIZE)
+            .and_then(|space| Memory::new(space, program.layout.is_fine_grained(), program.order));
         let mut machine = Machine {
             program,
             rules: program.rules(),
@@ -106,7 +109,10 @@ impl<'p> Machine<'p> {
         machine.set_registers();
         machine.seed_streams(launch.seed.or(program.settings.seed))?;
         let too_long = |_| Stop::System("the arguments do not fit on the program's stack".to_owned());
-        machine.pass_arguments(&launch.arguments).map_err(too_long)?;
+        match program.executable {
+            Some(executable) => linux::start(&mut machine, executable, &launch.arguments).map_err(too_long)?,
+            None => machine.pass_arguments(&launch.arguments).map_err(too_long)?,
+        }
         if let Some(call) = &launch.call {
             machine.prepare_call(call)?;
         }
@@ -119,19 +125,32 @@ impl<'p> Machine<'p> {
         for area in layout.plain().filter(|area| *area != layout.data) {
             self.memory.map(area, READABLE | WRITABLE).map_err(out_of_memory)?;
         }
-        if layout.text_is_writable {
-            self.memory.map(layout.text, READABLE | WATCHED).map_err(out_of_memory)?;
-            for word in program.text.iter().filter(|word| layout.text.contains(word.address)) {
-                self.memory.watched_mut(word.address, 4)?.copy_from_slice(&word.bits.to_le_bytes());
-            }
-            self.memory.map(layout.text, READABLE).map_err(out_of_memory)?;
+        for &area in &layout.read_only {
+            self.memory.map(area, READABLE | WRITABLE).map_err(out_of_memory)?;
+        }
+        if layout.text_is_writable || program.executable.is_some() {
+            self.load_text()?;
         }
         for chunk in &program.data {
             if self.write(chunk.address, &chunk.bytes).is_err() {
                 self.load_device_data(chunk);
             }
         }
-        Ok(())
+        layout.read_only.iter().try_for_each(|&area| self.memory.map(area, READABLE)).map_err(out_of_memory)
+    }
+
+    /// Puts the instructions in memory, where the program can read them.
+    fn load_text(&mut self) -> Result<(), Stop> {
+        let Program { layout, text, order, .. } = self.program;
+        self.memory.map(layout.text, READABLE | WRITABLE).map_err(out_of_memory)?;
+        for run in text.chunk_by(|word, next| word.address + 4 == next.address) {
+            let inside = &run[..run.partition_point(|word| layout.text.contains(word.address))];
+            let bytes = self.memory.bytes_mut(run[0].address, 4 * inside.len())?;
+            for (place, word) in bytes.as_chunks_mut::<4>().0.iter_mut().zip(inside) {
+                place.copy_from_slice(&order.encode(word.bits.into(), 4));
+            }
+        }
+        if layout.text_is_writable { self.memory.map(layout.text, READABLE).map_err(out_of_memory) } else { Ok(()) }
     }
 
     /// Loads data that was declared at the devices' addresses. Where there is nothing to hold it, it is lost.
@@ -153,14 +172,14 @@ impl<'p> Machine<'p> {
     }
 
     /// Puts `bytes` and a NUL just below `top`, and gives their address.
-    fn push_string(&mut self, top: u32, bytes: &[u8]) -> Result<u32, Stop> {
+    pub(crate) fn push_string(&mut self, top: u32, bytes: &[u8]) -> Result<u32, Stop> {
         let start = top.wrapping_sub(bytes.len() as u32 + 1);
         self.write(start, bytes)?;
         Ok(start)
     }
 
-    fn write_words(&mut self, start: u32, words: &[u32]) -> Result<(), Stop> {
-        self.write(start, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
+    pub(crate) fn write_words(&mut self, start: u32, words: &[u32]) -> Result<(), Stop> {
+        self.write(start, &self.memory.order.encode_words(words))
     }
 
     fn pass_arguments(&mut self, arguments: &[Vec<u8>]) -> Result<(), Stop> {
@@ -247,6 +266,18 @@ impl<'p> Machine<'p> {
         let zeros = || vec![0; self.program.text.len()];
         let counts = self.counts.insert(Counts { entered: zeros(), left: zeros(), interpreted: zeros() });
         self.memory.state_mut().block_counts = counts.entered.as_mut_ptr();
+    }
+
+    /// How far the heap may grow. What `mmap` gives is taken from its other end.
+    pub(crate) fn heap_limit(&self) -> u64 {
+        let lowest = self.services.linux.as_ref().and_then(|linux| linux.mappings.keys().next());
+        lowest.map_or(self.program.layout.heap.end, |&start| start.into())
+    }
+
+    /// Whether arithmetic rounds to the nearest, as native code always does.
+    #[inline]
+    pub fn rounds_to_nearest(&self) -> bool {
+        Direction::of(&self.memory).is_none() || !self.rules.has_rounding_modes()
     }
 
     /// Moves the end of the heap, and maps any memory that this adds.

@@ -12,6 +12,7 @@ use std::io;
 
 use crate::isa::Reg;
 use crate::library::SHORT_CUTS;
+use crate::order::ByteOrder;
 use crate::program::Area;
 use crate::stop::{Access, Fault};
 
@@ -62,6 +63,9 @@ pub struct State {
     pub stack_floor: usize,
     /// How far the private copy of the stack lies from the guest's own, while that is hidden.
     pub private_stack: usize,
+    /// The function that finishes a call which native code cannot, and its first argument.
+    pub resume: usize,
+    pub dispatcher: *mut u8,
 }
 
 const _: () = assert!(size_of::<State>() <= PAGE as usize);
@@ -84,6 +88,9 @@ pub unsafe trait AddressSpace {
     /// Makes a range inaccessible again.
     fn forbid(&mut self, offset: u64, size: u64) -> io::Result<()>;
 
+    /// Makes a writable range zero again, and gives its memory back.
+    fn clear(&mut self, offset: u64, size: u64) -> io::Result<()>;
+
     /// Hints that much of a range will be used.
     fn prefer_large_pages(&self, offset: u64, size: u64);
 }
@@ -93,6 +100,7 @@ pub struct Memory {
     space: Box<dyn AddressSpace>,
     /// What mapped areas are rounded to.
     granule: u64,
+    pub order: ByteOrder,
 }
 
 impl Memory {
@@ -101,10 +109,10 @@ impl Memory {
     /// Unchecked native code can use all of a host page. So that both engines fault at the same
     /// addresses, areas grow to whole host pages, unless the layout `is_fine_grained` and its native
     /// code therefore checks the page table.
-    pub(crate) fn new(mut space: Box<dyn AddressSpace>, is_fine_grained: bool) -> io::Result<Memory> {
+    pub(crate) fn new(mut space: Box<dyn AddressSpace>, is_fine_grained: bool, order: ByteOrder) -> io::Result<Memory> {
         space.allow(0, BASE - GUARD as u64, true)?;
         let granule = if is_fine_grained { PAGE } else { space.page_size().max(PAGE) };
-        Ok(Memory { base: space.start().wrapping_add(BASE as usize), space, granule })
+        Ok(Memory { base: space.start().wrapping_add(BASE as usize), space, granule, order })
     }
 
     /// The host address of guest address 0.
@@ -197,6 +205,20 @@ impl Memory {
             self.prefer_large_pages(area);
         }
         self.map(area, READABLE | WRITABLE)
+    }
+
+    /// Makes a writable area zero again.
+    pub(crate) fn clear(&mut self, area: Area) -> io::Result<()> {
+        let unit = self.space.page_size();
+        let start = area.start.next_multiple_of(unit).min(area.end);
+        let end = (area.end / unit * unit).max(start);
+        self.note_write(area.start as u32, (area.end - area.start) as usize);
+        for edge in [Area::new(area.start, start), Area::new(end, area.end)] {
+            self.bytes_mut(edge.start as u32, (edge.end - edge.start) as usize)
+                .into_iter()
+                .for_each(|edge| edge.fill(0));
+        }
+        if start < end { self.space.clear(BASE + start, end - start) } else { Ok(()) }
     }
 
     fn prefer_large_pages(&self, area: Area) {
@@ -323,7 +345,12 @@ impl Memory {
 
     pub fn word(&self, address: u32) -> Result<u32, Fault> {
         let bytes = self.bytes(address, 4)?;
-        Ok(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]))
+        Ok(self.order.word([bytes[0], bytes[1], bytes[2], bytes[3]]))
+    }
+
+    /// The unsigned number of `size` bytes at an address.
+    pub fn number(&self, address: u32, size: usize) -> Result<u64, Fault> {
+        Ok(self.order.decode(self.bytes(address, size)?))
     }
 
     /// The bytes from `address` up to a NUL, and the fault if memory ends before one.

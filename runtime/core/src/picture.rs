@@ -20,7 +20,8 @@ impl Picture {
             let size = (area.end.min((start / PAGE + 1) * PAGE) - start) as usize;
             match memory.bytes(start as u32, size) {
                 Ok(bytes) => {
-                    rgb.extend(bytes.as_chunks().0.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]))
+                    let units = bytes.as_chunks().0.iter().map(|&unit| memory.order.word(unit).to_be_bytes());
+                    rgb.extend(units.flat_map(|[_, red, green, blue]| [red, green, blue]))
                 }
                 Err(_) => rgb.resize(rgb.len() + size / 4 * 3, 0),
             }

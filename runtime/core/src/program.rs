@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::dialect::{Rules, Simulator};
 use crate::isa::{self, Op};
+use crate::order::ByteOrder;
 use crate::packed::Packed;
 
 /// One word of text.
@@ -45,13 +46,20 @@ pub struct Chunk {
 pub struct Place {
     /// An index into [`Program::files`], or `None` in start-up code and in the C library.
     pub file: Option<u32>,
-    /// It counts from 1, and is 0 in the C library.
+    /// It counts from 1. It is 0 in the C library, and in the parts of an executable that have no lines.
     pub line: u32,
     pub text: String,
     /// Where the macro that holds this line was called.
     pub caller: Option<u32>,
     /// In compiler output, the `FILE:LINE` of C that this line comes from, if the compiler said.
     pub compiled_from: Option<String>,
+}
+
+impl Place {
+    /// Whether it stands for all the parts of an executable that its debugging information does not cover.
+    pub fn has_no_line(&self) -> bool {
+        self.file.is_some() && self.line == 0
+    }
 }
 
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
@@ -132,6 +140,16 @@ pub struct Linked {
     pub variables: u32,
 }
 
+/// What Linux would tell an executable about itself.
+#[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+pub struct Executable {
+    /// Where its program headers are, and how many there are.
+    pub headers: u32,
+    pub header_count: u32,
+    /// Whether it was built for processors from before 2008, on which a NaN is quiet if its top bit is clear.
+    pub has_legacy_nans: bool,
+}
+
 /// The settings of MARS's Bitmap Display.
 #[derive(Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Display {
@@ -173,6 +191,8 @@ pub struct Layout {
     pub stack: Area,
     /// Kernel data, and device addresses where they are plain memory.
     pub other: Vec<Area>,
+    /// The segments of an executable that can only be read, its text among them.
+    pub read_only: Vec<Area>,
     /// Where the keyboard and console registers are, if they are on.
     pub devices: Option<u32>,
     pub display: Option<Display>,
@@ -279,8 +299,9 @@ pub struct Program {
     pub is_compiled: bool,
     /// The positions in `files` of those that hold instructions which no compiler wrote.
     pub hand_written: Vec<u32>,
-    /// Whether it is compiler output that can change the rounding mode. The simulators take no notice of that.
-    pub sets_rounding_mode: bool,
+    /// If it was loaded from a Linux executable, and not assembled.
+    pub executable: Option<Executable>,
+    pub order: ByteOrder,
     /// Whether it was taken for MARS's with nothing to rule SPIM out.
     pub could_be_spims: bool,
     pub library: Option<Linked>,
@@ -315,6 +336,7 @@ impl Program {
         let rules = if self.faithful { Rules::faithful(self.simulator) } else { Rules::detected(self.simulator) };
         let rules = if self.could_be_spims { rules.also_for_spim() } else { rules };
         let rules = if self.is_compiled { rules.for_compiled_code() } else { rules };
+        let rules = self.executable.map_or(rules, |executable| rules.for_executable(executable.has_legacy_nans));
         if self.library.is_some() { rules.with_library() } else { rules }
     }
 
@@ -347,10 +369,11 @@ impl Program {
         self.is_compiled && self.hand_written.is_empty()
     }
 
-    /// Whether only the plain interpreter runs an operation. Nothing else knows of rounding modes.
-    #[inline]
-    pub fn interprets(&self, op: Op) -> bool {
-        op.is_interpreted() || self.sets_rounding_mode && op.concerns_rounding_mode()
+    /// The word of initialised data at an address.
+    pub fn initial_word(&self, address: u32) -> Option<u32> {
+        let within =
+            |chunk: &Chunk| chunk.bytes.get(address.checked_sub(chunk.address)? as usize..)?.first_chunk().copied();
+        self.data.iter().find_map(within).map(|bytes| self.order.word(bytes))
     }
 
     pub fn purpose_of(&self, address: u32) -> Purpose {
@@ -385,6 +408,7 @@ impl Program {
     /// Names a line as `FILE:LINE`.
     pub fn describe(&self, place: &Place) -> String {
         match place.file {
+            Some(file) if place.line == 0 => printable(&self.files[file as usize]),
             Some(file) => format!("{}:{}", printable(&self.files[file as usize]), place.line),
             None if place.line == 0 => "the C library".to_owned(),
             None => "the start-up code".to_owned(),
@@ -397,7 +421,8 @@ impl Program {
         let places: Vec<&Place> = std::iter::successors(Some(&self.places[place as usize]), outward).collect();
         let show = |(depth, place): (usize, &&Place)| {
             let line: String = place.text.chars().map(|part| if part.is_control() { ' ' } else { part }).collect();
-            let source = place.file.map(|_| format!("{:>6} | {}\n", place.line, line.trim())).unwrap_or_default();
+            let has_text = place.file.is_some() && !line.is_empty();
+            let source = if has_text { format!("{:>6} | {}\n", place.line, line.trim()) } else { String::new() };
             let origin = place
                 .compiled_from
                 .as_ref()
@@ -414,7 +439,16 @@ impl Program {
 
     /// `FILE:LINE` for an instruction, or else its address.
     pub fn locate(&self, address: u32) -> String {
-        self.place_of(address).map_or_else(|| format!("{address:#010x}"), |place| self.describe(place))
+        match self.place_of(address) {
+            Some(place) if place.has_no_line() => self.name_of(address),
+            Some(place) => self.describe(place),
+            None => format!("{address:#010x}"),
+        }
+    }
+
+    /// The position in [`Program::files`] and the line of the instruction at an address, if it has those.
+    pub fn line_of(&self, address: u32) -> Option<(u32, u32)> {
+        self.place_of(address).filter(|place| place.line > 0).and_then(|place| Some((place.file?, place.line)))
     }
 
     /// Whether the instruction at `address` is one that mipsc supplied: start-up code or the C library.

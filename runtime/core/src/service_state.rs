@@ -6,6 +6,7 @@ use crate::devices::Devices;
 use crate::host::Errno;
 use crate::input::Input;
 use crate::library_state::LibraryState;
+use crate::linux_state::LinuxState;
 
 #[derive(Clone, Default)]
 pub struct ServiceState {
@@ -15,6 +16,8 @@ pub struct ServiceState {
     pub(crate) control: ControlState,
     pub(crate) slices: SliceState,
     pub(crate) library: LibraryState,
+    /// It is made at the first of Linux's system calls.
+    pub(crate) linux: Option<Box<LinuxState>>,
     /// The end of the heap.
     pub heap_break: u32,
     /// The furthest that the end of the heap has been. Memory stays mapped that far.
@@ -37,6 +40,8 @@ pub(crate) struct FailedOpen {
 pub(crate) struct Streams {
     pub states: HashMap<u32, u64>,
     pub seed: u64,
+    /// Whether the user gave that seed, and so wants the run to be repeatable.
+    pub is_seeded: bool,
     /// What is left of the results that the launch gave, if it gave any.
     pub script: Option<VecDeque<f64>>,
 }

@@ -106,6 +106,7 @@ impl Stop {
         match self {
             Stop::Exit(status) => *status,
             Stop::Fault(Fault::InLibrary { cause, .. }) if matches!(**cause, Fault::Aborted(_)) => status::ABORTED,
+            Stop::Fault(Fault::Aborted(_)) => status::ABORTED,
             Stop::Fault(_) => status::FAULT,
             Stop::Limit(_) => status::LIMIT,
             Stop::PipeClosed => status::PIPE_CLOSED,

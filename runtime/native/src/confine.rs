@@ -1,6 +1,6 @@
 //! `--files`: which paths a program may open.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -43,6 +43,26 @@ pub(crate) fn allowed(access: &FileAccess, path: &Path) -> io::Result<(PathBuf, 
     Ok((real?, Links::Refuse))
 }
 
+/// The same for a folder's entry itself, which is not followed if it is a link.
+pub(crate) fn allowed_entry(access: &FileAccess, path: &Path) -> io::Result<PathBuf> {
+    match (access, path.parent().zip(path.file_name())) {
+        (FileAccess::Anywhere, _) => Ok(path.to_owned()),
+        (FileAccess::Within(folder), Some((parent, name))) if !os::is_unsafe_to_resolve(path, folder) => {
+            Ok(allowed(access, parent)?.0.canonicalize()?.join(name))
+        }
+        _ => Err(refused("`--files` does not allow it")),
+    }
+}
+
+/// What is at a path that [`allowed`] has given. A link that is still there leads to nothing that may be looked at.
+pub(crate) fn metadata(access: &FileAccess, path: &Path) -> io::Result<Metadata> {
+    if *access != FileAccess::Anywhere && path.is_symlink() {
+        Err(io::ErrorKind::NotFound.into())
+    } else {
+        path.metadata()
+    }
+}
+
 /// Opens `path` if `access` allows it. For a pipe this waits for the other end, until a signal comes.
 pub(crate) fn open(access: &FileAccess, path: &Path, mode: OpenMode) -> io::Result<File> {
     let (path, links) = allowed(access, path)?;
@@ -68,11 +88,11 @@ pub fn open_regular(access: &FileAccess, path: &Path) -> io::Result<File> {
     os::open_file(&path, OpenMode { read: true, ..OpenMode::default() }, links)
 }
 
-/// Gives a regular file a new name, or with `None` removes it, if `access` allows both paths.
-/// Folders and links are refused, because moving one could change what another path leads to.
+/// Gives a file a new name, or with `None` removes it, if `access` allows both paths.
+/// Under `--files`, folders and links are refused, because moving one could change what another path leads to.
 pub(crate) fn rename(access: &FileAccess, old: &Path, new: Option<&Path>) -> io::Result<()> {
     let (real, _) = allowed(access, old)?;
-    if !old.symlink_metadata()?.is_file() || new.is_some_and(Path::is_symlink) {
+    if *access != FileAccess::Anywhere && (!old.symlink_metadata()?.is_file() || new.is_some_and(Path::is_symlink)) {
         return Err(refused("it is not a regular file"));
     }
     match new {

@@ -58,6 +58,11 @@ impl Exit {
         (self as u64) << 32 | u64::from(address)
     }
 
+    /// Whether the guest has returned, to the expected place or not.
+    pub fn is_return(status: u64) -> bool {
+        Exit::of(status & !PASSED_ON).0 == Exit::Return
+    }
+
     /// A return that some caller did not expect is a jump that was missed.
     pub fn of(status: u64) -> (Exit, u32) {
         match Exit::ALL[((status & !PASSED_ON) >> 32) as usize] {

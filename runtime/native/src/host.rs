@@ -6,13 +6,12 @@ use std::io::{self, ErrorKind, IsTerminal};
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
 
-use bstr::ByteSlice;
-use mipsc_core::host::{Attempt, Errno, Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{FileSystem, Host, JournalledHost, Key, OpenFile, Stream};
 use mipsc_core::memory::AddressSpace;
-use mipsc_core::program::{FileAccess, Settings};
+use mipsc_core::program::Settings;
 use mipsc_core::stop::Stop;
 
-use crate::confine;
+use crate::file_system::SystemFiles;
 use crate::keyboard::Keyboard;
 use crate::os::{self, Mapping, check_interruption};
 use crate::pace::Pace;
@@ -55,19 +54,6 @@ pub(crate) fn write_all(
         }
     }
     Ok(Ok(()))
-}
-
-/// The path of a file that a program names. Under `--files` it is relative to that folder.
-fn path_of(access: &FileAccess, name: &[u8]) -> std::path::PathBuf {
-    match access {
-        FileAccess::Within(folder) => folder.join(name.to_path_lossy()),
-        _ => name.to_path_lossy().into_owned(),
-    }
-}
-
-/// The real path of a file that a program names, if `access` allows it.
-pub fn allowed_path(access: &FileAccess, name: &[u8]) -> Option<std::path::PathBuf> {
-    confine::allowed(access, &path_of(access, name)).ok().map(|(path, _)| path)
 }
 
 /// Sleeps until `end`, or until `check` fails.
@@ -121,17 +107,8 @@ impl Host for System {
         Some(Box::new(SystemFile::new(os::standard_input().ok()?).ok()?))
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
-        let file = match mode.is_temporary {
-            true => confine::open_temporary(access),
-            false => patiently(|| confine::open(access, &path_of(access, name), mode))?,
-        };
-        Ok(file.and_then(SystemFile::new).map(|file| Box::new(file) as _).map_err(os::errno_of))
-    }
-
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
-        let new = new.map(|new| path_of(access, new));
-        confine::rename(access, &path_of(access, old), new.as_deref()).map_err(os::errno_of)
+    fn files(&self) -> &dyn FileSystem {
+        &SystemFiles
     }
 
     fn clock(&self) -> i64 {

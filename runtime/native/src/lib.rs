@@ -9,6 +9,7 @@ pub mod confine;
 pub mod contract;
 pub mod dispatch;
 pub mod executable;
+pub mod file_system;
 pub mod files;
 pub mod host;
 pub mod image;

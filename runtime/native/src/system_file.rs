@@ -1,6 +1,6 @@
 //! A file of this computer that a program has open.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::time::{Duration, SystemTime};
 
@@ -47,30 +47,47 @@ impl OpenFile for SystemFile {
     }
 
     fn status(&self) -> Result<FileStatus, Errno> {
-        if !self.is_regular {
-            let kind = if self.file.is_terminal() { FileKind::Terminal } else { FileKind::Stream };
-            return Ok(FileStatus { kind, ..FileStatus::default() });
-        }
-        let metadata = self.file.metadata().map_err(errno_of)?;
-        let age = metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-        Ok(FileStatus {
-            kind: FileKind::Regular,
-            permissions: os::permission_bits(&metadata.permissions()),
-            size: metadata.len(),
-            modified: age.map_or(0, |age| age.as_secs() as i64),
+        let status = self.file.metadata().map(|metadata| status_of(&metadata));
+        Ok(match status {
+            _ if self.is_regular => status.map_err(errno_of)?,
+            // Windows has no metadata for some consoles and pipes.
+            _ if self.file.is_terminal() => FileStatus { kind: FileKind::Terminal, ..status.unwrap_or_default() },
+            _ => status.ok().filter(|status| status.kind != FileKind::Regular).unwrap_or_default(),
         })
     }
 
     fn set(&mut self, attribute: Attribute) -> Result<(), Errno> {
-        match attribute {
-            _ if !self.is_regular => return Err(Errno::INVALID),
-            Attribute::Permissions(bits) => os::set_permission_bits(&self.file, bits),
-            Attribute::Size(size) => self.file.set_len(size),
-            Attribute::Modified(seconds) => {
-                let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.max(0) as u64));
-                self.file.set_modified(time.ok_or(Errno::INVALID)?)
-            }
+        if self.is_regular { set_attribute(&self.file, attribute).map_err(errno_of) } else { Err(Errno::INVALID) }
+    }
+}
+
+pub(crate) fn status_of(metadata: &Metadata) -> FileStatus {
+    let kind = match metadata.file_type() {
+        kind if kind.is_file() => FileKind::Regular,
+        kind if kind.is_dir() => FileKind::Folder,
+        kind if kind.is_symlink() => FileKind::Link,
+        kind if os::is_device_kind(kind) => FileKind::Device,
+        _ => FileKind::Stream,
+    };
+    let age = metadata.modified().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    FileStatus {
+        kind,
+        permissions: os::permission_bits(metadata),
+        size: metadata.len(),
+        modified: age.map_or(0, |age| age.as_secs() as i64),
+        details: os::details_of(metadata),
+    }
+}
+
+pub(crate) fn set_attribute(file: &File, attribute: Attribute) -> io::Result<()> {
+    match attribute {
+        Attribute::Permissions(bits) => {
+            file.set_permissions(os::with_permission_bits(file.metadata()?.permissions(), bits))
         }
-        .map_err(errno_of)
+        Attribute::Size(size) => file.set_len(size),
+        Attribute::Modified(seconds) => {
+            let time = SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds.max(0) as u64));
+            file.set_modified(time.ok_or(ErrorKind::InvalidInput)?)
+        }
     }
 }

@@ -48,9 +48,6 @@ pub fn link<'s>(
     for (number, (unit, &origin)) in units.iter_mut().zip(origins).enumerate().filter(|(_, (unit, _))| unit.is_compiled)
     {
         let mut statements = std::mem::take(&mut unit.statements);
-        if let Some((span, problem)) = byte_order::refusal(&statements) {
-            problems.report(span, problem);
-        }
         symbols::make_private(&mut statements, number, entry);
         if delay_slots {
             statements = slots::fill_slots(statements, origin == Origin::Listing);

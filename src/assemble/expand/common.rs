@@ -219,21 +219,23 @@ pub(super) fn compound_access(
     part: impl Fn(&mut Expander, &str, Arg, i32),
 ) -> Option<()> {
     let t = R(register);
+    let [low_of_word, high_of_word] = out.setting.order.low_first([0, 3]);
+    let [low, high] = out.setting.order.low_first([0, 1]);
     match name {
         "ulw" | "usw" => {
-            part(out, if name == "ulw" { "lwl" } else { "swl" }, t, 3);
-            part(out, if name == "ulw" { "lwr" } else { "swr" }, t, 0);
+            part(out, if name == "ulw" { "lwl" } else { "swl" }, t, high_of_word);
+            part(out, if name == "ulw" { "lwr" } else { "swr" }, t, low_of_word);
         }
         "ulh" | "ulhu" => {
-            part(out, if name == "ulh" { "lb" } else { "lbu" }, t, 1);
-            part(out, "lbu", AT, 0);
+            part(out, if name == "ulh" { "lb" } else { "lbu" }, t, high);
+            part(out, "lbu", AT, low);
             out.op("sll", &[t, t, number(8)]);
             out.op("or", &[t, t, AT]);
         }
         "ush" => {
-            part(out, "sb", t, 0);
+            part(out, "sb", t, low);
             out.op("ror", &[t, t, number(8)]);
-            part(out, "sb", t, 1);
+            part(out, "sb", t, high);
             out.op("rol", &[t, t, number(8)]);
         }
         "ld" | "sd" => {

@@ -15,6 +15,7 @@ mod mipsy;
 mod spim;
 
 use mipsc_core::isa::Reg;
+use mipsc_core::order::ByteOrder;
 use mipsc_core::program::Purpose;
 
 use crate::dialect::{Expansions, Syntax};
@@ -148,6 +149,7 @@ struct Style {
 pub struct Setting<'a> {
     pub syntax: &'a Syntax,
     pub delay_slots: bool,
+    pub order: ByteOrder,
     pub is_compact: bool,
     /// The program or its user will look at the words, so even a faulty expansion is copied.
     pub words_are_visible: bool,

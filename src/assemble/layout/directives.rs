@@ -175,7 +175,7 @@ impl<'a> Layouter<'a> {
             );
         }
         self.extent.note_value(value as u32);
-        value.to_le_bytes()[..size].to_vec()
+        self.order.encode(value as u64, size).to_vec()
     }
 
     fn real_bytes(&mut self, item: &Item<'a>, size: u8) -> Result<Vec<u8>, Failed> {
@@ -188,7 +188,8 @@ impl<'a> Layouter<'a> {
         if size == 4 && real.is_finite() && (real as f32).is_infinite() {
             return Err(self.fail(item.span, Problem::FloatOutOfRange));
         }
-        Ok(if size == 4 { (real as f32).to_le_bytes().to_vec() } else { real.to_le_bytes().to_vec() })
+        let bits = if size == 4 { (real as f32).to_bits().into() } else { real.to_bits() };
+        Ok(self.order.encode(bits, size.into()).to_vec())
     }
 
     /// `.extern`, `.comm` and `.lcomm`, which reserve data whatever the current segment is.

@@ -159,7 +159,7 @@ impl<'a> Layouter<'a> {
         }
         if !self.segment.is_text() {
             self.problems.report(span, Problem::InstructionAsData);
-            self.store(&words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>(), 1, span, span);
+            self.store(&self.order.encode_words(&words), 1, span, span);
             return;
         }
         if self.text.len() + words.len() > limits::TEXT_WORDS {
@@ -249,6 +249,7 @@ impl<'a> Layouter<'a> {
         expand::Setting {
             syntax: self.syntax,
             delay_slots: self.delay_slots,
+            order: self.order,
             is_compact: self.map.is_compact,
             words_are_visible: self.options.self_modifying || self.options.dumps_words,
             basic_only: self.options.basic_only && self.unit.role == Role::Program,

@@ -12,6 +12,7 @@ mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use mipsc_core::order::ByteOrder;
 use mipsc_core::program::{Area, Chunk, Place, Purpose, Symbol, Word};
 
 use crate::dialect::{MIPSY, SPIM, Syntax};
@@ -63,6 +64,7 @@ struct Layouter<'a> {
     unit: &'a Unit<'a>,
     syntax: &'a Syntax,
     delay_slots: bool,
+    order: ByteOrder,
     options: &'a Options,
     map: &'a MemoryMap,
     problems: &'a mut Problems,
@@ -112,6 +114,7 @@ pub struct Setup<'a> {
     /// The label to report the address of, and whether it must exist.
     pub entry: (&'a str, bool),
     pub delay_slots: bool,
+    pub order: ByteOrder,
 }
 
 /// Lays the program out. A branch that cannot reach its label takes more words, which moves all
@@ -138,7 +141,7 @@ fn lay_out_once<'a>(
     far: &'a HashSet<usize>,
     problems: &'a mut Problems,
 ) -> (Image, Vec<(usize, Span)>) {
-    let Setup { sources, syntax, options, map, entry, delay_slots } = *setup;
+    let Setup { sources, syntax, options, map, entry, delay_slots, order } = *setup;
     let moved = options.moved_labels.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
     let mut layouter = Layouter {
         sources,
@@ -165,6 +168,7 @@ fn lay_out_once<'a>(
         too_short: Vec::new(),
         undefined: BTreeSet::new(),
         text: Vec::new(),
+        order,
         chunks: Vec::new(),
         initialised: 0,
         has_overflowed: false,
@@ -415,7 +419,7 @@ impl<'a> Layouter<'a> {
                     place: place.unwrap_or(0),
                     purpose: Purpose::Written,
                 });
-                word.bits |= u32::from(byte) << (8 * (address % 4));
+                word.bits |= u32::from(byte) << (8 * self.order.significance(address));
             }
         }
         self.text.extend(words.into_values());

@@ -1,7 +1,10 @@
 //! The tables of `ctype.h`, and the functions that test them.
 //!
 //! glibc's headers index these tables in the program's own code, so they have glibc's layout: one
-//! entry for each value from −128 to 255, with the classes in the bits that it gives them.
+//! entry for each value from −128 to 255, with the classes in the bits that it gives them. The bytes of an entry are the
+//! same in both byte orders, so the masks are not.
+
+use mipsc_core::order::ByteOrder;
 
 type Test = fn(&u8) -> bool;
 
@@ -21,14 +24,18 @@ const CLASSES: [(&str, u16, Test); 12] = [
     ("isgraph", 0x8000, u8::is_ascii_graphic),
 ];
 
+fn mask(bit: u16, order: ByteOrder) -> u16 {
+    if order.is_big() { bit.swap_bytes() } else { bit }
+}
+
 /// The source of a table. Its label holds a pointer to the entry for 0, which is what glibc gives out.
-pub fn table(name: &str) -> Option<String> {
-    let (directive, size, entry): (&str, usize, fn(u8) -> i32) = match name {
-        "table.classes" => (".half", 2, |byte| {
-            CLASSES.iter().filter(|(_, _, holds)| holds(&byte)).map(|(_, bit, _)| i32::from(*bit)).sum()
+pub fn table(name: &str, order: ByteOrder) -> Option<String> {
+    let (directive, size, entry): (&str, usize, &dyn Fn(u8) -> i32) = match name {
+        "table.classes" => (".half", 2, &|byte| {
+            CLASSES.iter().filter(|(_, _, holds)| holds(&byte)).map(|(_, bit, _)| i32::from(mask(*bit, order))).sum()
         }),
-        "table.lower" => (".word", 4, |byte| byte.to_ascii_lowercase().into()),
-        "table.upper" => (".word", 4, |byte| byte.to_ascii_uppercase().into()),
+        "table.lower" => (".word", 4, &|byte| byte.to_ascii_lowercase().into()),
+        "table.upper" => (".word", 4, &|byte| byte.to_ascii_uppercase().into()),
         _ => return None,
     };
     // The value −1 is EOF, which no change of case alters.
@@ -38,7 +45,8 @@ pub fn table(name: &str) -> Option<String> {
 }
 
 /// The source of a function such as `isalpha`.
-pub fn test(name: &str) -> Option<String> {
+pub fn test(name: &str, order: ByteOrder) -> Option<String> {
     let (_, bit, _) = CLASSES.iter().find(|(own, ..)| *own == name)?;
+    let bit = mask(*bit, order);
     Some(format!("sll $a0, $a0, 1\n lhu $v0, .libc.table.classes + 260($a0)\n andi $v0, $v0, {bit}\n jr $ra"))
 }

@@ -10,6 +10,7 @@ mod ctype;
 use std::collections::BTreeSet;
 
 use mipsc_core::library as host;
+use mipsc_core::order::ByteOrder;
 use mipsc_core::program::{Area, Linked, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -24,7 +25,7 @@ const CANARY: u32 = 0x5ac3_9e00;
 const STREAMS: [&str; 3] = ["stdin", "stdout", "stderr"];
 
 /// The source that follows a function's labels, and the segment that it is in.
-fn definition(name: &str) -> Option<(&'static str, String)> {
+fn definition(name: &str, order: ByteOrder) -> Option<(&'static str, String)> {
     let routine = ROUTINES.split("\n## ").skip(1).find_map(|part| {
         let (names, source) = part.split_once('\n')?;
         names.split_whitespace().any(|own| own == name).then(|| source.to_owned())
@@ -36,15 +37,15 @@ fn definition(name: &str) -> Option<(&'static str, String)> {
     match STREAMS.iter().position(|stream| *stream == name) {
         Some(number) => Some((".kdata", format!(".word {PRIVATE}variables + {}", host::stream_offset(number as u32)))),
         None if name == "__stack_chk_guard" => Some((".kdata", format!(".word {CANARY}"))),
-        None => ctype::table(name)
+        None => ctype::table(name, order)
             .map(|table| (".kdata", table))
-            .or_else(|| Some((".text", routine.or_else(|| ctype::test(name)).or_else(stub)?))),
+            .or_else(|| Some((".text", routine.or_else(|| ctype::test(name, order)).or_else(stub)?))),
     }
 }
 
 /// Whether a program may ask for this name. The library's own helpers have a dot in theirs.
 pub fn has(name: &str) -> bool {
-    !name.contains('.') && definition(name).is_some()
+    !name.contains('.') && definition(name, ByteOrder::Little).is_some()
 }
 
 /// The library's names that the program uses and does not define.
@@ -67,14 +68,14 @@ pub fn wanted(units: &mut [Unit]) -> BTreeSet<String> {
 
 /// The source of the `wanted` functions and of all that they use. With `has_hooks`, it also has
 /// what start-up code needs to run constructors and exit handlers.
-pub fn source(wanted: &BTreeSet<String>, has_hooks: bool) -> String {
+pub fn source(wanted: &BTreeSet<String>, has_hooks: bool, order: ByteOrder) -> String {
     let mut pending: Vec<String> = wanted.iter().rev().cloned().collect();
     pending.extend(["start.up", "exit"].into_iter().filter(|_| has_hooks).map(str::to_owned));
     let mut text =
         format!(".kdata\n.align 3\n{PRIVATE}variables: .space {}\n.text\n{PRIVATE}first:\n", host::VARIABLES_SIZE);
     let mut done = BTreeSet::new();
     while let Some(name) = pending.pop() {
-        let Some((segment, source)) = definition(&name).filter(|_| done.insert(name.clone())) else { continue };
+        let Some((segment, source)) = definition(&name, order).filter(|_| done.insert(name.clone())) else { continue };
         let public = if wanted.contains(&name) { format!(".globl {name}\n{name}:") } else { String::new() };
         text += &format!("{segment}\n.align 2\n{public}\n{PRIVATE}{name}:\n{source}\n");
         let uses = source.split(PRIVATE).skip(1);

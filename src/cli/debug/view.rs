@@ -3,7 +3,7 @@
 use mipsc_assemble::Assembly;
 use mipsc_core::isa::{self, Reg};
 use mipsc_core::machine::Machine;
-use mipsc_core::program::Contents;
+use mipsc_core::program::{Contents, Place};
 use mipsc_core::stop::Stop;
 
 use crate::tools::debug::{Location, Pause, Session, Style, Trigger, show_memory, show_register, starts_statement};
@@ -14,6 +14,13 @@ const MOST_FRAMES_SHOWN: usize = 100;
 pub fn here(session: &Session) -> String {
     let (program, pc) = (session.machine().program, session.machine().pc);
     let routine = session.frames().next().map(|(routine, _)| format!(", in {routine}")).unwrap_or_default();
+    if let Some(index) = program.index_of(pc).filter(|_| program.place_of(pc).is_some_and(Place::has_no_line)) {
+        return format!(
+            "{}{routine}\n       = next: {}",
+            program.name_of(pc),
+            isa::disassemble(program.text[index].bits, pc)
+        );
+    }
     let source = program.places_of(pc).next().filter(|place| place.file.is_some());
     let source = source.map(|place| format!("\n{:>6} | {}", place.line, place.text)).unwrap_or_default();
     let inside = match program.index_of(pc).filter(|_| !starts_statement(program, pc)) {
@@ -102,7 +109,7 @@ pub fn backtrace(session: &Session) -> String {
 
 pub fn context(assembly: &Assembly, pc: u32, reach: usize) -> Result<String, String> {
     let place = assembly.program.places_of(pc).next().and_then(|place| Some((place.file?, place.line as usize)));
-    let (file, here) = place.ok_or("there is no source for this instruction")?;
+    let (file, here) = place.filter(|place| place.1 > 0).ok_or("there is no source for this instruction")?;
     let line =
         |(text, number): (String, usize)| format!("{}{number:>4} | {text}\n", if number == here { "=>" } else { "  " });
     let lines =
@@ -130,7 +137,7 @@ pub fn disassembly(machine: &Machine, address: u32) -> Result<String, String> {
         let word = program.text[at];
         let bits = machine.memory.word(word.address).unwrap_or(word.bits);
         let place = &program.places[word.place as usize];
-        let source = if starts_statement(program, word.address) {
+        let source = if starts_statement(program, word.address) && !place.has_no_line() {
             format!("# {}: {}", place.line, place.text)
         } else {
             String::new()

@@ -17,7 +17,7 @@ pub fn text(profile: &Profile, is_weighted: bool) -> String {
         }
     };
     // A name that began with a bracket would be read as a reference, so each is given a number in front.
-    let place = |address: u32| match program.place_of(address).and_then(|place| Some((place.file?, place.line))) {
+    let place = |address: u32| match program.line_of(address) {
         Some((file, line)) => (format!("({}) {}", file + 2, printable(&program.files[file as usize])), line),
         None => ("(1) ???".to_owned(), 0),
     };

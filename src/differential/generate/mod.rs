@@ -10,6 +10,7 @@ use fastrand::Rng;
 
 use crate::translate::{Cpu, Goal, Mode, Recovery, Request};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
+use mipsc_core::order::ByteOrder;
 
 const ROUTINES: usize = 4;
 const SCRATCH: [&str; 10] = ["$t0", "$t1", "$t2", "$t3", "$t4", "$v0", "$v1", "$a0", "$a1", "$s0"];
@@ -70,6 +71,7 @@ impl Trial {
             ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native })
         };
         let switch_at = (rng.u8(..5) == 0).then(|| rng.u64(..300));
+        options.order = Some(if seed.is_multiple_of(3) { ByteOrder::Big } else { ByteOrder::Little });
         if rng.bool() {
             options.delay_slots = false;
             options.stack = Some(256 << 10);

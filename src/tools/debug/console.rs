@@ -5,9 +5,8 @@ use std::io::{self, Read};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use mipsc_core::host::{Attempt, Errno, Host, Key, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{FileSystem, Host, Key, Stream};
 use mipsc_core::memory::AddressSpace;
-use mipsc_core::program::FileAccess;
 use mipsc_core::stop::{Limit, Stop};
 use mipsc_native::host::{System, sleep_until};
 
@@ -80,12 +79,8 @@ impl Host for DebugHost {
         false
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
-        self.system.open(access, name, mode)
-    }
-
-    fn rename(&self, access: &FileAccess, from: &[u8], to: Option<&[u8]>) -> Result<(), Errno> {
-        self.system.rename(access, from, to)
+    fn files(&self) -> &dyn FileSystem {
+        self.system.files()
     }
 
     fn clock(&self) -> i64 {

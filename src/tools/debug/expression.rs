@@ -89,7 +89,7 @@ impl Location {
         };
         let bytes = machine.memory.bytes(address, contents.element_size() as usize);
         let bytes = bytes.map_err(|_| format!("{address:#010x} is not in the program's memory"))?;
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let bits = machine.memory.order.decode(bytes);
         Ok(match contents {
             Contents::Doubles => Number::Double(f64::from_bits(bits)),
             Contents::Singles => Number::Single(f32::from_bits(bits as u32)),
@@ -113,7 +113,8 @@ impl Location {
                     Contents::Singles => single.into(),
                     _ => integer.into(),
                 };
-                let written = machine.write(address, &bits.to_le_bytes()[..contents.element_size() as usize]);
+                let written =
+                    machine.write(address, &machine.memory.order.encode(bits, contents.element_size() as usize));
                 written.map_err(|_| format!("{address:#010x} cannot be written"))?;
             }
         }

@@ -8,7 +8,10 @@ use mipsc_core::program::Program;
 pub fn starts_statement(program: &Program, address: u32) -> bool {
     let Some(index) = program.index_of(address) else { return !program.layout.text.contains(address) };
     let place = program.text[index].place;
-    program.places[place as usize].file.is_some() && (index == 0 || program.text[index - 1].place != place)
+    // Where an executable has no lines, each instruction stands for itself.
+    let has_no_line = program.places[place as usize].has_no_line();
+    program.places[place as usize].file.is_some()
+        && (has_no_line || index == 0 || program.text[index - 1].place != place)
 }
 
 /// The first line with instructions at or after `line` of a file, and the address at which each copy of it starts. A line

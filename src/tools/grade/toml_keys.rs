@@ -21,6 +21,7 @@ pub struct Written {
     pub dialect: Option<Spanned<String>>,
     pub entry: Option<String>,
     pub delay_slots: bool,
+    pub endian: Option<mipsc_core::order::ByteOrder>,
     pub display: Option<Spanned<String>>,
     pub exception_file: Option<Spanned<PathBuf>>,
     pub before: Vec<Spanned<PathBuf>>,

@@ -228,6 +228,7 @@ impl Reader<'_> {
             options.display = parse_display(display.get_ref())
                 .map_err(|why| self.error(display.span(), format!("`display`: {why}")))?;
         }
+        options.order = written.endian;
         options.exception_file = paths("exception_file", written.exception_file.as_slice())?.pop();
         (options.entry, options.delay_slots, options.entry_is_optional) =
             (written.entry, written.delay_slots, cases.iter().all(|case| case.call.is_some()));

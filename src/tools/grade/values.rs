@@ -79,13 +79,17 @@ fn bits(program: &Program, value: &Value) -> Result<u64, String> {
 fn chunk(program: &Program, (label, contents): (&String, &Contents)) -> Result<Chunk, String> {
     let mut bytes = match contents {
         Contents::String(text) => [text.as_bytes(), &[0]].concat(),
-        Contents::Floats(reals) => reals.iter().flat_map(|real| (*real as f32).to_le_bytes()).collect(),
-        Contents::Doubles(reals) => reals.iter().flat_map(|real| real.to_le_bytes()).collect(),
+        Contents::Floats(reals) => {
+            program.order.encode_words(&reals.iter().map(|real| (*real as f32).to_bits()).collect::<Vec<u32>>())
+        }
+        Contents::Doubles(reals) => {
+            reals.iter().flat_map(|real| program.order.encode(real.to_bits(), 8).to_vec()).collect()
+        }
         _ => Vec::new(),
     };
     let (values, size) = contents.elements();
     for value in values {
-        bytes.extend(&bits(program, value)?.to_le_bytes()[..size]);
+        bytes.extend_from_slice(&program.order.encode(bits(program, value)?, size));
     }
     Ok(Chunk { address: address(program, label)?, bytes })
 }
@@ -151,8 +155,7 @@ fn memory_difference(machine: &Machine, entry: (&String, &Contents), tolerance: 
     let size = contents.elements().1;
     let mut pairs = expected.chunks(size).zip(found.chunks(size)).enumerate();
     Ok(pairs.find_map(|(index, pair)| {
-        let [expected, found] =
-            [pair.0, pair.1].map(|bytes| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        let [expected, found] = [pair.0, pair.1].map(|bytes| machine.memory.order.decode(bytes));
         let wrong = match contents {
             Contents::Floats(_) => wrong_single(expected, found, tolerance),
             Contents::Doubles(_) => wrong_double(expected, found, tolerance),

@@ -106,7 +106,7 @@ pub fn warnings(assembly: &Assembly) -> Vec<Warning> {
     // Data that comes before any instruction is what a missing `.data` leaves.
     let first = program.text.iter().find(|word| !program.is_startup(word.address));
     found.extend(first.and_then(|word| survey.data_as_code(word.address)));
-    found.extend(walk_routines(&survey, &Blocks::new(assembly)).unwrap_or_default());
+    found.extend(walk_routines(&survey, &Blocks::new(&assembly.program, &assembly.hints)).unwrap_or_default());
     found.sort_by_key(|warning| warning.place);
     let mut shown = Shown::default();
     found.retain(|warning| shown.admit(program, warning));

@@ -120,10 +120,11 @@ pub fn profile<'p>(
     let translation = translate::translate(assembly, &Request { mode: Mode::Profile, ..Request::new(Cpu::Native) })?;
     let (program, native) = (&assembly.program, translation.load()?);
     let outcome = run::within_timeout(program, || run::run(program, launch, host, Engine::Profiling(&native)))?;
-    let blocks = Blocks::new(assembly);
+    let blocks = Blocks::new(&assembly.program, &assembly.hints);
     let runs = outcome.machine.counts.as_ref().map(|counts| word_counts(&blocks, counts)).unwrap_or_default();
     let mut profile = Profile { outcome, words: Vec::new(), routines: translation.routines, graph: None };
-    for ((word, &op), runs) in program.text.iter().zip(&blocks.ops).zip(runs) {
+    for (word, runs) in program.text.iter().zip(runs) {
+        let op = mipsc_core::isa::decode(word.bits, word.address);
         let (address, class) = (word.address, CLASSES.iter().position(|class| *class == class_of(op)).unwrap_or(0));
         // As with `--count`, mipsy's start-up code is no part of the program.
         let is_free = program.is_startup(address) && program.layout.kernel_text.contains(address);

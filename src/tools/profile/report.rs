@@ -48,7 +48,7 @@ impl Report {
             (profile.program(), Tally::default(), [Tally::default(); CLASSES.len()]);
         let (mut routines, mut lines) = (BTreeMap::<usize, Tally>::new(), BTreeMap::<Option<(u32, u32)>, Tally>::new());
         for word in profile.words.iter().filter(|word| word.tally().instructions > 0) {
-            let line = program.place_of(word.address).and_then(|place| Some((place.file?, place.line)));
+            let line = program.line_of(word.address);
             for tally in [
                 &mut total,
                 &mut classes[word.class],

@@ -7,10 +7,10 @@ use std::io::{Cursor, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use mipsc_core::host::{Attempt, Attribute, Errno, FileKind, FileStatus, OpenFile, OpenMode};
+use mipsc_core::host::{Attempt, Attribute, Errno, FileDetails, FileKind, FileStatus, FileSystem, OpenFile, OpenMode};
 use mipsc_core::program::FileAccess;
 use mipsc_core::stop::Stop;
-use mipsc_native::host::allowed_path;
+use mipsc_native::file_system::{SystemFiles, allowed_path};
 use mipsc_native::os::{errno_of, may_write};
 
 use crate::error::shown;
@@ -49,6 +49,19 @@ fn real_path(access: &FileAccess, name: &[u8]) -> Option<PathBuf> {
     path.canonicalize().ok().or_else(in_folder).filter(|real| real.is_file() || !real.exists())
 }
 
+fn status_of(copy: &Shared) -> FileStatus {
+    let size = copy.borrow().bytes.len() as u64;
+    // No two copies have one address, and no real file is on device 0.
+    let details = FileDetails {
+        device: 0,
+        inode: Rc::as_ptr(copy).addr() as u64 & 0x7fff_ffff,
+        links: 1,
+        owner: SystemFiles.user(),
+        blocks: size.div_ceil(512),
+    };
+    FileStatus { kind: FileKind::Regular, permissions: 0o644, size, modified: 0, details }
+}
+
 impl PrivateFiles {
     /// Files that start with these contents, whatever is at their paths. Those must be real paths.
     pub fn holding(files: impl Iterator<Item = (PathBuf, Vec<u8>)>) -> PrivateFiles {
@@ -83,7 +96,7 @@ impl PrivateFiles {
         self.opened(Shared::default(), mode)
     }
 
-    pub(super) fn open(&self, path: PathBuf, mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
+    pub(super) fn open_copy(&self, path: PathBuf, mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
         let truncates = mode.write && mode.truncate;
         let is_known = self.copies.borrow().contains_key(&path);
         let copy = match self.existing(&path, !truncates)? {
@@ -107,7 +120,7 @@ impl PrivateFiles {
     }
 
     /// Gives a file a new name, or with `None` removes it.
-    pub(super) fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
+    pub(super) fn rename_copy(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
         let changeable = |name: &[u8]| {
             let path = real_path(access, name).ok_or(Errno::DENIED)?;
             may_write(folder_of(&path)).map(|()| path).map_err(errno_of)
@@ -120,6 +133,23 @@ impl PrivateFiles {
         copies.insert(old, None);
         copies.extend(new.map(|new| (new, Some(copy))));
         Ok(())
+    }
+
+    /// The status of the run's copy of a file, or its absence, if the run has changed the file.
+    pub(super) fn status_of_copy(&self, access: &FileAccess, name: &[u8]) -> Option<Result<FileStatus, Errno>> {
+        let copy = self.copies.borrow().get(&real_path(access, name)?)?.clone();
+        Some(copy.as_ref().map(status_of).ok_or(Errno::NO_SUCH_FILE))
+    }
+
+    /// The names that the run has changed in a folder, each with its status unless it has been removed.
+    pub(super) fn changes_in(&self, folder: &Path) -> Vec<(Vec<u8>, Option<FileStatus>)> {
+        let copies = self.copies.borrow();
+        let inside = copies.iter().filter(|(path, _)| path.parent() == Some(folder));
+        inside
+            .filter_map(|(path, copy)| {
+                Some((path.file_name()?.as_encoded_bytes().to_vec(), copy.as_ref().map(status_of)))
+            })
+            .collect()
     }
 
     pub fn take_changes(&self) -> Vec<(PathBuf, Change)> {
@@ -179,8 +209,7 @@ impl OpenFile for Opened {
     }
 
     fn status(&self) -> Result<FileStatus, Errno> {
-        let size = self.copy.borrow().bytes.len() as u64;
-        Ok(FileStatus { kind: FileKind::Regular, permissions: 0o644, size, modified: 0 })
+        Ok(status_of(&self.copy))
     }
 
     /// A copy has only contents, so it takes permissions and times as a FAT disk does, and keeps none.

@@ -1,15 +1,16 @@
 //! A host for one of many runs. It gives the run its own copy of each file that it writes, and may give it a clock of its own.
 
 mod files;
+mod overlay;
 
 use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
-use mipsc_core::host::{Attempt, Errno, Host, JournalledHost, Key, OpenFile, OpenMode, Stream};
+use mipsc_core::host::{FileSystem, Host, JournalledHost, Key, Stream};
 use mipsc_core::memory::AddressSpace;
-use mipsc_core::program::{FileAccess, Settings};
+use mipsc_core::program::Settings;
 use mipsc_core::stop::Stop;
 use mipsc_native::host::System;
 
@@ -72,18 +73,8 @@ impl Host for Sandbox {
         if self.clock.get().is_none() { self.system.end_slice(least_time, is_idle) } else { Ok(()) }
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
-        if mode.is_temporary && *access != FileAccess::Nowhere {
-            return Ok(Ok(self.files.open_temporary(mode)));
-        }
-        match self.files.path_for(access, name, mode) {
-            Some(path) => self.files.open(path, mode),
-            None => self.system.open(access, name, mode),
-        }
-    }
-
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
-        self.files.rename(access, old, new)
+    fn files(&self) -> &dyn FileSystem {
+        &*self.files
     }
 
     fn clock(&self) -> i64 {

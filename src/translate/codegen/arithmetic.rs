@@ -262,7 +262,7 @@ impl Emitter<'_> {
     /// Replaces any NaN by the dialect's. x86-64 has no select for floats, and a branch that is never taken is cheap.
     fn canonical(&mut self, value: clif::Value, ty: Type) -> clif::Value {
         let (replace, done, (single, double)) =
-            (self.builder.create_block(), self.builder.create_block(), self.target.rules.nan());
+            (self.builder.create_block(), self.builder.create_block(), self.target.rules.nan);
         let is_nan = self.builder.ins().fcmp(FloatCC::Unordered, value, value);
         if self.is_cold() {
             self.builder.set_cold_block(done);

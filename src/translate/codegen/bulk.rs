@@ -13,7 +13,7 @@ impl Emitter<'_> {
     }
 
     fn repeated(&mut self, value: Value, width: Width) -> clif::Value {
-        let lane = self.narrowed(value, width);
+        let lane = self.stored_form(value, width);
         let vector = self.builder.func.dfg.value_type(lane).by(u32::from(VECTOR_BYTES) / width as u32);
         self.builder.ins().splat(vector.expect("a vector holds whole lanes"), lane)
     }

@@ -13,7 +13,7 @@ use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use mipsc_core::isa::Reg;
 use mipsc_core::memory::State;
-use mipsc_native::contract::{ARGUMENTS, PASSED_ON, Returned, ServiceEntry};
+use mipsc_native::contract::{ARGUMENTS, Exit, PASSED_ON, Returned, ServiceEntry};
 use rustc_hash::FxHashMap;
 
 use super::emit::{Emitter, home, runtime_signature};
@@ -41,6 +41,8 @@ pub(super) struct Calls {
     /// The block that passes on the results of a call, and the one that leaves with a status, once they are needed.
     passing_on: Option<clif::Block>,
     leaving: Option<clif::Block>,
+    /// The one that has the runtime finish the call.
+    resuming: Option<clif::Block>,
     /// The functions that have been declared, by their numbers and how many arguments they get.
     declared: FxHashMap<(usize, usize), clif::FuncRef>,
 }
@@ -53,6 +55,7 @@ impl Calls {
             first_pointer: parameters[0],
             passing_on: None,
             leaving: None,
+            resuming: None,
             declared: FxHashMap::default(),
         }
     }
@@ -190,10 +193,25 @@ impl Emitter<'_> {
     }
 
     /// Returns a status for the runtime, with every register in its home.
-    pub fn leave(&mut self, status: clif::Value) {
+    pub fn leave(&mut self, exit: Exit, status: clif::Value) {
         let leaving = self.calls.leaving.unwrap_or_else(|| self.exit_block(&[types::I64]));
         self.calls.leaving = Some(leaving);
-        self.builder.ins().jump(leaving, &[status.into()]);
+        let mut next = leaving;
+        if self.function.is_resumed && matches!(exit, Exit::Missed | Exit::Step) {
+            next = self.calls.resuming.unwrap_or_else(|| self.exit_block(&[types::I64]));
+            self.calls.resuming = Some(next);
+        }
+        self.builder.ins().jump(next, &[status.into()]);
+    }
+
+    fn resume(&mut self, status: clif::Value) -> clif::Value {
+        let mut signature = runtime_signature(types::I64, types::I64);
+        signature.params.push(AbiParam::new(types::I32));
+        let signature = self.builder.import_signature(signature);
+        let arguments = [self.load_state(offset_of!(State, dispatcher)), status, self.calls.first_pointer];
+        let callee = self.load_state(offset_of!(State, resume));
+        let call = self.builder.ins().call_indirect(signature, callee, &arguments);
+        self.builder.inst_results(call)[0]
     }
 
     /// Fills the blocks that [`Emitter::pass_on_unless`] and [`Emitter::leave`] have led to.
@@ -204,6 +222,11 @@ impl Emitter<'_> {
             let status = &mut results[Returned::Status as usize];
             *status = self.builder.ins().bor_imm_u(*status, PASSED_ON as i64);
             self.builder.ins().return_(&results);
+        }
+        if let Some((resuming, leaving)) = self.calls.resuming.zip(self.calls.leaving) {
+            self.builder.switch_to_block(resuming);
+            let status = self.resume(self.builder.block_params(resuming)[0]);
+            self.builder.ins().jump(leaving, &[status.into()]);
         }
         if let Some(leaving) = self.calls.leaving {
             self.builder.switch_to_block(leaving);

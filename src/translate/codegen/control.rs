@@ -101,7 +101,7 @@ impl Emitter<'_> {
             self.store_register(register, value);
         }
         let status = self.constant(Type::I64, exit.status(number));
-        self.leave(status);
+        self.leave(exit, status);
         // What the way out has loaded is not there for the code that goes on.
         if let Some((frame, word, wide)) = frame {
             self.values[frame] = word;
@@ -142,7 +142,7 @@ impl Emitter<'_> {
             &End::Leave(exit, number) => {
                 let number = self.widened(number);
                 let status = self.builder.ins().bor_imm_u(number, exit.status(0) as i64);
-                self.leave(status);
+                self.leave(exit, status);
             }
             &End::Return(status) => self.return_with(status),
             &End::TailCall(site, target) => self.tail_call(site, target),

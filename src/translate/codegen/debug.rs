@@ -67,7 +67,7 @@ fn line_program(translation: &Translation, program: &Program, folder: &str) -> L
     lines.begin_sequence(Some(code_at(0)));
     let mut last = None;
     for line in &translation.tables.lines {
-        let place = program.place_of(line.address).and_then(|place| Some((place.file?, place.line)));
+        let place = program.line_of(line.address);
         if place != std::mem::replace(&mut last, place) {
             let (file, number) = place.unwrap_or((0, 0));
             let row = lines.row();

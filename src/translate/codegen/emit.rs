@@ -1,4 +1,4 @@
-//! A [`Function`] to Cranelift's IR: its blocks, the registers' homes, guest memory and services.
+//! A [`Function`] to Cranelift's IR: its blocks, the registers' homes and services.
 //!
 //! Guest words are 32 bits and host addresses are 64. A word that indexes memory is *widened* once, where
 //! it is defined, rather than at each use.
@@ -9,16 +9,16 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder, MemFlagsData, Signature, types};
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use mipsc_core::isa::{Op, Reg, Width};
+use mipsc_core::isa::Reg;
 use mipsc_core::memory::{STATE_OFFSET, State};
 use mipsc_native::contract::ARGUMENTS;
 
 use super::calls::{self, Calls};
 use super::live_ranges::{Current, LoopCopies};
-use super::origins::{GUESS_FAILED, Origins};
+use super::origins::Origins;
 use super::translation::Base;
 use crate::translate::analysis::{Loops, Order};
-use crate::translate::ir::{AddressParts, BlockId, End, Function, Inst, Proven, Style, Target, Type, Value};
+use crate::translate::ir::{BlockId, End, Function, Inst, Style, Target, Type, Value};
 
 pub(super) struct Emitter<'a> {
     pub function: &'a Function,
@@ -35,6 +35,8 @@ pub(super) struct Emitter<'a> {
     base: Base,
     /// The sum that the block's last overflow check made, which need not be made again.
     pub last_checked: Option<(Value, clif::Value)>,
+    /// In a big-endian program, what the block's loads gave before their bytes were reversed.
+    pub unswapped: Vec<(Value, clif::Value)>,
     pub calls: Calls,
     /// In compiler output: the place on the host's stack that holds the frame's address.
     frame_slot: Option<clif::StackSlot>,
@@ -83,6 +85,7 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa, base: Bas
         wide: vec![None; count],
         values: vec![None; count],
         last_checked: None,
+        unswapped: Vec::new(),
         base,
         calls: Calls::new(builder.block_params(start)),
         frame_slot: None,
@@ -135,6 +138,7 @@ impl Emitter<'_> {
             self.builder.set_cold_block(self.blocks[id]);
         }
         self.last_checked = None;
+        self.unswapped.clear();
         self.exchange_copies(id);
         if self.loops.around(id).is_none_or(|around| !self.copies.has_frame(around.header, function)) {
             self.forget_frame();
@@ -285,8 +289,8 @@ impl Emitter<'_> {
     }
 
     fn define_wide(&mut self, word: Value) {
-        let wide = if let Inst::Load { width, signed: false, address, proven } = self.function[word].inst {
-            self.load(width, false, address, proven, types::I64)
+        let wide = if let Inst::Load { signed: false, .. } = self.function[word].inst {
+            self.load(word, types::I64)
         } else if self.function[word].inst == Inst::Frame {
             let pointer = self.builder.ins().uextend(types::I64, self.calls.first_pointer);
             let distance = self.load_state(offset_of!(State, private_stack));
@@ -332,54 +336,6 @@ impl Emitter<'_> {
         self.builder.ins().load(types::I64, MemFlagsData::trusted(), base, state_offset(offset))
     }
 
-    /// The one place that forms a host address: a pointer, a displacement, and the access's flags.
-    fn place(&mut self, address: Value, proven: Proven) -> (MemFlagsData, clif::Value, i32) {
-        let mut flags = MemFlagsData::new().with_notrap();
-        if !proven.is_mapped {
-            // An access that stands for two instructions cannot say which of them has faulted.
-            let op = self.origins.addresses.last().and_then(|&address| self.target.op_at(address));
-            let is_joined = !matches!(op, Some(Op::Load { .. } | Op::Store { .. })) && self.target.is_optimistic();
-            flags = flags.with_trap_code(Some(if is_joined { GUESS_FAILED } else { self.origins.note_access() }));
-        }
-        let AddressParts { index, scale, offset } = self.target.address_parts(self.function, address, proven);
-        let Some(index) = index else { return (flags, self.base(), offset) };
-        let index = self.widened(index);
-        let scaled = if scale == 0 { index } else { self.builder.ins().ishl_imm_u(index, i64::from(scale)) };
-        (flags, self.past_base(scaled), offset)
-    }
-
-    fn load(&mut self, width: Width, signed: bool, address: Value, proven: Proven, ty: clif::Type) -> clif::Value {
-        let (flags, pointer, offset) = self.place(address, proven);
-        let builder = self.builder.ins();
-        match (width, signed) {
-            (Width::Byte, true) => builder.sload8(ty, flags, pointer, offset),
-            (Width::Byte, false) => builder.uload8(ty, flags, pointer, offset),
-            (Width::Half, true) => builder.sload16(ty, flags, pointer, offset),
-            (Width::Half, false) => builder.uload16(ty, flags, pointer, offset),
-            (Width::Word, _) if ty == types::I64 => builder.uload32(flags, pointer, offset),
-            (Width::Word | Width::Double, _) => builder.load(ty, flags, pointer, offset),
-        }
-    }
-
-    /// As much of a value as is stored at this width. A constant stays one, for the store to hold.
-    pub fn narrowed(&mut self, value: Value, width: Width) -> clif::Value {
-        let ty = match width {
-            Width::Byte => types::I8,
-            Width::Half => types::I16,
-            Width::Word | Width::Double => return self.value(value),
-        };
-        if let Some(bits) = self.function.bits(value) {
-            return self.builder.ins().iconst(ty, (bits % (1 << ty.bits())) as i64);
-        }
-        let word = self.value(value);
-        self.builder.ins().ireduce(ty, word)
-    }
-
-    fn store(&mut self, width: Width, address: Value, value: Value, proven: Proven) {
-        let (value, (flags, pointer, offset)) = (self.narrowed(value, width), self.place(address, proven));
-        self.builder.ins().store(flags, value, pointer, offset);
-    }
-
     fn count_block(&mut self, word: u32) {
         let (counts, offset) = (self.load_state(offset_of!(State, block_counts)), 8 * word as i32);
         let count = self.builder.ins().load(types::I64, MemFlagsData::trusted(), counts, offset);
@@ -402,9 +358,7 @@ impl Emitter<'_> {
                 return Some(self.builder.ins().select(condition, yes, no));
             }
             Inst::Get(register) => return Some(self.load_register(register, ty)),
-            Inst::Load { width, signed, address, proven } => {
-                return Some(self.load(width, signed, address, proven, clif_type(ty)));
-            }
+            Inst::Load { .. } => return Some(self.load(value, clif_type(ty))),
             Inst::Service { entry, operand, .. } => return Some(self.call_service(entry, operand)),
             Inst::Set(register, new) => self.store_register(register, new),
             Inst::Store { width, address, value, proven } => self.store(width, address, value, proven),

@@ -11,6 +11,7 @@ mod debug;
 mod emit;
 mod listing;
 mod live_ranges;
+mod memory;
 mod object;
 mod origins;
 mod translation;

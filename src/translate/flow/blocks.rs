@@ -3,12 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use mipsc_core::isa::{self, Alu, Op, Reg, RegSet, Source, Usage};
+use mipsc_core::isa::{self, Alu, Condition, Op, Reg, RegSet, Source, Usage};
 use mipsc_core::program::Program;
 use mipsc_core::services;
 use mipsc_native::tiers::Jumps;
 
-use mipsc_assemble::Assembly;
+use mipsc_assemble::Hints;
+
+use super::addresses::Addresses;
+use super::offset_table::OffsetTable;
 
 /// Straight code is cut at this length, so that any routine can be split into regions.
 const LONGEST_BLOCK: usize = 200;
@@ -34,7 +37,7 @@ pub enum Ending {
     /// A block with no instructions that chooses a target for several `jr`s. In threaded code each of N
     /// handlers may jump to any other, and this makes 2N edges of what would be N².
     Table,
-    /// The program exits, or the last instruction is one for the interpreter.
+    /// The program exits, or goes where only the interpreter can follow.
     Out,
 }
 
@@ -66,6 +69,10 @@ pub struct Block {
     pub case_table: Option<u32>,
     /// For a call: whether control is expected to come back to `next`.
     pub continues: bool,
+    /// For a call: where an exception that passes out of it goes.
+    pub landing_pad: Option<u32>,
+    /// Whether a correct program may well go on from it to a place that is not among its successors.
+    pub may_stray: bool,
 }
 
 impl Block {
@@ -91,12 +98,10 @@ pub struct Blocks<'a> {
     pub program: &'a Program,
     pub ops: Vec<Op>,
     pub all: Vec<Block>,
-    /// The text addresses that the program takes as values.
-    pub taken: Vec<u32>,
-    /// Those of them that are not only the cases of a jump table, and so may be called through a pointer.
+    pub addresses: Addresses,
+    pub offset_table: Option<OffsetTable>,
+    /// The taken addresses that are not only the cases of a jump table, and so may be called through a pointer.
     pub callable: Vec<u32>,
-    /// Where the functions of compiler output start, in order. Hand-written code declares none.
-    pub declared: Vec<u32>,
     /// For each word, the block that starts there.
     starting: Vec<Option<u32>>,
 }
@@ -133,40 +138,73 @@ fn service_usage(number: Option<u32>) -> Usage {
     Usage { reads: reads | stream, writes: service.writes | stream }
 }
 
-/// A compiler gives every label but a function's a prefix that no name in C can have.
-fn declared_functions(program: &Program) -> Vec<u32> {
-    let is_local = |name: &str| name.starts_with(['$', '.']) || name.starts_with(|first: char| first.is_ascii_digit());
-    let is_compiled = |&address: &u32| program.index_of(address).is_some_and(|index| program.is_compiler_output(index));
-    let named = program.symbols.iter().filter(|symbol| !is_local(&symbol.name));
-    let mut starts: Vec<u32> = named.map(|symbol| symbol.address).filter(is_compiled).collect();
-    starts.dedup();
-    starts
+/// What a register holds after `ops`, if they form an address in it.
+fn last_address(ops: &[Op], register: Reg) -> Option<u32> {
+    let position = ops.iter().rposition(|op| op.usage().writes.contains(register))?;
+    match ops[position] {
+        Op::Move { source: Source::Imm(bits), .. } => Some(bits),
+        Op::Alu { op: Alu::Add, left, right: Source::Imm(low), .. } => {
+            Some(last_address(&ops[..position], left)?.wrapping_add(low))
+        }
+        _ => None,
+    }
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(assembly: &'a Assembly) -> Blocks<'a> {
-        let program = &assembly.program;
-        let ops: Vec<Op> = program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
-        let taken: Vec<u32> =
-            assembly.taken_addresses.iter().copied().filter(|&address| program.index_of(address).is_some()).collect();
+    pub fn new(program: &'a Program, hints: &Hints) -> Blocks<'a> {
+        let mut ops: Vec<Op> = program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
+        let offset_table = OffsetTable::resolve(program, hints, &mut ops);
+        let addresses = match program.executable {
+            Some(_) => Addresses::of_executable(program, hints, &ops, offset_table.as_ref()),
+            None => Addresses::of_source(program, hints),
+        };
         let mut blocks = Blocks {
             program,
             starting: vec![None; ops.len()],
             ops,
             all: Vec::new(),
-            taken,
+            addresses,
+            offset_table,
             callable: Vec::new(),
-            declared: declared_functions(program),
         };
-        let leaders = blocks.leaders();
+        let leaders = blocks.leaders(hints);
         for start in (0..leaders.len()).filter(|&index| leaders[index]) {
             let end = (start + 1..leaders.len())
                 .find(|&index| leaders[index] || blocks.ends_block(index - 1))
                 .unwrap_or(leaders.len());
+            blocks.make_call_direct(start..end);
+            let mut block = blocks.block(start..end);
+            block.landing_pad = hints.landing_pad_of(block.next.wrapping_sub(1)).filter(|_| block.is_call());
             blocks.starting[start] = Some(blocks.all.len() as u32);
-            blocks.all.push(blocks.block(start..end));
+            blocks.all.push(block);
         }
         blocks
+    }
+
+    /// Position-independent code calls through `$t9` even where it has just put a constant there.
+    fn make_call_direct(&mut self, words: Range<usize>) {
+        let last = words.end - 1;
+        if let Op::JumpRegister { target: Reg::T9, link } = self.ops[last]
+            && self.program.executable.is_some()
+            && let Some(target) = last_address(&self.ops[words.start..last], Reg::T9)
+            && self.addresses.functions.binary_search(&target).is_ok()
+        {
+            self.ops[last] = Op::Branch { condition: Condition::ALWAYS, target, link, likely: false };
+        }
+    }
+
+    /// Whether a function of compiler output starts with a block.
+    pub fn is_declared(&self, id: usize) -> bool {
+        self.addresses.functions.binary_search(&self.all[id].address).is_ok()
+    }
+
+    /// The block that a call returns to, if it is expected to return.
+    pub fn return_point(&self, id: usize) -> Option<usize> {
+        self.at(self.all[id].next).filter(|_| self.all[id].continues)
+    }
+
+    pub fn landing_pad(&self, id: usize) -> Option<usize> {
+        self.at(self.all[id].landing_pad?)
     }
 
     /// The block that starts at `address`.
@@ -179,7 +217,9 @@ impl<'a> Blocks<'a> {
         let block = &self.all[id];
         let (direct, cases): (_, &[u32]) = match block.ending {
             Ending::Branch { target, may_fall } => ([may_fall.then_some(block.next), target], &[]),
-            Ending::Call { .. } | Ending::IndirectCall => ([block.continues.then_some(block.next), None], &[]),
+            Ending::Call { .. } | Ending::IndirectCall => {
+                ([block.continues.then_some(block.next), block.landing_pad], &[])
+            }
             Ending::Indirect(_) | Ending::Table | Ending::Out => ([None, None], &block.targets),
         };
         let addresses = direct.into_iter().flatten().chain(cases.iter().copied());
@@ -210,6 +250,7 @@ impl<'a> Blocks<'a> {
         let written = (0..self.all.len()).filter(|&id| self.all[id].ending != Ending::Table);
         let mut starts: Vec<u32> = written.filter(is_apart).map(|id| self.all[id].address).collect();
         starts.extend(self.all.iter().flat_map(Block::callees).copied().chain(self.program.symbol("main")));
+        starts.extend(self.addresses.functions.iter().filter(|_| self.program.executable.is_some()));
         if self.all.iter().any(|block| block.ending == Ending::IndirectCall) {
             starts.extend(&self.callable);
         }
@@ -248,6 +289,14 @@ impl<'a> Blocks<'a> {
         self.all.iter().any(|block| block.is_stepped && !matches!(self.ops[block.words.end - 1], Op::Invalid(_)))
     }
 
+    /// Whether a block returns to a frame that it has worked out, as the unwinder of exceptions does.
+    pub(super) fn unwinds(&self, block: &Block) -> bool {
+        let moves_stack = |op: &Op| matches!(op, Op::Alu { dest: Reg::SP, left: Reg::SP, right: Source::Reg(_), .. });
+        self.program.executable.is_some()
+            && block.ending == Ending::Indirect(Reg::RA)
+            && self.ops_of(block).iter().any(moves_stack)
+    }
+
     /// A block's operations, with its delay slot.
     pub fn ops_of(&self, block: &Block) -> &[Op] {
         &self.ops[block.words.start..][..block.size()]
@@ -269,17 +318,24 @@ impl<'a> Blocks<'a> {
         let op = self.ops[index];
         op.has_delay_slot()
             || matches!(op, Op::Syscall | Op::ReturnFromException)
-            || self.program.interprets(op)
+            || op.is_interpreted()
             || !self.is_followed(index)
     }
 
     /// For each word of text, whether a block starts there.
-    fn leaders(&self) -> Vec<bool> {
+    fn leaders(&self, hints: &Hints) -> Vec<bool> {
         let program = self.program;
         let mut leaders: Vec<bool> =
             (0..self.ops.len()).map(|index| index % LONGEST_BLOCK == 0 || self.ends_block(index - 1)).collect();
         let mut addresses: Vec<u32> = program.symbols.iter().map(|symbol| symbol.address).collect();
-        addresses.extend(self.taken.iter().chain([&program.entry, &program.layout.handler]));
+        addresses.extend(
+            self.addresses
+                .taken
+                .iter()
+                .chain(&self.addresses.functions)
+                .chain([&program.entry, &program.layout.handler]),
+        );
+        addresses.extend(hints.landing_pads.iter().map(|pad| pad.address));
         for (op, word) in self.ops.iter().zip(&program.text) {
             if let Op::Branch { target, .. } = op {
                 addresses.push(*target);
@@ -309,15 +365,20 @@ impl<'a> Blocks<'a> {
             && (is_odd_jump
                 || !self.is_followed(index)
                 || self.ops[index + 1].has_delay_slot()
-                || self.program.interprets(self.ops[index + 1])
+                || self.ops[index + 1].is_interpreted()
                 || matches!(self.ops[index + 1], Op::Syscall | Op::ReturnFromException))
     }
 
     fn block(&self, words: Range<usize>) -> Block {
         let (last, text) = (words.end - 1, &self.program.text);
-        let is_stepped = self.has_odd_slot(last) || self.program.interprets(self.ops[last]);
+        let is_service = |number: &u32| self.ops[last] == Op::Syscall && self.program.rules().has_service(*number);
+        let service = service_number(&self.ops[words.clone()]).filter(is_service);
+        // A signal's handler is entered with every register in its home, and native code could not follow.
+        let may_run_handler = self.ops[last] == Op::Syscall
+            && self.program.executable.is_some()
+            && service.is_none_or(services::may_run_handler);
+        let is_stepped = self.has_odd_slot(last) || self.ops[last].is_interpreted() || may_run_handler;
         let has_slot = self.program.delay_slots && self.ops[last].has_delay_slot() && !is_stepped;
-        let service = service_number(&self.ops[words.clone()]);
         let usage =
             self.ops[words.start..words.end + usize::from(has_slot)].iter().fold(Usage::default(), |all, op| {
                 let usage = if *op == Op::Syscall { service_usage(service) } else { op.usage() };
@@ -325,9 +386,16 @@ impl<'a> Blocks<'a> {
             });
         let next = text[last].address.wrapping_add(if has_slot { 8 } else { 4 });
         // Some programs call by `la $ra, back` and a plain jump, with `back` just after it.
-        let links_by_hand = self.taken.binary_search(&next).is_ok() && sets_return_address(&self.ops[words.clone()]);
+        let links_by_hand =
+            self.addresses.taken.binary_search(&next).is_ok() && sets_return_address(&self.ops[words.clone()]);
         let ending = match self.ops[last] {
-            _ if is_stepped => Ending::Out,
+            // The interpreter mostly goes on as the instruction says, so what is live there is live here.
+            Op::Branch { target, .. } if is_stepped => Ending::Branch { target: Some(target), may_fall: true },
+            Op::JumpRegister { .. } | Op::Invalid(_) if is_stepped => Ending::Out,
+            // A call of the next instruction is a way to learn its address.
+            Op::Branch { condition, target, .. } if target == next && self.program.executable.is_some() => {
+                Ending::Branch { target: Some(target), may_fall: !condition.is_always() }
+            }
             Op::Branch { condition, target, link: Reg::ZERO, .. } if !(links_by_hand && condition.is_always()) => {
                 Ending::Branch { target: Some(target), may_fall: !condition.is_always() }
             }
@@ -335,7 +403,7 @@ impl<'a> Blocks<'a> {
             Op::JumpRegister { target, link: Reg::ZERO } if !links_by_hand => Ending::Indirect(target),
             Op::JumpRegister { .. } => Ending::IndirectCall,
             Op::ReturnFromException => Ending::Out,
-            Op::Syscall if matches!(service, Some(services::EXIT | services::EXIT_WITH_STATUS)) => Ending::Out,
+            Op::Syscall if service.is_some_and(services::is_exit) => Ending::Out,
             _ => Ending::Branch { target: None, may_fall: true },
         };
         Block {
@@ -352,7 +420,9 @@ impl<'a> Blocks<'a> {
             may_return: matches!(ending, Ending::Indirect(_)),
             table: None,
             case_table: None,
-            continues: self.program.index_of(next).is_some() && self.declared.binary_search(&next).is_err(),
+            continues: self.program.index_of(next).is_some() && self.addresses.functions.binary_search(&next).is_err(),
+            landing_pad: None,
+            may_stray: is_stepped && !matches!(self.ops[last], Op::Invalid(_)),
         }
     }
 }

@@ -27,6 +27,7 @@ pub fn describe(blocks: &Blocks, graphs: &[Graph]) -> String {
             let mut next: Vec<String> = node.edges.iter().map(|edge| format!("block {}", edge.1)).collect();
             next.extend(node.calls.iter().map(|callee| format!("a call of {}", name(callee))));
             next.extend(node.back.map(|back| format!("then block {back}")));
+            next.extend(node.landing_pad.map(|pad| format!("or after an exception, block {pad}")));
             next.extend(node.tail_calls.iter().map(|callee| format!("a jump to {}", name(callee))));
             next.extend(node.returns.then(|| "the caller".to_owned()));
             let _ = writeln!(text, "    -> {}", if next.is_empty() { "out".to_owned() } else { next.join(", ") });

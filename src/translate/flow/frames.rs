@@ -265,7 +265,7 @@ impl Prover<'_> {
 
     fn service(&mut self, state: &mut State, block: &Block) -> Option<()> {
         let number = service_number(self.blocks.ops_of(block));
-        for service in services::SERVICES.iter().filter(|service| number.is_none_or(|known| known == service.number)) {
+        for service in services::possible(number) {
             let sources = state.sources(service.reads | RegSet::of(&[Reg::V0]));
             (number.is_none() || !sources.contains(Reg::SP)).then_some(())?;
             self.summary.uses |= sources;

@@ -37,6 +37,8 @@ pub struct Node {
     /// The functions that it may call, and the node that they return to, if that is in this function.
     pub calls: Vec<Callee>,
     pub back: Option<NodeId>,
+    /// The node that an exception out of those calls comes to.
+    pub landing_pad: Option<NodeId>,
     /// The functions that it may jump to.
     pub tail_calls: Vec<Callee>,
     /// Whether a jump that matches nothing else is the function's return.
@@ -50,7 +52,7 @@ pub struct Node {
 
 impl Node {
     pub fn successors(&self) -> impl DoubleEndedIterator<Item = NodeId> {
-        self.edges.iter().map(|edge| edge.1).chain(self.back)
+        self.edges.iter().map(|edge| edge.1).chain(self.back).chain(self.landing_pad)
     }
 }
 
@@ -195,7 +197,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         match context.map(|context| self.contexts[context]) {
             Some(Context { site, parent, .. }) if block.may_return => {
                 let is_new = self.graph.nodes[id].edges.iter().all(|edge| edge.0 != blocks.all[site].next);
-                blocks.successors(site).filter(|_| is_new).for_each(|back| self.jump(id, parent, back));
+                blocks.return_point(site).into_iter().filter(|_| is_new).for_each(|back| self.jump(id, parent, back));
             }
             _ if block.is_open && !is_return => self.graph.nodes[id].tail_calls.push(Callee::Pointer),
             _ => self.graph.nodes[id].returns = block.may_return,
@@ -212,6 +214,20 @@ impl<'a, 'b> Builder<'a, 'b> {
             return (copies == 0 || (has_room && !inlining.has_loop(callee))) && inlining.inlines_recursively(callee);
         }
         copies == 0 && inlining.inlines(site, callee)
+    }
+
+    /// An exception stops at the pad of the innermost call that has one, inlined or not.
+    fn connect_landing_pad(&mut self, id: NodeId, site: usize, context: Option<usize>) {
+        match (self.routines.blocks.landing_pad(site), context) {
+            (Some(pad), None) if !self.stays(pad) => self.graph.nodes[id].tail_calls.push(Callee::Block(pad)),
+            (Some(pad), _) => {
+                let pad = self.node(context, pad);
+                self.graph.nodes[pad].is_cold = true;
+                self.graph.nodes[id].landing_pad = Some(pad);
+            }
+            (None, Some(inner)) => self.connect_landing_pad(id, self.contexts[inner].site, self.contexts[inner].parent),
+            (None, None) => {}
+        }
     }
 
     fn connect_call(&mut self, id: NodeId, block: &Block) {
@@ -231,7 +247,10 @@ impl<'a, 'b> Builder<'a, 'b> {
         if block.is_open {
             self.graph.nodes[id].calls.push(Callee::Pointer);
         }
-        let Some(next) = blocks.successors(site).next() else { return };
+        if !self.graph.nodes[id].calls.is_empty() {
+            self.connect_landing_pad(id, site, parent);
+        }
+        let Some(next) = blocks.return_point(site) else { return };
         if blocks.calls_conditionally(block) && blocks.callees(site).all(|callee| callee != next) {
             self.jump(id, parent, next);
         }

@@ -52,7 +52,8 @@ impl<'a> Inlining<'a> {
             let changes_stack =
                 |op: &Op| matches!(*op, Op::Load { dest: Reg::SP, address, .. } if address.base == Reg::A0);
             if size > most
-                || self.routines.saves_context(block)
+                || self.routines.saves_context(id)
+                || blocks.unwinds(block)
                 || self.routines.precedes_landing(id)
                 || blocks.ops_of(block).iter().any(changes_stack)
             {
@@ -73,7 +74,7 @@ impl<'a> Inlining<'a> {
         let (body, mut size) = self.body(entry, LARGEST_MOVED).filter(|_| depth < DEEPEST_CALL)?;
         for site in body {
             // A tail call through a pointer would leave the caller too, and not only the copy.
-            if blocks.all[site].is_open && !blocks.all[site].is_call() {
+            if (blocks.all[site].is_open && !blocks.all[site].is_call()) || blocks.all[site].may_stray {
                 return None;
             }
             for callee in blocks.callees(site) {

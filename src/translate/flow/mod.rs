@@ -1,5 +1,6 @@
 //! Control flow: which host functions are made, and which jumps each expects.
 //!
+//! [`offset_table`] makes an executable's addresses plain, and [`addresses`] finds those that the program takes.
 //! [`blocks`] cuts the text into basic blocks, [`targets`] guesses where jumps through registers go, and
 //! [`routines`] groups the blocks by where they are entered. [`summaries`] says what a call of each routine does to
 //! the registers, and [`frames`] what it does to the stack. From these, [`plan`] chooses the functions, and builds a
@@ -9,12 +10,15 @@
 //! An edge of a graph says "if control comes to this address, go on at that node", and the compiled code compares
 //! the real address with it. So a wrong guess here costs only speed.
 
+mod addresses;
 mod blocks;
 mod counters;
 mod describe;
 mod frames;
 mod graph;
 mod inlining;
+mod offset_table;
+mod origins;
 mod plan;
 mod registers;
 mod rotation;

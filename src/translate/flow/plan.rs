@@ -136,7 +136,7 @@ impl<'a> Plan<'a> {
         let routines = self.routines;
         let owner = routines.owner[entry];
         let members = &self.members[&owner];
-        let is_declared = routines.blocks.declared.binary_search(&routines.blocks.all[owner].address).is_ok();
+        let is_declared = routines.blocks.is_declared(owner);
         let has_switch = members.iter().any(|&id| routines.blocks.all[id].targets.len() > LARGE_SWITCH);
         let most = self.region_words * if is_declared || has_switch { WHOLE_REGIONS } else { 1 };
         if self.frames.is_none() && entry == owner && members.iter().map(|&id| self.cost(id)).sum::<usize>() > most {

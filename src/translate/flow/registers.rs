@@ -62,7 +62,7 @@ impl Analysis<'_> {
             node.tail_calls
                 .iter()
                 .map(|&callee| self.summaries.live_at(callee))
-                .chain(node.back.map(|back| live[back])),
+                .chain(node.back.into_iter().chain(node.landing_pad).map(|next| live[next])),
         )
     }
 

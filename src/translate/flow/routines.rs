@@ -5,13 +5,15 @@
 //! A block's *heat* estimates how often it runs: the number of loops around it, and around the calls that
 //! lead to it.
 
-use mipsc_core::isa::{Op, Reg};
+use mipsc_core::isa::{Op, Reg, Source};
 use rustc_hash::FxHashSet;
 
-use super::blocks::{Block, Blocks, Ending};
+use super::blocks::{Blocks, Ending};
 use crate::translate::analysis::{Direction, Loops, Order, solve};
 
 const HOTTEST: u32 = 6;
+/// `setjmp` has saved its caller's context within this many blocks.
+const LONGEST_SETJMP: usize = 6;
 
 pub struct Routines<'a> {
     pub blocks: &'a Blocks<'a>,
@@ -39,11 +41,15 @@ pub fn find_gotos(blocks: &mut Blocks) {
     };
     let returns = solve(&order, Direction::Backward, false, |id, returns| {
         let block = &blocks.all[id];
-        let goes_on = blocks.successors(id).any(|next| returns[next]);
-        match block.ending {
-            Ending::Call { .. } | Ending::IndirectCall => goes_on && callee_returns(id, returns),
-            _ => goes_on || block.may_return || block.is_open || block.is_stepped,
+        if !block.is_call() {
+            return blocks.successors(id).any(|next| returns[next])
+                || block.may_return
+                || block.is_open
+                || block.is_stepped
+                || block.may_stray;
         }
+        let goes_on = |next: Option<usize>| next.is_some_and(|next| returns[next]);
+        (goes_on(blocks.return_point(id)) && callee_returns(id, returns)) || goes_on(blocks.landing_pad(id))
     });
     let dead_ends: Vec<usize> =
         (0..count).filter(|&id| blocks.all[id].is_call() && !callee_returns(id, &returns)).collect();
@@ -96,7 +102,7 @@ impl<'a> Routines<'a> {
     pub fn new(blocks: &'a Blocks<'a>) -> Routines<'a> {
         let count = blocks.all.len();
         let program = blocks.program;
-        let named = [&program.entry, &program.layout.handler].into_iter().chain(&blocks.declared);
+        let named = [&program.entry, &program.layout.handler].into_iter().chain(&blocks.addresses.functions);
         let mut entries: Vec<usize> = named.filter_map(|&address| blocks.at(address)).collect();
         entries.extend((0..count).flat_map(|id| blocks.callees(id)));
         if blocks.all.iter().any(|block| block.is_open) {
@@ -122,7 +128,7 @@ impl<'a> Routines<'a> {
         let Routines { blocks, loops, .. } = &*self;
         // A run that starts at one of these is wanted for its own sake.
         let usual = blocks.all.iter().flat_map(|block| block.usual.iter().chain(block.callees()));
-        let wanted: FxHashSet<u32> = usual.chain(&blocks.taken).copied().collect();
+        let wanted: FxHashSet<u32> = usual.chain(&blocks.addresses.taken).copied().collect();
         let is_header = |id: usize| loops.around(id).is_some_and(|around| around.header == id);
         let mut is_aside = vec![false; blocks.all.len()];
         let mut first = 0;
@@ -172,17 +178,32 @@ impl<'a> Routines<'a> {
         (self.heat[self.owner[id]] + self.loops.depth(id)).min(HOTTEST)
     }
 
-    /// Whether a block saves both `$ra` and `$sp`, as `setjmp` does, so that its caller may be returned to again.
-    pub(super) fn saves_context(&self, block: &Block) -> bool {
-        let saves = |register| {
-            self.blocks.ops_of(block).iter().any(|op| matches!(*op, Op::Store { source, .. } if source == register))
+    /// Whether the code from a block on saves both `$ra` and `$sp`, as `setjmp` does, so that its caller may be returned
+    /// to again. glibc's passes `$sp` on to another function, which saves them.
+    pub(super) fn saves_context(&self, id: usize) -> bool {
+        let blocks = self.blocks;
+        let only_successor = |&id: &usize| match blocks.all[id].ending {
+            Ending::Branch { target: Some(target), may_fall: false } => blocks.at(target),
+            Ending::Branch { target: None, .. } => blocks.at(blocks.all[id].next),
+            _ => None,
         };
-        saves(Reg::RA) && saves(Reg::SP)
+        let straight = std::iter::successors(Some(id), only_successor).take(LONGEST_SETJMP);
+        let ops = straight
+            .flat_map(|id| blocks.ops_of(&blocks.all[id]))
+            .take_while(|op| !op.usage().writes.contains(Reg::RA));
+        let saves_link = |op: &Op| matches!(*op, Op::Store { source: Reg::RA, address, .. } if address.base != Reg::SP);
+        let saves_pointer = |op: &Op| {
+            matches!(
+                op,
+                Op::Store { source: Reg::SP, .. }
+                    | Op::Alu { dest: Reg::A2, left: Reg::SP, right: Source::Reg(Reg::ZERO), .. }
+            )
+        };
+        ops.clone().any(saves_link) && ops.clone().any(saves_pointer)
     }
 
     /// Whether a block ends with a call whose return is a *landing*: a place that a `longjmp` may come to.
     pub(super) fn precedes_landing(&self, id: usize) -> bool {
-        self.blocks.all[id].continues
-            && self.blocks.callees(id).any(|callee| self.saves_context(&self.blocks.all[callee]))
+        self.blocks.all[id].continues && self.blocks.callees(id).any(|callee| self.saves_context(callee))
     }
 }

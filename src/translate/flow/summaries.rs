@@ -7,6 +7,7 @@ use mipsc_core::isa::{Op, Reg, RegSet, Usage};
 use mipsc_core::library::{self, SHORT_CUTS};
 use mipsc_core::services;
 use mipsc_native::contract::{ARGUMENTS, JUMP_TARGET};
+use rustc_hash::FxHashSet;
 
 use super::blocks::{Block, Blocks, Ending, last_constant, service_number};
 use super::frames::Frames;
@@ -54,8 +55,10 @@ pub struct Summaries<'a> {
     style: Style,
     /// For each block, all that it may read, and only what it is sure to write.
     pub(super) usages: Vec<Usage>,
-    /// These three have an entry for each block, and then one for [`Callee::Pointer`].
+    /// These four have an entry for each block, and then one for [`Callee::Pointer`].
     writes: Vec<RegSet>,
+    /// The results that code which is not known may write as well.
+    stray_writes: Vec<RegSet>,
     clobbers: Vec<RegSet>,
     live: Vec<RegSet>,
     /// By routine: the registers that are wanted after its return.
@@ -71,8 +74,7 @@ fn streams() -> RegSet {
 /// What the service at the end of `ops` may read, and what it may write.
 fn service_usage(ops: &[Op]) -> Usage {
     let number = service_number(ops);
-    let possible = services::SERVICES.iter().filter(|service| number.is_none_or(|known| known == service.number));
-    possible.fold(Usage { reads: RegSet::of(&[Reg::V0]), writes: RegSet::EMPTY }, |all, service| {
+    services::possible(number).fold(Usage { reads: RegSet::of(&[Reg::V0]), writes: RegSet::EMPTY }, |all, service| {
         let state = if services::RANDOM.contains(&service.number) { streams() } else { RegSet::EMPTY };
         Usage { reads: all.reads | service.reads | state, writes: all.writes | service.writes | state }
     })
@@ -94,7 +96,10 @@ fn library_usage(ops: &[Op]) -> Usage {
 
 fn certain_usage(blocks: &Blocks, block: &Block, style: Style) -> Usage {
     if block.ending == Ending::Table {
-        return block.usage;
+        return Usage {
+            reads: block.usage.reads | if block.may_stray { PASSED } else { RegSet::EMPTY },
+            ..block.usage
+        };
     }
     let ops = blocks.ops_of(block);
     let is_conventional = style == Style::Conventional;
@@ -110,7 +115,18 @@ fn certain_usage(blocks: &Blocks, block: &Block, style: Style) -> Usage {
         };
         Usage { reads: all.reads | (reads - all.writes), writes: all.writes | writes }
     });
-    Usage { writes: usage.writes | block.table.map(|_| JUMP_TARGET).into_iter().collect(), ..usage }
+    // Code that is not known may read any argument. Whatever the function itself has written goes to it in any case.
+    let unknown = if block.may_stray { PASSED - usage.writes } else { RegSet::EMPTY };
+    // A branch that the interpreter runs may pass over its delay slot, so what that writes may be wanted too.
+    let slot = blocks
+        .ops
+        .get(block.words.end)
+        .filter(|_| block.is_stepped && ops.last().is_some_and(|op| op.has_delay_slot()));
+    let of_slot = slot.map_or(RegSet::EMPTY, |slot| (slot.usage().reads | slot.usage().writes) - usage.writes);
+    Usage {
+        reads: usage.reads | unknown | of_slot,
+        writes: usage.writes | block.table.map(|_| JUMP_TARGET).into_iter().collect(),
+    }
 }
 
 fn possible_writes(blocks: &Blocks, block: &Block) -> RegSet {
@@ -127,19 +143,37 @@ fn spread(own: Vec<RegSet>, next: &[Vec<usize>]) -> Vec<RegSet> {
 }
 
 /// The registers that some function of a compiler's uses and never saves. GNU C can keep a global variable in one.
-fn global_registers(blocks: &Blocks) -> RegSet {
+fn global_registers(routines: &Routines) -> RegSet {
+    let blocks = routines.blocks;
     let count = blocks.all.len();
     let next: Vec<Vec<usize>> = (0..count).map(|id| blocks.successors(id).collect()).collect();
-    let is_own = |block: &Block| !blocks.program.is_library(block.address);
-    let used_by = |block: &Block| if is_own(block) { block.usage.reads | block.usage.writes } else { RegSet::EMPTY };
+    // `setjmp`, `longjmp` and their kin move all of these registers to or from a buffer.
+    let switches_context = |id: &usize| {
+        let is_sign = |op: &Op| matches!(op, Op::Load { dest: Reg::SP, address, .. } | Op::Store { source: Reg::RA, address, .. } if !matches!(address.base, Reg::SP | Reg::FP));
+        blocks.program.executable.is_some() && blocks.ops_of(&blocks.all[*id]).iter().any(is_sign)
+    };
+    let switchers: FxHashSet<usize> = (0..count).filter(switches_context).map(|id| routines.owner[id]).collect();
+    let is_own =
+        |id: usize| !blocks.program.is_library(blocks.all[id].address) && !switchers.contains(&routines.owner[id]);
+    let used_by =
+        |id: usize| if is_own(id) { blocks.all[id].usage.reads | blocks.all[id].usage.writes } else { RegSet::EMPTY };
     let saved_by = |block: &Block| {
         let is_save = |op: &&Op| matches!(op, Op::Store { address, .. } if matches!(address.base, Reg::SP | Reg::FP));
         blocks.ops_of(block).iter().filter(is_save).fold(RegSet::EMPTY, |all, op| all | op.usage().reads)
     };
-    let used = spread(blocks.all.iter().map(used_by).collect(), &next);
+    let used = spread((0..count).map(used_by).collect(), &next);
     let saved = spread(blocks.all.iter().map(saved_by).collect(), &next);
     let functions = (0..count).flat_map(|id| blocks.callees(id)).chain(blocks.callable_blocks());
-    functions.fold(RegSet::EMPTY, |all, entry| all | (used[entry] - saved[entry]))
+    functions.fold(RegSet::EMPTY, |all, entry| {
+        if std::env::var_os("DBG").is_some() && !((used[entry] - saved[entry]) & CALLEE_SAVED).is_empty() {
+            eprintln!(
+                "global {:x} {:?}",
+                blocks.all[entry].address,
+                ((used[entry] - saved[entry]) & CALLEE_SAVED).iter().collect::<Vec<_>>()
+            );
+        }
+        all | (used[entry] - saved[entry])
+    })
 }
 
 impl<'a> Summaries<'a> {
@@ -152,6 +186,7 @@ impl<'a> Summaries<'a> {
             style,
             usages,
             writes: Vec::new(),
+            stray_writes: Vec::new(),
             clobbers: Vec::new(),
             live: Vec::new(),
             returned: Vec::new(),
@@ -160,7 +195,7 @@ impl<'a> Summaries<'a> {
         summaries.find_writes();
         if style == Style::Conventional {
             summaries.find_clobbers();
-            summaries.saved = CALLEE_SAVED - global_registers(blocks);
+            summaries.saved = CALLEE_SAVED - global_registers(routines);
         }
         summaries.find_liveness();
         summaries
@@ -186,6 +221,8 @@ impl<'a> Summaries<'a> {
         let of_pointer = if self.frames.is_some() { RegSet::EMPTY } else { RegSet::ALL };
         self.writes =
             spread(blocks.all.iter().map(|block| possible_writes(blocks, block)).chain([of_pointer]).collect(), &next);
+        let of_stray = |block: &Block| if block.may_stray { RESULTS } else { RegSet::EMPTY };
+        self.stray_writes = spread(blocks.all.iter().map(of_stray).chain([RegSet::EMPTY]).collect(), &next);
     }
 
     /// A compiler may keep a value in a scratch register across a call of a function that it knows to leave that
@@ -193,12 +230,11 @@ impl<'a> Summaries<'a> {
     /// that it must have counted too.
     fn find_clobbers(&mut self) {
         let blocks = self.routines.blocks;
-        let is_declared = |id: usize| blocks.declared.binary_search(&blocks.all[id].address).is_ok();
         let named = |id: usize| match blocks.all[id].ending {
             // A function that ends with a trap seems to fall into the next.
             Ending::Branch { target, .. } => blocks
                 .successors(id)
-                .filter(|&next| !is_declared(next) || Some(blocks.all[next].address) == target)
+                .filter(|&next| !blocks.is_declared(next) || Some(blocks.all[next].address) == target)
                 .collect(),
             Ending::Call { .. } => blocks.successors(id).chain(blocks.callees(id)).collect(),
             Ending::IndirectCall => blocks.successors(id).collect(),
@@ -229,7 +265,7 @@ impl<'a> Summaries<'a> {
                 let saved = if is_library { RegSet::EMPTY } else { self.saved };
                 Summary {
                     reads: live[at] - saved,
-                    writes,
+                    writes: writes | self.stray_writes[at],
                     preserves: writes & (saved | RegSet::of(&[Reg::SP, Reg::GP])),
                     clobbers: self.clobbers[at] | (writes & RESULTS) | RegSet::of(&[Reg::RA]),
                 }
@@ -279,20 +315,31 @@ impl<'a> Summaries<'a> {
             needs[half + at].extend(sites[at].iter().copied().chain(jumpers[at].iter().map(|&jumper| half + jumper)));
         }
         let always = if self.style == Style::Conventional { RegSet::ALL - SCRATCH } else { RegSet::EMPTY };
+        // The unwinder passes an exception to its landing pad in the registers for arguments.
+        let unwinders: FxHashSet<usize> =
+            (0..pointer).filter(|&id| blocks.unwinds(&blocks.all[id])).map(|id| owner[id]).collect();
         let order = Order::new(2 * half, 0..2 * half, |at| needs[at].iter().copied());
         let mut sets = solve(&order, Direction::Backward, RegSet::EMPTY, |at, sets| {
             let (live, returned) = sets.split_at(half);
             let summary = |callee| self.summary_from(callee, live, returned);
             if let Some(routine) = at.checked_sub(half) {
                 let callee = if routine == pointer { Callee::Pointer } else { Callee::Block(routine) };
+                let own = always | if unwinders.contains(&routine) { integers(4, 7) } else { RegSet::EMPTY };
                 let wanted =
-                    sites[routine].iter().fold(always, |all, &back| all | self.supplied(summary(callee), live[back]));
+                    sites[routine].iter().fold(own, |all, &back| all | self.supplied(summary(callee), live[back]));
                 return jumpers[routine].iter().fold(wanted, |all, &jumper| all | returned[jumper]);
             }
             if at == pointer {
                 let reads =
                     |block| if self.frames.is_some() { summary(Callee::Block(block)).reads } else { live[block] };
                 let all = blocks.callable_blocks().fold(RegSet::EMPTY, |all, block| all | reads(block));
+                // An executable may have functions that have not been found.
+                let all = all
+                    | if blocks.program.executable.is_some() {
+                        PASSED | RegSet::of(&[Reg::THREAD_POINTER])
+                    } else {
+                        RegSet::EMPTY
+                    };
                 // What else may seem live at a function's start is read only on paths that are never taken.
                 return if self.style == Style::Conventional { (all - SCRATCH) | (all & PASSED) } else { all };
             }

@@ -9,12 +9,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mipsc_assemble::Assembly;
-use mipsc_core::isa::{Address, Alu, Op, Reg, RegSet, Source, Usage, Width};
+use mipsc_core::isa::{Op, Reg, RegSet, Source, Usage};
 use mipsc_native::contract::JUMP_TARGET;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::addresses::Addresses;
 use super::blocks::{Block, Blocks, Ending};
+use super::origins::{Origin, Origins};
 
 /// A call is compared with at most this many targets before it is looked up.
 const MOST_CALLEES: usize = 10;
@@ -25,104 +26,12 @@ const MOST_COMPILED_CALLEES: usize = 2;
 const WIDEST_SWITCH: u32 = 30_000;
 /// A table with no more cases than this is a switch however far apart they lie.
 const FEW_CASES: usize = 256;
-/// `$t9`, through which compiler output calls a function.
-const CALLEE: Reg = Reg(25);
 /// Several `jr`s share their table if it has more cases than this.
 const LARGEST_COPIED_TABLE: usize = 8;
 /// Two code addresses that lie further apart in the data than this are not of one table.
 const WIDEST_ENTRY: u32 = 64;
 /// A table whose first index is not 0 is addressed from up to this far before its start.
 const GREATEST_BIAS: u32 = 16;
-
-/// What is known of a register.
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    Unknown,
-    Constant(u32),
-    /// This constant plus something unknown.
-    Offset(u32),
-    /// Loaded from this constant plus something unknown.
-    Entry(u32),
-    /// Loaded from this very address.
-    Variable(u32),
-}
-
-#[derive(Clone, PartialEq)]
-struct Origins {
-    registers: [Origin; 32],
-    /// Compilers keep the addresses of tables on the stack too, at these offsets from `$sp` or `$fp`.
-    slots: Vec<(Address, Origin)>,
-}
-
-impl Origins {
-    const UNKNOWN: Origins = Origins { registers: [Origin::Unknown; 32], slots: Vec::new() };
-    const MOST_SLOTS: usize = 24;
-
-    fn of(&self, source: Source) -> Origin {
-        match source {
-            Source::Imm(bits) => Origin::Constant(bits),
-            Source::Reg(Reg::ZERO) => Origin::Constant(0),
-            Source::Reg(register) => self.registers.get(register.index()).copied().unwrap_or(Origin::Unknown),
-        }
-    }
-
-    fn sum(&self, left: Reg, right: Source) -> Origin {
-        use Origin::{Constant, Offset};
-        match (self.of(Source::Reg(left)), self.of(right)) {
-            (Constant(left), Constant(right)) => Constant(left.wrapping_add(right)),
-            (Constant(left) | Offset(left), Constant(right) | Offset(right)) => Offset(left.wrapping_add(right)),
-            (Constant(0), other) | (other, Constant(0)) => other,
-            (Constant(known) | Offset(known), _) | (_, Constant(known) | Offset(known)) => Offset(known),
-            _ => Origin::Unknown,
-        }
-    }
-
-    fn loaded(&self, address: Address) -> Origin {
-        if matches!(address.base, Reg::SP | Reg::FP) {
-            return self.slots.iter().find(|slot| slot.0 == address).map_or(Origin::Unknown, |slot| slot.1);
-        }
-        match self.sum(address.base, address.offset) {
-            Origin::Constant(address) => Origin::Variable(address),
-            Origin::Offset(offset) => Origin::Entry(offset),
-            _ => Origin::Entry(0),
-        }
-    }
-
-    fn step(&mut self, op: Op) {
-        let origin = match op {
-            Op::Move { source, .. } => self.of(source),
-            Op::Alu { op: Alu::Add | Alu::AddTrapping | Alu::Or, left, right, .. } => self.sum(left, right),
-            Op::Load { width: Width::Word, address, .. } => self.loaded(address),
-            Op::Store { source, address, .. } if matches!(address.base, Reg::SP | Reg::FP) => {
-                self.slots.retain(|slot| slot.0 != address);
-                let origin = self.of(Source::Reg(source));
-                let is_address = matches!(
-                    origin,
-                    Origin::Constant(0x10000..) | Origin::Offset(0x10000..) | Origin::Entry(0x10000..)
-                );
-                return self
-                    .slots
-                    .extend((is_address && self.slots.len() < Self::MOST_SLOTS).then_some((address, origin)));
-            }
-            Op::Syscall => return self.registers[Reg::V0.index()] = Origin::Unknown,
-            _ => Origin::Unknown,
-        };
-        op.usage()
-            .writes
-            .iter()
-            .filter(|written| written.is_integer())
-            .for_each(|written| self.registers[written.index()] = origin);
-    }
-
-    /// Keeps what `other` agrees with, and says whether that changed anything.
-    fn merge(&mut self, other: &Origins) -> bool {
-        let mut has_changed = false;
-        for (own, &theirs) in self.registers.iter_mut().zip(&other.registers) {
-            has_changed |= *own != theirs && std::mem::replace(own, Origin::Unknown) != Origin::Unknown;
-        }
-        has_changed | (self.slots.extract_if(.., |slot| !other.slots.contains(slot)).count() > 0)
-    }
-}
 
 /// The set of addresses that a `jr` is taken to choose from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -135,30 +44,16 @@ enum Choice {
 
 struct Guesser<'a> {
     blocks: &'a Blocks<'a>,
-    /// The words of data that hold code addresses: where each is, and what it holds.
-    words: Vec<(u32, u32)>,
-    /// The labels that something refers to. Each starts a new table.
-    labels: Vec<u32>,
+    words: &'a [(u32, u32)],
+    labels: &'a [u32],
     /// The addresses that `jal` goes to and the declared functions, in order.
     entries: Vec<u32>,
 }
 
 impl<'a> Guesser<'a> {
-    fn new(blocks: &'a Blocks<'a>, assembly: &Assembly) -> Guesser<'a> {
-        let mut words = Vec::new();
-        for chunk in &blocks.program.data {
-            let skipped = chunk.address.wrapping_neg() % 4;
-            let aligned = chunk.bytes.get(skipped as usize..).unwrap_or_default().as_chunks().0.iter();
-            let held = aligned
-                .enumerate()
-                .map(|(at, &bytes)| (chunk.address + skipped + 4 * at as u32, u32::from_le_bytes(bytes)));
-            words.extend(held.filter(|word| word.1 != 0 && blocks.taken.binary_search(&word.1).is_ok()));
-        }
-        words.sort_unstable();
-        let symbols = blocks.program.symbols.iter().map(|symbol| symbol.address);
-        let labels = symbols.filter(|address| assembly.taken_addresses.binary_search(address).is_ok()).collect();
-        let entries: BTreeSet<u32> =
-            blocks.all.iter().flat_map(Block::callees).chain(&blocks.declared).copied().collect();
+    fn new(blocks: &'a Blocks<'a>) -> Guesser<'a> {
+        let Addresses { words, labels, functions, .. } = &blocks.addresses;
+        let entries: BTreeSet<u32> = blocks.all.iter().flat_map(Block::callees).chain(functions).copied().collect();
         Guesser { blocks, words, labels, entries: entries.into_iter().collect() }
     }
 
@@ -173,27 +68,48 @@ impl<'a> Guesser<'a> {
 
     /// Whether a block ends with a `jr` that is not plainly a return. gcc may use `$ra` for a jump table too.
     fn is_jump(&self, block: &Block, origin: Origin) -> bool {
-        matches!(block.ending, Ending::Indirect(register) if register != Reg::RA || matches!(self.choice(block, origin), Choice::Table(_)))
+        matches!(block.ending, Ending::Indirect(register) if register != Reg::RA || matches!(self.choice(block, origin), Choice::Table(_)) || self.loads_case(block))
+    }
+
+    /// Whether a block of an executable gets `$ra` from somewhere other than a frame, and is no `longjmp`.
+    fn loads_case(&self, block: &Block) -> bool {
+        let ops = self.blocks.ops_of(block);
+        let is_case = match ops.iter().rev().find(|op| op.usage().writes.contains(Reg::RA)) {
+            Some(Op::Load { address, .. }) => !matches!(address.base, Reg::SP | Reg::FP),
+            Some(Op::Alu { left: Reg::RA, .. } | Op::Alu { right: Source::Imm(0x1_0000..), .. }) => true,
+            _ => false,
+        };
+        is_case && self.blocks.program.executable.is_some() && !block.usage.writes.contains(Reg::SP)
+    }
+
+    /// Which stretch between two entries an address is in.
+    fn span_of(&self, address: u32) -> usize {
+        self.entries.partition_point(|&entry| entry <= address)
     }
 
     fn choice(&self, block: &Block, origin: Origin) -> Choice {
         let table = if let Origin::Entry(address) = origin { self.table_at(address) } else { None };
-        table.unwrap_or_else(|| Choice::Nearby(self.entries.partition_point(|&entry| entry <= block.address)))
+        table.unwrap_or_else(|| Choice::Nearby(self.span_of(block.address)))
     }
 
     fn members(&self, choice: Choice) -> Vec<u32> {
         match choice {
             Choice::Table(first) => {
                 let next_label = self.labels.get(self.labels.partition_point(|&label| label <= self.words[first].0));
+                // An executable's labels are not all known, but a switch's cases follow one another in one function.
+                let is_switch = self.blocks.program.executable.is_some() && !self.is_entry(self.words[first].1);
                 let continues = |pair: &&[(u32, u32)]| {
-                    pair[1].0 - pair[0].0 <= WIDEST_ENTRY && next_label.is_none_or(|&label| pair[1].0 < label)
+                    let is_apart = pair[1].0 - pair[0].0 > 4 || self.span_of(pair[1].1) != self.span_of(pair[0].1);
+                    pair[1].0 - pair[0].0 <= WIDEST_ENTRY
+                        && next_label.is_none_or(|&label| pair[1].0 < label)
+                        && !(is_switch && is_apart)
                 };
                 let length = 1 + self.words[first..].windows(2).take_while(continues).count();
                 distinct(self.words[first..][..length].iter().map(|word| word.1))
             }
             Choice::Nearby(after) => {
                 let start = after.checked_sub(1).map_or(0, |at| self.entries[at] + 1);
-                let (end, taken) = (self.entries.get(after).copied().unwrap_or(u32::MAX), &self.blocks.taken);
+                let (end, taken) = (self.entries.get(after).copied().unwrap_or(u32::MAX), &self.blocks.addresses.taken);
                 taken[taken.partition_point(|&at| at < start)..taken.partition_point(|&at| at < end)].to_vec()
             }
         }
@@ -206,24 +122,26 @@ impl<'a> Guesser<'a> {
         let mut at_choices = FxHashMap::<Choice, Origins>::default();
         let called = self.entries.iter().chain([&blocks.program.entry]).filter_map(|&address| blocks.at(address));
         let mut pending: BTreeSet<usize> = called.collect();
-        pending.iter().for_each(|&id| at_start[id] = Some(Origins::UNKNOWN));
+        let table = blocks.offset_table.as_ref();
+        let fresh = |id: usize| Origins::at_start(blocks.all[id].address, table.filter(|_| blocks.is_declared(id)));
+        pending.iter().for_each(|&id| at_start[id] = Some(fresh(id)));
         // Code that is not called may still be reached through a pointer. Any other is dead, and must not blur the rest.
-        let mut unvisited = blocks.taken.iter().filter_map(|&address| blocks.at(address));
+        let mut unvisited = blocks.addresses.taken.iter().filter_map(|&address| blocks.at(address));
         while let Some(id) = pending.pop_first().or_else(|| unvisited.find(|&id| at_start[id].is_none())) {
-            let (block, mut origins) = (&blocks.all[id], at_start[id].get_or_insert(Origins::UNKNOWN).clone());
+            let (block, mut origins) = (&blocks.all[id], at_start[id].get_or_insert_with(|| fresh(id)).clone());
             for &op in blocks.ops_of(block) {
                 if let Op::JumpRegister { target, .. } = op {
                     found[id] = origins.of(Source::Reg(target));
                 }
-                origins.step(op);
+                origins.step(op, table);
             }
             let next = match block.ending {
                 Ending::Branch { target, may_fall } => {
                     target.into_iter().chain(may_fall.then_some(block.next)).collect()
                 }
                 Ending::Call { .. } | Ending::IndirectCall => {
-                    origins.registers[Reg::V0.index()..=Reg::A0.index()].fill(Origin::Unknown);
-                    vec![block.next]
+                    origins.forget_results();
+                    [block.next].into_iter().chain(block.landing_pad).collect()
                 }
                 Ending::Indirect(_) if self.is_jump(block, found[id]) => {
                     let (choice, mut is_new) = (self.choice(block, found[id]), false);
@@ -239,7 +157,9 @@ impl<'a> Guesser<'a> {
                 }
                 _ => continue,
             };
-            for next in next.into_iter().filter_map(|address| blocks.at(address)) {
+            // A function of an executable starts as the convention says, whatever falls or jumps into it.
+            let next = next.into_iter().filter_map(|address| blocks.at(address));
+            for next in next.filter(|&next| table.is_none() || !blocks.is_declared(next)) {
                 if at_start[next].as_mut().is_none_or(|known| known.merge(&origins)) {
                     at_start[next].get_or_insert_with(|| origins.clone());
                     pending.insert(next);
@@ -311,11 +231,13 @@ impl Guesser<'_> {
         let is_switch = |group: &&Group| matches!(group.choice, Choice::Table(_)) || is_compiled(group);
         let switches = groups.iter().filter(is_switch).filter(|group| !is_too_wide(&group.cases));
         let cases: FxHashSet<u32> = switches.flat_map(|group| &group.cases).copied().collect();
+        let is_executable = self.blocks.program.executable.is_some();
         self.blocks
+            .addresses
             .taken
             .iter()
             .copied()
-            .filter(|&address| !cases.contains(&address) || self.is_entry(address))
+            .filter(|&address| !(is_executable || cases.contains(&address)) || self.is_entry(address))
             .collect()
     }
 
@@ -351,6 +273,18 @@ impl Guesser<'_> {
         }
     }
 
+    /// Whether a jump in an executable is sure to go to one of its cases, or else to a function.
+    fn is_complete(&self, choice: Choice, cases: &[u32], is_through_callee: bool) -> bool {
+        let Choice::Table(first) = choice else { return is_through_callee && cases.is_empty() };
+        // A label may have been taken for the table's end, or a case for a function, when it was nothing of the kind.
+        let rest =
+            self.words[first..].iter().zip(0..).take_while(|(word, index)| word.0 == self.words[first].0 + 4 * index);
+        let mut beyond = rest.map(|(word, _)| word).skip_while(|word| cases.contains(&word.1));
+        let is_cut =
+            beyond.next().is_some_and(|word| !self.is_entry(word.1) && self.labels.binary_search(&word.0).is_err());
+        !is_cut && (is_through_callee || !cases.iter().any(|&case| self.is_entry(case)))
+    }
+
     /// Gives a group's jumps their targets, and adds a block for their table if they are to share one.
     fn guess_jumps(&self, all: &mut Vec<Block>, group: Group, callable: &[u32]) {
         let Group { choice, mut users, mut cases } = group;
@@ -359,9 +293,14 @@ impl Guesser<'_> {
         // With no table in sight and few labels around it, a hand-written `jr` is likely a return or a tail call.
         let is_vague = !is_compiled && case_table.is_none() && cases.len() <= LARGEST_COPIED_TABLE;
         let may_return = is_vague && cases.len() < 2;
-        let is_of_routines = cases.len() > MOST_CALLEES && cases.iter().all(|&case| self.is_entry(case));
+        let is_tail_call = |id: &usize| all[*id].ending == Ending::Indirect(Reg::T9);
+        let is_executable = self.blocks.program.executable.is_some();
+        let is_of_routines = cases.len() > MOST_CALLEES
+            && cases.iter().all(|&case| self.is_entry(case))
+            && (!is_executable || users.iter().all(is_tail_call));
+        let may_stray = is_executable && !self.is_complete(choice, &cases, users.iter().all(is_tail_call));
         // Compiler output makes its tail calls through `$t9`, so with that a jump may be one whatever else it seems.
-        let may_be_call = cases.is_empty() || users.iter().any(|&id| all[id].ending == Ending::Indirect(CALLEE));
+        let may_be_call = cases.is_empty() || users.iter().any(is_tail_call);
         let mut is_open =
             is_compiled && ((case_table.is_none() && may_be_call) || cases.iter().any(|&case| self.is_entry(case)));
         if is_too_wide(&cases) || is_of_routines || (is_vague && callable.len() > MOST_CALLEES) {
@@ -371,11 +310,11 @@ impl Guesser<'_> {
             cases = distinct(cases.into_iter().chain(callable.iter().copied()));
         }
         // A tail call has nothing to do with the switches that happen to be in its function.
-        let is_tail_call = |id: &mut usize| all[*id].ending == Ending::Indirect(CALLEE);
+        let pops_frame = |id: usize| !is_executable || all[id].usage.writes.contains(Reg::SP);
         if is_compiled && case_table.is_none() && !cases.is_empty() && users.len() <= LARGEST_COPIED_TABLE {
             let listed: FxHashSet<u32> = self.words.iter().map(|word| word.1).collect();
             if cases.iter().all(|case| listed.contains(case)) {
-                for id in users.extract_if(.., is_tail_call).collect::<Vec<_>>() {
+                for id in users.extract_if(.., |id| is_tail_call(id) && pops_frame(*id)).collect::<Vec<_>>() {
                     all[id].is_open = true;
                     all[id].may_return = false;
                 }
@@ -386,6 +325,7 @@ impl Guesser<'_> {
         for &id in &users {
             let block = &mut all[id];
             block.may_return = may_return;
+            block.may_stray = may_stray;
             block.table = table;
             block.case_table = case_table;
             block.is_open = is_open && table.is_none();
@@ -409,11 +349,11 @@ impl Guesser<'_> {
 }
 
 /// Fills in the targets of each block, and adds a block for each table that is shared.
-pub fn guess_targets(blocks: &mut Blocks, assembly: &Assembly) {
-    if blocks.taken.is_empty() {
+pub fn guess_targets(blocks: &mut Blocks) {
+    if blocks.addresses.taken.is_empty() && blocks.program.executable.is_none() {
         return;
     }
-    let guesser = Guesser::new(blocks, assembly);
+    let guesser = Guesser::new(blocks);
     let origins = guesser.trace();
     let groups = guesser.groups(&origins);
     let callable = guesser.callable(&groups);

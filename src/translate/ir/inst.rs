@@ -186,7 +186,7 @@ pub enum Inst {
     /// Gives nonzero on failure. `number` is `None` if it is not known.
     Service {
         entry: ServiceEntry,
-        number: Option<u8>,
+        number: Option<u16>,
         operand: Value,
     },
     /// Makes one of [`Function::calls`](super::Function::calls), to the function at the guest address `target`.

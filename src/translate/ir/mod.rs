@@ -115,6 +115,8 @@ pub struct Function {
     pub frame: Option<Value>,
     /// Whether the function makes no pointer into its frame, so that only accesses based on `frame` reach it.
     pub hides_frame: bool,
+    /// Whether the runtime finishes the call when this code cannot, so that the callers need not leave too.
+    pub is_resumed: bool,
     /// By the address of a jump: the table that it probably takes its target from.
     pub case_tables: FxHashMap<u32, u32>,
     /// Whether the scheduler has run. A pure value may then be in no block, and is computed wherever it is used.
@@ -315,6 +317,20 @@ impl Function {
     pub fn frame_offset(&self, address: Value) -> Option<i32> {
         let (base, offset) = self.split(address);
         (base? == self.frame?).then_some(offset as i32)
+    }
+
+    /// Moves a block's sums of the frame and a constant up to the frame's own definition. A pass must do this before it
+    /// turns the block's values into parameters, because only such a sum is known to lead to the frame.
+    pub fn hoist_frame_addresses(&mut self, block: BlockId) {
+        let mut insts = std::mem::take(&mut self.blocks[block].insts);
+        let is_sum = |value: &mut Value| Some(*value) != self.frame && self.frame_offset(*value).is_some();
+        let sums: Vec<Value> = insts.extract_if(.., is_sum).collect();
+        self.blocks[block].insts = insts;
+        for Block { insts, .. } in self.blocks.iter_mut().filter(|_| !sums.is_empty()) {
+            if let Some(position) = insts.iter().position(|&value| Some(value) == self.frame) {
+                return drop(insts.splice(position + 1..position + 1, sums));
+            }
+        }
     }
 
     /// A word as a base value plus a constant. A constant word has no base.

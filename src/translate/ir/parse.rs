@@ -89,7 +89,7 @@ impl<'a> Parser<'a> {
             "release" => Inst::Release(self.value(words[1])),
             "guard" => self.guard(&words[1..]),
             "service" => {
-                let number = parts.get(1).map(|digits| number(digits) as u8);
+                let number = parts.get(1).map(|digits| number(digits) as u16);
                 Inst::Service { entry: ServiceEntry::Any, number, operand: self.value(words[1]) }
             }
             "frame" => Inst::Frame,

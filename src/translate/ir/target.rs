@@ -1,6 +1,6 @@
 //! What holds for the whole of one translation.
 
-use mipsc_assemble::Assembly;
+use mipsc_assemble::Hints;
 use mipsc_core::dialect::Rules;
 use mipsc_core::isa::{self, Field, Op, Reg, RegSet};
 use mipsc_core::memory::GUARD;
@@ -74,15 +74,14 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// The target for exact code.
-    pub fn new(assembly: &'a Assembly, ops: &'a [Op], mode: Mode, host: &Triple) -> Target<'a> {
-        let program = &assembly.program;
+    pub fn new(program: &'a Program, hints: &Hints, ops: &'a [Op], mode: Mode, host: &Triple) -> Target<'a> {
         let layout = &program.layout;
         let rules = program.rules();
         let habits = Habits::new(program, ops);
         // Only x86-64 is sure to have pages as small as the guest's. Where larger ones could not tell the guest's
         // areas apart, the code has to check each access itself.
         let has_large_pages = host.architecture != Architecture::X86_64 && layout.is_fine_grained();
-        let must_check = program.has_handler() || assembly.may_write_text || mode == Mode::Profile || has_large_pages;
+        let must_check = program.has_handler() || hints.may_write_text || mode == Mode::Profile || has_large_pages;
         let is_stack_apart = layout.stack.start >= layout.heap.end + 2 * STACK_MARGIN;
         let mut runs = program.text.chunk_by(|word, next| word.address + 4 == next.address);
         Target {
@@ -160,7 +159,8 @@ impl<'a> Target<'a> {
     fn wrapping_faults(&self, offset: i32) -> bool {
         let (layout, guard) = (&self.program.layout, GUARD as u64);
         let is_clear = |area: Area| if offset < 0 { area.end + guard <= 1 << 32 } else { area.start >= guard };
-        offset.unsigned_abs() as usize <= GUARD / 2 && layout.plain().chain([layout.text]).all(is_clear)
+        offset.unsigned_abs() as usize <= GUARD / 2
+            && layout.plain().chain([layout.text]).chain(layout.read_only.iter().copied()).all(is_clear)
     }
 
     pub fn address_parts(&self, function: &Function, address: Value, proven: Proven) -> AddressParts {
@@ -181,7 +181,7 @@ impl<'a> Target<'a> {
     }
 
     /// The variables whose homes have to be right for the service at an address, and those that it may write.
-    pub fn exchanged(&self, entry: ServiceEntry, number: Option<u8>, address: u32) -> (RegSet, RegSet) {
+    pub fn exchanged(&self, entry: ServiceEntry, number: Option<u16>, address: u32) -> (RegSet, RegSet) {
         // A fault in the C library is blamed on its caller.
         let mut reads =
             if self.program.is_library(address) { RegSet::of(&[Reg::RA]) | self.evicted } else { RegSet::EMPTY };
@@ -190,9 +190,9 @@ impl<'a> Target<'a> {
         }
         reads.insert(Reg::V0);
         let mut writes = RegSet::EMPTY;
-        let is_possible =
-            |own: u32| self.rules.has_service(own) && number.is_none_or(|number| own == u32::from(number));
-        for service in services::SERVICES.iter().filter(|service| is_possible(service.number)) {
+        for service in
+            services::possible(number.map(u32::from)).filter(|it| number.is_some() || self.rules.has_service(it.number))
+        {
             reads |= service.reads;
             writes |= service.writes;
             if services::RANDOM.contains(&service.number) {
@@ -200,9 +200,7 @@ impl<'a> Target<'a> {
             }
         }
         // A service may leave a result's register as it was, but compiler output does not count on that.
-        if self.style != Style::Conventional {
-            reads |= writes;
-        }
+        reads |= if self.style == Style::Conventional { writes & RegSet::of(&[Reg::THREAD_POINTER]) } else { writes };
         (self.variables(reads), self.variables(writes))
     }
 }

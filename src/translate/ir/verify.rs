@@ -6,6 +6,7 @@
 //! - operands have the types that their instruction needs;
 //! - a `goto` passes one argument of the right type for each parameter;
 //! - any other end leads to blocks that have no parameters and no other way in, so every edge has a place for code;
+//! - an address in a private frame is never an argument, since a parameter is taken for a guest's address;
 //! - nothing leads back to the first block.
 
 use super::{Binary, BlockId, Check, End, Function, Inst, Type, Value};
@@ -82,6 +83,11 @@ impl Verifier<'_> {
             block.end.operands().iter().all(|&it| self.is_available(it, (id, usize::MAX))),
             "its end uses an undefined value",
         )?;
+        let is_private = |&value: &Value| {
+            function.frame_offset(value).is_some()
+                && function.frame.is_some_and(|frame| function[frame].inst == Inst::Frame)
+        };
+        require(!block.end.operands().iter().any(is_private), "an address in a private frame is passed on")?;
         let types = |values: &[Value]| values.iter().map(|&value| function[value].ty).collect::<Vec<_>>();
         for next in block.end.successors() {
             require(next != 0, "it leads to the first block")?;

@@ -20,7 +20,7 @@ const MOST_LANDINGS: usize = 8;
 
 /// gcc calls a nested function through code that it writes on the stack, which finds itself through `$t9`.
 fn for_interpreter(callee: Callee) -> RegSet {
-    if callee == Callee::Pointer { RegSet::of(&[Reg(25)]) } else { RegSet::EMPTY }
+    if callee == Callee::Pointer { RegSet::of(&[Reg::T9]) } else { RegSet::EMPTY }
 }
 
 impl Lifter<'_> {
@@ -51,13 +51,18 @@ impl Lifter<'_> {
     }
 
     /// The function with no entries is what the runtime's table has for an address that starts no function. It
-    /// returns that address, as if the guest had jumped there, for some caller or the runtime to go on from.
+    /// returns that address, as if the guest had jumped there, for some caller or the runtime to go on from. In
+    /// compiler output it has the runtime run what is there.
     fn pass_back(&mut self) {
         if self.target.is_optimistic() {
             return self.finish(End::Restart);
         }
         self.function.returned = RegSet::ALL - RESULTS;
         let address = self.get(JUMP_TARGET);
+        if self.target.style == Style::Conventional {
+            self.function.is_resumed = true;
+            return self.finish(End::Leave(Exit::Missed, address));
+        }
         let status = self.status(address);
         self.give(status);
     }
@@ -73,7 +78,10 @@ impl Lifter<'_> {
             Style::Conventional => {
                 let mut ops = graph.nodes.iter().flat_map(|node| blocks.ops_of(&blocks.all[node.block]));
                 self.function.frame = Some(self.first_pointer);
-                self.function.hides_frame = !ops.any(|&op| leaks(op, self.target.habits.frame_registers));
+                // Code that starts in the middle of a function finds a frame that may have leaked already.
+                let is_whole = blocks.is_declared(graph.nodes[id].block);
+                self.function.is_resumed = is_whole;
+                self.function.hides_frame = is_whole && !ops.any(|&op| leaks(op, self.target.habits.frame_registers));
             }
             Style::Optimistic => {
                 self.check_frame_fits(is_first);
@@ -172,6 +180,7 @@ impl Lifter<'_> {
         let (function, taken) = self.pass_arguments(callee, target);
         let needed = match (self.target.style, callee) {
             (Style::Exact, _) => RegSet::ALL,
+            (_, Callee::Pointer) if self.block_of(self.node).may_stray => RegSet::ALL,
             (_, Callee::Block(_)) => self.scope.summaries.live_at(callee),
             // The address may be any of the node's other targets too, if its table has been changed.
             (_, Callee::Pointer) => self.registers.live_at_end[self.node] | for_interpreter(callee),
@@ -286,7 +295,7 @@ impl Lifter<'_> {
             return false;
         };
         let is_expected = self.with(Binary::Compare(Comparison::Eq), status, expected.into());
-        if self.scope.graph.landings.is_empty() {
+        if self.landings().next().is_none() {
             self.effect(Inst::Guard(Check::NonZero(is_expected), Failure::PassOn));
         } else {
             let strayed = self.arm(|this| this.catch(status, results));
@@ -306,13 +315,19 @@ impl Lifter<'_> {
         self.block = rest;
     }
 
+    /// The nodes that an exception or a `longjmp` out of the call that is being lifted may come to.
+    fn landings(&self) -> impl Iterator<Item = NodeId> {
+        let graph = self.scope.graph;
+        graph.nodes[self.node].landing_pad.into_iter().chain(graph.landings.iter().copied().take(MOST_LANDINGS))
+    }
+
     /// Goes to one of the function's landings if that is where a callee has jumped, and otherwise passes that on.
     fn catch(&mut self, status: Value, results: &[(Reg, Value)]) {
         self.function.blocks[self.block].is_cold = true;
         self.variables = no_variables();
         results.iter().for_each(|&(register, value)| self.set(register, value));
         let passed = self.with(Binary::Or, status, PASSED_ON);
-        for &landing in self.scope.graph.landings.iter().take(MOST_LANDINGS) {
+        for landing in self.landings().collect::<Vec<NodeId>>() {
             // A recursive function has the same landing in each of its frames, so `$sp` has to say which is meant.
             let pointer = self.get(Reg::SP);
             let is_this_frame = self.binary(Binary::Compare(Comparison::Below), pointer, self.first_pointer);

@@ -123,7 +123,9 @@ impl<'a> Lifter<'a> {
             () if node.tail_calls.contains(&Callee::Pointer) => self.tail_call(Callee::Pointer, address),
             () if node.returns => self.return_to(address),
             () => {
-                self.forget_scratch();
+                if !self.block_of(self.node).may_stray {
+                    self.forget_scratch();
+                }
                 self.leave(Exit::Missed, address)
             }
         }
@@ -187,7 +189,8 @@ impl<'a> Lifter<'a> {
         }
         let budget = self.budget().filter(|_| self.is_latch(id));
         let may_join = self.target.style != Style::Exact;
-        let joined = if may_join { join_halves(&blocks.ops[block.words.clone()]) } else { Vec::new() };
+        let joined =
+            if may_join { join_halves(&blocks.ops[block.words.clone()], blocks.program.order) } else { Vec::new() };
         for index in block.words.clone() {
             self.move_to(blocks.program.text[index].address);
             let is_last = index + 1 == block.words.end;

@@ -1,9 +1,10 @@
 //! Operations on integer registers.
 
 use mipsc_core::isa::{self, Accumulate, Alu, Comparison, Op, Reg, Width};
+use mipsc_native::contract::Exit;
 
 use super::Lifter;
-use crate::translate::ir::{Binary, Check, Inst, Style, Type, Unary, Value};
+use crate::translate::ir::{Binary, Check, Failure, Inst, Style, Type, Unary, Value};
 
 /// The bit of the floating-point control register that shows a condition flag.
 fn flag_position(flag: u32) -> u64 {
@@ -183,6 +184,12 @@ impl Lifter<'_> {
 
     fn write_float_control(&mut self, source: Reg) {
         let word = self.read(source);
+        // Native code always rounds to the nearest, so the interpreter runs the program while it asks for anything else.
+        if self.target.rules.has_rounding_modes() {
+            let mode = self.with(Binary::And, word, 3);
+            let is_nearest = self.with(Binary::Compare(Comparison::Eq), mode, 0);
+            self.guard(Check::NonZero(is_nearest), Failure::Leave(Exit::Step, self.restart));
+        }
         for flag in 0..8 {
             let shifted = self.with(Binary::ShiftRight, word, flag_position(flag));
             let value = self.with(Binary::And, shifted, 1);

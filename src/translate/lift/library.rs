@@ -49,7 +49,7 @@ impl Lifter<'_> {
         let operand = self.read(Reg::V1);
         (0..).zip(arguments).for_each(|(position, value)| self.effect(Inst::Argument(position, value)));
         let entry = ServiceEntry::ShortCut(position as u8);
-        let both = self.emit(Inst::Service { entry, number: Some(service as u8), operand }, Type::I64);
+        let both = self.emit(Inst::Service { entry, number: Some(service as u16), operand }, Type::I64);
         let [result, status] = [Unary::Low, Unary::High].map(|half| self.emit(Inst::Unary(half, both), Type::I32));
         self.set(Reg::V0, result);
         self.check_service(status, Some(service));
@@ -85,8 +85,7 @@ impl Lifter<'_> {
     }
 
     fn long_argument(&mut self, first: Reg) -> Value {
-        let low = self.read(first);
-        let high = self.read(first.next());
+        let [low, high] = self.target.program.order.low_first([first, first.next()]).map(|half| self.read(half));
         self.binary(Binary::Pair, low, high)
     }
 
@@ -109,7 +108,9 @@ impl Lifter<'_> {
         if wants_remainder {
             result = self.remainder(dividend, divisor, result);
         }
-        for (register, half) in [(Reg::V0, Unary::Low), (Reg::V1, Unary::High)] {
+        for (register, half) in
+            self.target.program.order.low_first([Reg::V0, Reg::V1]).into_iter().zip([Unary::Low, Unary::High])
+        {
             let word = self.emit(Inst::Unary(half, result), Type::I32);
             self.set(register, word);
         }

@@ -119,7 +119,11 @@ impl Lifter<'_> {
         let address = self.sum(address);
         let (start, within) = (self.with(Binary::And, address, !3), self.with(Binary::And, address, 3));
         self.check_access(start, Width::Word, needed);
-        let bytes = self.with(Binary::Xor, within, if side == Side::Left { 3 } else { 0 });
+        let bytes = self.with(
+            Binary::Xor,
+            within,
+            if (side == Side::Left) != self.target.program.order.is_big() { 3 } else { 0 },
+        );
         (start, self.load(start, Width::Word, false, Type::I32), self.with(Binary::ShiftLeft, bytes, 3))
     }
 

@@ -30,7 +30,7 @@ impl Lifter<'_> {
 
     pub(super) fn call_service(&mut self, entry: ServiceEntry, number: Option<u32>) {
         let operand = self.read(if entry.takes_operands() { Reg::A0 } else { Reg::ZERO });
-        let short_number = number.map(|number| number as u8);
+        let short_number = number.map(|number| number as u16);
         let status = self.emit(Inst::Service { entry, number: short_number, operand }, Type::I32);
         let (_, written) = self.target.exchanged(entry, short_number, self.address);
         written.iter().for_each(|variable| self.variables[variable.index()] = None);
@@ -47,7 +47,7 @@ impl Lifter<'_> {
     /// an exit is a return if it can be.
     fn service_failure(&self, number: Option<u32>) -> Failure {
         let target = self.target;
-        let is_exit = matches!(number, Some(services::EXIT | services::EXIT_WITH_STATUS));
+        let is_exit = number.is_some_and(services::is_exit);
         let may_exit = is_exit || number.is_none() || (target.keeps_state && target.program.is_library(self.address));
         let must_be_exact = target.program.settings.counts_steps()
             || (target.faults_resume && !is_exit)

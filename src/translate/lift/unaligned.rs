@@ -5,6 +5,7 @@
 //! a replay can say which half is to blame.
 
 use mipsc_core::isa::{Address, Op, Reg, Side, Source, Width};
+use mipsc_core::order::ByteOrder;
 
 /// Compilers schedule other work between the halves, but not more than this.
 const WIDEST_GAP: usize = 24;
@@ -18,22 +19,24 @@ struct Half {
     start: u32,
 }
 
-fn half(op: Op) -> Option<(Half, Side)> {
+fn half(op: Op, order: ByteOrder) -> Option<(Half, Side)> {
     let (Op::LoadPart { side, dest: register, address } | Op::StorePart { side, source: register, address }) = op
     else {
         return None;
     };
     let Source::Imm(offset) = address.offset else { return None };
-    let (is_store, start) =
-        (matches!(op, Op::StorePart { .. }), offset.wrapping_sub(if side == Side::Left { 3 } else { 0 }));
+    let (is_store, start) = (
+        matches!(op, Op::StorePart { .. }),
+        offset.wrapping_sub(if (side == Side::Left) != order.is_big() { 3 } else { 0 }),
+    );
     Some((Half { is_store, register, base: address.base, start }, side))
 }
 
 /// Whether the second half may be done before this operation instead of after it.
-fn is_independent(op: Op, word: Half) -> bool {
+fn is_independent(op: Op, word: Half, order: ByteOrder) -> bool {
     let usage = op.usage();
     let is_load = matches!(op, Op::Load { .. } | Op::LoadPart { .. });
-    let bytes = match (half(op), op) {
+    let bytes = match (half(op, order), op) {
         (Some((other, _)), _) => Some((other.base, other.start, 4)),
         (_, Op::Load { width, address, .. } | Op::Store { width, address, .. })
             if let Source::Imm(offset) = address.offset =>
@@ -59,12 +62,12 @@ pub enum Joined {
     Nothing,
 }
 
-pub fn join_halves(ops: &[Op]) -> Vec<Option<Joined>> {
+pub fn join_halves(ops: &[Op], order: ByteOrder) -> Vec<Option<Joined>> {
     let mut joined = vec![None; ops.len()];
     for (first, &op) in ops.iter().enumerate() {
-        let Some((word, side)) = half(op).filter(|_| joined[first].is_none()) else { continue };
-        let is_partner = |op: Op| half(op).is_some_and(|(other, its_side)| other == word && its_side != side);
-        let stop = (first + 1..ops.len().min(first + WIDEST_GAP)).find(|&at| !is_independent(ops[at], word));
+        let Some((word, side)) = half(op, order).filter(|_| joined[first].is_none()) else { continue };
+        let is_partner = |op: Op| half(op, order).is_some_and(|(other, its_side)| other == word && its_side != side);
+        let stop = (first + 1..ops.len().min(first + WIDEST_GAP)).find(|&at| !is_independent(ops[at], word, order));
         if let Some(second) = stop.filter(|&at| is_partner(ops[at]) && (word.is_store || word.register != word.base)) {
             let (width, address) = (Width::Word, Address { base: word.base, offset: Source::Imm(word.start) });
             let whole = match word.is_store {

@@ -25,9 +25,9 @@ fn redrawn(lines: &[&str], pass: fn(&mut Function, &Target)) -> String {
     let source = ".data\nnumbers: .space 4096\ncases: .word a, b, a\n.text\na: nop\nb: nop\nc: nop";
     let sources = vec![mipsc_assemble::Source { path: "example.s".into(), bytes: source.into() }];
     let assembly = crate::load::assemble_sources(sources, &Default::default()).unwrap();
-    let ops = crate::translate::flow::Blocks::new(&assembly).ops;
+    let ops = crate::translate::flow::Blocks::new(&assembly.program, &assembly.hints).ops;
     let mut function = parse(&before.join("\n"));
-    let mut target = Target::new(&assembly, &ops, Mode::Fast, &target_lexicon::HOST);
+    let mut target = Target::new(&assembly.program, &assembly.hints, &ops, Mode::Fast, &target_lexicon::HOST);
     if before[0] == "# optimistic" {
         target = target.optimistic();
         target.keeps_state = false;

@@ -58,21 +58,19 @@ const MOST_UNUSED: usize = 4;
 /// Past this many entries for each case, comparing addresses is as good.
 const MOST_ENTRIES_PER_CASE: usize = 64;
 
-/// The address that a value is loaded from.
-fn source_of(function: &Function, value: Value) -> Option<Value> {
-    if let Inst::Load { address, .. } = function[value].inst { Some(address) } else { None }
+/// The address that a value is loaded from, and the constant that is then added to it. The tables of
+/// position-independent code hold distances from `$gp`.
+fn source_of(function: &Function, value: Value) -> Option<(Value, u32)> {
+    let (loaded, bias) = function.split(value);
+    if let Inst::Load { address, .. } = function[loaded?].inst { Some((address, bias)) } else { None }
 }
 
-/// The words from an address on, for as long as they look like a table of code addresses.
-fn contents(program: &Program, table: u32, most: usize) -> Vec<u32> {
+/// Where the words from an address on lead, for as long as they look like a table of code addresses.
+fn contents(program: &Program, table: u32, bias: u32, most: usize) -> Vec<u32> {
     let word = |position: usize| {
-        let address = table.checked_add(4 * position as u32)?;
-        let bytes = program
-            .data
-            .iter()
-            .find_map(|chunk| chunk.bytes.get(address.checked_sub(chunk.address)? as usize..)?.first_chunk());
-        let bits = bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes));
-        (position < MOST_UNUSED || bits == 0 || program.index_of(bits).is_some()).then_some(bits)
+        let bits = program.initial_word(table.checked_add(4 * position as u32)?).unwrap_or(0);
+        let target = bits.wrapping_add(bias);
+        (position < MOST_UNUSED || bits == 0 || program.index_of(target).is_some()).then_some(target)
     };
     (0..most).map_while(word).collect()
 }
@@ -114,14 +112,15 @@ fn convert(function: &mut Function, order: &Order, program: &Program, block: Blo
     } else {
         vec![(block, loaded)]
     };
-    let entries: Vec<Value> = jumps.iter().map(|jump| source_of(function, jump.1)).collect::<Option<_>>()?;
+    let (entries, biases): (Vec<Value>, Vec<u32>) =
+        jumps.iter().map(|jump| source_of(function, jump.1)).collect::<Option<_>>()?;
     // A table that the code names is addressed from its first index, which may lie a little before its first word.
     let named = function.split(entries[0]).1;
     let table = match function.case_tables.get(&address) {
         Some(&guessed) if guessed.wrapping_sub(named) > 4 * MOST_UNUSED as u32 => guessed,
         _ => named,
     };
-    let words = contents(program, table, MOST_ENTRIES_PER_CASE * cases.len());
+    let words = contents(program, table, biases[0], MOST_ENTRIES_PER_CASE * cases.len());
     let listed: FxHashSet<u32> = words.iter().copied().collect();
     (cases.len() > 1 && cases.iter().all(|case| listed.contains(&case.0))).then_some(())?;
 

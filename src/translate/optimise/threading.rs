@@ -107,6 +107,7 @@ fn pass_values_on(function: &mut Function, order: &Order, join: BlockId) {
 
 fn split(function: &mut Function, order: &Order, join: BlockId, to_second_arm: &[BlockId]) {
     let End::Branch(_, first_arm, second_arm) = function.blocks[join].end else { return };
+    function.hoist_frame_addresses(join);
     pass_values_on(function, order, join);
     let twin = copy(function, join);
     for (half, arm) in [(join, first_arm), (twin, second_arm)] {

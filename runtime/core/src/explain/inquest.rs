@@ -79,6 +79,10 @@ fn find_endless_loop(scene: &Scene, launch: &Launch) -> Option<Warning> {
 /// Replays a run that faulted or met a limit, to find the cause. After a fault, the machine must be one that
 /// the interpreter ran from the start.
 pub fn investigate(scene: &Scene, launch: &Launch) -> Option<Blame> {
+    // The causes that this looks for are the mistakes of those who write assembly.
+    if scene.machine.program.executable.is_some() {
+        return None;
+    }
     let (survey, (mut interpreter, mut machine)) = (Survey::new(scene.machine.program), replay(scene, launch)?);
     let (program, steps) = (survey.program, scene.machine.interpreted);
     let as_blame = |warning: &Warning| Blame::from_warning(program, warning, scene.machine.pc);

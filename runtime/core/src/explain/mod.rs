@@ -13,6 +13,7 @@ use crate::outcome::{Outcome, Scene};
 use crate::program::Program;
 use crate::stop::{Fault, Limit, Stop};
 use crate::warning::{Blame, Note, Warning};
+use crate::{isa, linux};
 
 const MOST_FRAMES_SHOWN: usize = 12;
 /// A program that looks for the end of its input finds it in fewer reads than this.
@@ -64,7 +65,12 @@ fn forewarning<'o>(scene: &'o Scene, blame: &Blame) -> Option<&'o Warning> {
 
 /// The whole report, unless the run simply ended.
 pub fn report(outcome: &Outcome) -> Option<String> {
-    report_of(&outcome.scene(), outcome.blame.as_ref())
+    let report = report_of(&outcome.scene(), outcome.blame.as_ref());
+    let has_failed = matches!(outcome.stop, Stop::Exit(1..) | Stop::Fault(_));
+    match linux::refusal(&outcome.machine).filter(|_| has_failed) {
+        Some(refusal) => Some(format!("{}note: {refusal}\n", report.unwrap_or_default())),
+        None => report,
+    }
 }
 
 pub fn report_of(scene: &Scene, blame: Option<&Blame>) -> Option<String> {
@@ -73,6 +79,10 @@ pub fn report_of(scene: &Scene, blame: Option<&Blame>) -> Option<String> {
     let excerpt = program.index_of(machine.pc).map(|index| program.excerpt(program.text[index].place));
     let excerpt = excerpt.unwrap_or_else(|| format!("  --> address {:#010x}\n", machine.pc));
     let mut remarks = Vec::new();
+    if let Some(index) = program.index_of(machine.pc).filter(|_| program.executable.is_some()) {
+        let instruction = isa::disassemble(program.text[index].bits, machine.pc);
+        remarks.push(format!("at {}: {instruction}", program.name_of(machine.pc)));
+    }
     if let (Stop::Fault(_), true) = (scene.stop, scene.is_exact) {
         let registers = values::line_reads(machine, machine.pc).iter().filter(|register| register.is_integer());
         remarks.extend(registers.map(|register| values::describe(machine, register)));

@@ -13,8 +13,10 @@ pub fn instruction_at(machine: &Machine, address: u32) -> Option<Op> {
 pub fn line_reads(machine: &Machine, pc: u32) -> RegSet {
     let program = machine.program;
     let Some(index) = program.index_of(pc) else { return RegSet::EMPTY };
+    // A line of an executable is one of C, if it is known at all.
+    let longest = if program.executable.is_some() { 1 } else { 8 };
     let same_line =
-        program.text[..=index].iter().rev().take(8).take_while(|word| word.place == program.text[index].place);
+        program.text[..=index].iter().rev().take(longest).take_while(|word| word.place == program.text[index].place);
     let ops: Vec<Op> = same_line.filter_map(|word| instruction_at(machine, word.address)).collect();
     let mut reads = ops.iter().fold(RegSet::EMPTY, |later, op| (later - op.usage().writes) | op.usage().reads);
     if ops.first() == Some(&Op::Syscall) {

@@ -1,7 +1,8 @@
 //! The files that a program has open. Its descriptors are not the host's.
 
 use super::errno::Errno;
-use super::system::{Attempt, OpenFile, OpenMode};
+use super::file_system::{OpenFile, OpenMode};
+use super::system::Attempt;
 
 const FIRST_DESCRIPTOR: u32 = 3;
 /// With the three standard ones, these make the 32 descriptors of MARS and the 1,024 of Linux.

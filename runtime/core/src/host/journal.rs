@@ -22,6 +22,8 @@ pub(super) enum Question {
     Seek,
     Rename,
     Status,
+    /// Anything else that is asked about a file or a folder by its name.
+    Lookup,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,7 +104,7 @@ impl Journal {
                 Question::Input => {
                     input.extend(answer.bytes.repeat(u16::from_le_bytes(*record[..end].last_chunk()?).into()))
                 }
-                Question::Open | Question::Rename | Question::Seek => return None,
+                Question::Open | Question::Rename | Question::Seek | Question::Lookup => return None,
                 _ => {}
             }
             start = end;

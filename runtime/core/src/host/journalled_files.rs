@@ -2,10 +2,16 @@
 
 use std::io::{Seek, SeekFrom};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::errno::Errno;
+use super::file_system::{
+    Attribute, Change, FileKind, FileStatus, FileSystem, FolderEntry, OpenMode, User, standard_descriptor,
+};
 use super::journal::{Answer, Question};
 use super::journalled::JournalledHost;
-use super::system::{Attempt, Attribute, FileKind, FileStatus, OpenMode, Stream, standard_descriptor};
+use super::system::{Attempt, Stream};
 use crate::program::FileAccess;
 use crate::stop::{Limit, Stop};
 
@@ -24,6 +30,17 @@ fn answer_with(result: Result<Vec<u8>, Errno>) -> Answer {
     }
 }
 
+fn packed<T: Serialize>(result: Result<T, Errno>) -> Answer {
+    answer_with(result.and_then(|value| postcard::to_allocvec(&value).map_err(|_| Errno::NO_MEMORY)))
+}
+
+fn unpacked<T: DeserializeOwned>(answer: &Answer) -> Attempt<T> {
+    match decoded(answer.number) {
+        Ok(_) => postcard::from_bytes(&answer.bytes).map(Ok).map_err(|_| Stop::Diverged),
+        Err(errno) => Ok(Err(errno)),
+    }
+}
+
 impl JournalledHost {
     /// Gives a new descriptor.
     ///
@@ -37,7 +54,7 @@ impl JournalledHost {
             self.output.flush()?;
             let opened = self.files.add(name, mode, || match stream {
                 Some(_) => Ok(Ok(None)),
-                None => Ok(self.host.open(&self.access, name, mode)?.map(Some)),
+                None => Ok(self.host.files().open(&self.access, name, mode)?.map(Some)),
             })?;
             Ok(encoded(opened.map(u64::from)))
         })?;
@@ -111,12 +128,56 @@ impl JournalledHost {
                 (2, _) => of_stream(Stream::Errors),
                 _ => self.files.get(descriptor, |_| true).and_then(|file| file.status()),
             };
-            Ok(answer_with(status.and_then(|status| postcard::to_allocvec(&status).map_err(|_| Errno::NO_MEMORY))))
+            Ok(packed(status))
         })?;
-        match decoded(answer.number) {
-            Ok(_) => postcard::from_bytes(&answer.bytes).map(Ok).map_err(|_| Stop::Diverged),
-            Err(errno) => Ok(Err(errno)),
-        }
+        unpacked(&answer)
+    }
+
+    fn look_up<T: Serialize + DeserializeOwned>(
+        &mut self,
+        ask: impl FnOnce(&dyn FileSystem, &FileAccess) -> Result<T, Errno>,
+    ) -> Attempt<T> {
+        unpacked(&self.journal.ask(Question::Lookup, || Ok(packed(ask(self.host.files(), &self.access))))?)
+    }
+
+    pub fn status_by_name(&mut self, name: &[u8], follows_link: bool) -> Attempt<FileStatus> {
+        self.look_up(|files, access| files.status(access, name, follows_link))
+    }
+
+    pub fn list(&mut self, name: &[u8]) -> Attempt<Vec<FolderEntry>> {
+        self.look_up(|files, access| files.list(access, name))
+    }
+
+    pub fn read_link(&mut self, name: &[u8]) -> Attempt<Vec<u8>> {
+        self.look_up(|files, access| files.read_link(access, name))
+    }
+
+    pub fn real_path(&mut self, name: &[u8]) -> Attempt<Vec<u8>> {
+        self.look_up(|files, access| files.real_path(access, name))
+    }
+
+    pub fn change(&mut self, name: &[u8], change: Change) -> Attempt<()> {
+        self.look_up(|files, access| files.change(access, name, change))
+    }
+
+    pub fn user(&mut self) -> Result<User, Stop> {
+        Ok(self.look_up(|files, _| Ok(files.user()))?.unwrap_or_default())
+    }
+
+    /// Does what `access` does: fails unless a file exists, and allows the reading, writing and running that the three
+    /// low bits of `wanted` ask for.
+    pub fn check_access(&mut self, name: &[u8], wanted: u32) -> Attempt<()> {
+        self.look_up(|files, access| {
+            let FileStatus { kind, permissions, details, .. } = files.status(access, name, true)?;
+            let user = files.user();
+            let allowed = match () {
+                () if user.id == 0 => 6 | u32::from(kind == FileKind::Folder || permissions & 0o111 != 0),
+                () if user.id == details.owner.id => permissions >> 6,
+                () if user.group == details.owner.group => permissions >> 3,
+                () => permissions,
+            };
+            if wanted & 7 & !allowed == 0 { Ok(()) } else { Err(Errno::DENIED) }
+        })
     }
 
     pub fn set_attribute(&mut self, descriptor: u32, attribute: Attribute) -> Attempt<()> {
@@ -129,7 +190,7 @@ impl JournalledHost {
 
     /// Gives a file a new name, or with `None` removes it.
     pub fn rename(&mut self, old: &[u8], new: Option<&[u8]>) -> Attempt<()> {
-        let rename = || Ok(encoded(self.host.rename(&self.access, old, new).map(|()| 0)));
+        let rename = || Ok(encoded(self.host.files().rename(&self.access, old, new).map(|()| 0)));
         Ok(decoded(self.journal.ask_number(Question::Rename, rename)?).map(drop))
     }
 

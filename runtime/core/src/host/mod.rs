@@ -4,7 +4,9 @@
 //! which records each answer so that the run can be replayed.
 
 mod errno;
+mod file_system;
 mod files;
+pub(crate) mod flags;
 mod journal;
 mod journalled;
 mod journalled_files;
@@ -12,11 +14,12 @@ mod output;
 mod system;
 
 pub use errno::Errno;
+pub use file_system::{
+    Attribute, Change, FileDetails, FileKind, FileStatus, FileSystem, FolderEntry, OpenFile, OpenMode, User,
+    standard_descriptor,
+};
 pub use journal::Journal;
 pub(crate) use journalled::Bookmark;
 pub use journalled::JournalledHost;
 pub use output::{Output, Sink};
-pub use system::{
-    Attempt, Attribute, FileKind, FileStatus, Host, Key, Moment, Note, OpenFile, OpenMode, Sight, Stream,
-    standard_descriptor,
-};
+pub use system::{Attempt, Host, Key, Moment, Note, Sight, Stream};

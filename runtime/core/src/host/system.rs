@@ -1,14 +1,12 @@
 //! What the machine needs from the system that it runs on.
 
-use std::io::{self, SeekFrom};
+use std::io;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::errno::Errno;
+use super::file_system::{FileSystem, OpenFile};
 use crate::memory::AddressSpace;
 use crate::picture::Picture;
-use crate::program::FileAccess;
 use crate::stop::Stop;
 
 /// The result of a request that can fail, and can also be cut short by the end of the run.
@@ -18,50 +16,6 @@ pub type Attempt<T> = Result<Result<T, Errno>, Stop>;
 pub enum Stream {
     Output,
     Errors,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct OpenMode {
-    pub read: bool,
-    pub write: bool,
-    pub append: bool,
-    pub create: bool,
-    pub truncate: bool,
-    pub must_be_new: bool,
-    /// Fails if the program has this name open already, or has as many files open as MARS allows.
-    pub as_in_mars: bool,
-    /// Makes a file that has no name, and is gone once it is closed.
-    pub is_temporary: bool,
-    /// Unix permission bits, for a new file.
-    pub permissions: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
-pub enum FileKind {
-    Regular,
-    Folder,
-    Terminal,
-    /// A pipe, or a device that is no terminal.
-    #[default]
-    Stream,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct FileStatus {
-    pub kind: FileKind,
-    /// Unix permission bits.
-    pub permissions: u32,
-    pub size: u64,
-    /// Seconds since 1970.
-    pub modified: i64,
-}
-
-/// A part of a file's status that a program may set.
-#[derive(Clone, Copy)]
-pub enum Attribute {
-    Permissions(u32),
-    Size(u64),
-    Modified(i64),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -137,11 +91,7 @@ pub trait Host {
     /// Whether a person watches this stream, and so must see each write at once.
     fn is_terminal(&self, stream: Stream) -> bool;
 
-    /// Fails too if `access` forbids the file, or if it is a folder.
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>>;
-
-    /// Gives a file a new name, or with `None` removes it.
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno>;
+    fn files(&self) -> &dyn FileSystem;
 
     /// Milliseconds since 1970.
     fn clock(&self) -> i64;
@@ -154,29 +104,4 @@ pub trait Host {
     fn check_interruption(&self) -> Result<(), Stop>;
 
     fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>>;
-}
-
-pub trait OpenFile {
-    /// Up to `size` bytes; none at the end of the file.
-    fn read(&mut self, size: usize) -> Attempt<Vec<u8>>;
-
-    /// Writes all of `bytes`.
-    fn write(&mut self, bytes: &[u8]) -> Attempt<()>;
-
-    /// Gives the new position.
-    fn seek(&mut self, to: SeekFrom) -> Result<u64, Errno>;
-
-    fn status(&self) -> Result<FileStatus, Errno>;
-
-    fn set(&mut self, attribute: Attribute) -> Result<(), Errno>;
-}
-
-/// The descriptor of the standard stream that a Unix system knows by this file name.
-pub fn standard_descriptor(name: &[u8]) -> Option<u32> {
-    match name {
-        b"/dev/stdin" | b"/dev/fd/0" | b"/proc/self/fd/0" => Some(0),
-        b"/dev/stdout" | b"/dev/fd/1" | b"/proc/self/fd/1" => Some(1),
-        b"/dev/stderr" | b"/dev/fd/2" | b"/proc/self/fd/2" => Some(2),
-        _ => None,
-    }
 }

@@ -170,35 +170,40 @@ fn check_alignment(machine: &Machine, address: u32, width: Width, access: Access
 
 fn load(machine: &mut Machine, address: u32, width: Width) -> Result<u64, Stop> {
     check_alignment(machine, address, width, Access::Load)?;
-    let (size, mut bytes) = (width as usize, [0; 8]);
-    if machine.services.devices.hold(address) {
-        slices::load_device(machine, address, &mut bytes[..size])?;
-    } else {
-        bytes[..size].copy_from_slice(machine.memory.bytes(address, size)?);
+    let size = width as usize;
+    if !machine.services.devices.hold(address) {
+        return Ok(machine.memory.number(address, size)?);
     }
+    let mut bytes = [0; 8];
+    slices::load_device(machine, device_address(machine, address, size), &mut bytes[..size])?;
     Ok(u64::from_le_bytes(bytes))
 }
 
-fn store_bytes(machine: &mut Machine, address: u32, bytes: &[u8]) -> Result<(), Stop> {
+/// The devices lay out their words as little-endian, whatever the program's order. The Lab Sim's registers, which
+/// follow the first four words, are single bytes.
+fn device_address(machine: &Machine, address: u32, size: usize) -> u32 {
+    let is_mirrored = machine.memory.order.is_big() && address & 0xffff < 16 && address % 4 + size as u32 <= 4;
+    if is_mirrored { (address | 3) + 1 - address % 4 - size as u32 } else { address }
+}
+
+/// Stores the low `size` bytes of a value.
+fn store_number(machine: &mut Machine, address: u32, value: u64, size: usize) -> Result<(), Stop> {
     if machine.services.devices.hold(address) {
-        slices::store_device(machine, address, bytes)
+        slices::store_device(machine, device_address(machine, address, size), &value.to_le_bytes()[..size])
     } else {
-        machine.write(address, bytes)
+        machine.write(address, &machine.memory.order.encode(value, size))
     }
 }
 
 fn store(machine: &mut Machine, address: u32, width: Width, source: Reg) -> Result<(), Stop> {
     check_alignment(machine, address, width, Access::Store)?;
-    store_bytes(machine, address, &machine.memory.get_long(source).to_le_bytes()[..width as usize])
+    store_number(machine, address, machine.memory.get_long(source), width as usize)
 }
 
-/// For an unaligned access: its first address, and the bytes of the register that it moves.
-fn part(side: Side, address: u32) -> (u32, std::ops::Range<usize>) {
-    let within = address as usize % 4;
-    match side {
-        Side::Left => (address & !3, 3 - within..4),
-        Side::Right => (address, 0..4 - within),
-    }
+/// For an unaligned access: its first address, its size, and the lowest bit of the register that it moves.
+fn part(memory: &Memory, side: Side, address: u32) -> (u32, usize, u32) {
+    let (start, size) = side.bytes(memory.order, address);
+    (start, size as usize, if side == Side::Left { 32 - 8 * size } else { 0 })
 }
 
 /// Runs an operation, and says where control goes next. It leaves moving `pc` to [`advance`].
@@ -224,13 +229,14 @@ pub(super) fn execute(machine: &mut Machine, op: Op) -> Result<Next, Stop> {
             }
         }
         Op::LoadPart { side, dest, .. } => {
-            let ((start, moved), mut bytes) = (part(side, at), machine.memory.get(dest).to_le_bytes());
-            bytes[moved.clone()].copy_from_slice(machine.memory.bytes(start, moved.len())?);
-            machine.memory.set(dest, u32::from_le_bytes(bytes));
+            let (start, size, position) = part(&machine.memory, side, at);
+            let loaded = machine.memory.number(start, size)? as u32;
+            let moved = u32::MAX >> (32 - 8 * size) << position;
+            machine.memory.set(dest, machine.memory.get(dest) & !moved | loaded << position);
         }
         Op::StorePart { side, source, .. } => {
-            let (start, moved) = part(side, at);
-            store_bytes(machine, start, &machine.memory.get(source).to_le_bytes()[moved])?;
+            let (start, size, position) = part(&machine.memory, side, at);
+            store_number(machine, start, (machine.memory.get(source) >> position).into(), size)?;
         }
         Op::Branch { condition, target, link, likely } => {
             let is_taken = machine.memory.holds(condition);

@@ -16,8 +16,8 @@ fn read(memory: &Memory, format: Format, register: Reg) -> f64 {
 
 fn write(memory: &mut Memory, rules: &Rules, format: Format, register: Reg, value: f64) {
     match format {
-        Format::Single => memory.set(register, if value.is_nan() { rules.nan().0 } else { (value as f32).to_bits() }),
-        Format::Double => memory.set_long(register, if value.is_nan() { rules.nan().1 } else { value.to_bits() }),
+        Format::Single => memory.set(register, if value.is_nan() { rules.nan.0 } else { (value as f32).to_bits() }),
+        Format::Double => memory.set_long(register, if value.is_nan() { rules.nan.1 } else { value.to_bits() }),
     }
 }
 
@@ -101,7 +101,7 @@ fn execute_directed(
 }
 
 pub(super) fn execute(memory: &mut Memory, rules: &Rules, format: Format, op: FloatOp) -> Result<(), Fault> {
-    let direction = Direction::of(memory).filter(|_| rules.converts_reals_as == Conversions::Manual);
+    let direction = Direction::of(memory).filter(|_| rules.has_rounding_modes());
     if direction.and_then(|direction| execute_directed(memory, rules, format, op, direction)).is_some() {
         return Ok(());
     }

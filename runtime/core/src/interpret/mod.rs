@@ -169,6 +169,20 @@ impl Interpreter {
         }
     }
 
+    pub fn has_pauses(&self) -> bool {
+        !self.pauses.is_empty()
+    }
+
+    /// The operation of each word of the program's text.
+    pub fn ops(&self) -> &[Op] {
+        &self.ops
+    }
+
+    /// Runs a stretch of the commonest instructions, which ends before any word that `pause_at` named.
+    pub fn run_to_pause(&mut self, machine: &mut Machine) {
+        self.run_threaded(machine, SLICE);
+    }
+
     /// Runs until exactly `end` instructions have run in all, or until a word that `pause_at` named is next.
     pub fn run_to(&mut self, machine: &mut Machine, end: u64) -> Result<(), Stop> {
         let mut next_look = machine.interpreted;

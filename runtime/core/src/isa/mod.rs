@@ -28,7 +28,7 @@ pub struct Instruction {
 
 /// The row that a machine word belongs to.
 pub fn identify(bits: u32) -> Option<&'static Instruction> {
-    table::all().find(|row| bits & row.mask == row.bits)
+    table::candidates(bits).find(|row| bits & row.mask == row.bits)
 }
 
 /// What the machine word at `address` does.

@@ -2,6 +2,7 @@
 //! has only those to implement.
 
 use super::{Reg, RegSet};
+use crate::order::ByteOrder;
 
 /// A register or a constant.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -93,6 +94,17 @@ pub struct Address {
 pub enum Side {
     Left,
     Right,
+}
+
+impl Side {
+    /// The first address and the number of the bytes that are moved: those from `address` to one end of its word.
+    pub fn bytes(self, order: ByteOrder, address: u32) -> (u32, u32) {
+        if (self == Side::Left) == order.is_big() {
+            (address, 4 - address % 4)
+        } else {
+            (address & !3, address % 4 + 1)
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -446,14 +458,6 @@ impl Op {
     /// Whether it is so rare that native code leaves it to the interpreter.
     pub fn is_interpreted(self) -> bool {
         matches!(self, Op::Invalid(_) | Op::ReadControl { .. } | Op::WriteControl { .. })
-    }
-
-    pub fn concerns_rounding_mode(self) -> bool {
-        match self {
-            Op::Float(_, FloatOp::Compare { .. } | FloatOp::MoveIf { .. }) => false,
-            Op::Float(_, FloatOp::Unary { op: FloatUnary::Move | FloatUnary::Abs | FloatUnary::Neg, .. }) => false,
-            _ => matches!(self, Op::Float(..) | Op::ReadFloatControl { .. } | Op::WriteFloatControl { .. }),
-        }
     }
 
     /// Whether the next instruction is this one's delay slot, when those are on.

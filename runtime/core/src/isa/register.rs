@@ -26,6 +26,8 @@ impl Reg {
     pub const A1: Reg = Reg(5);
     pub const A2: Reg = Reg(6);
     pub const A3: Reg = Reg(7);
+    /// Position-independent code is called through this, and finds its data from it.
+    pub const T9: Reg = Reg(25);
     pub const K0: Reg = Reg(26);
     pub const K1: Reg = Reg(27);
     pub const GP: Reg = Reg(28);
@@ -44,6 +46,8 @@ impl Reg {
     pub const KERNEL_STEPS: Reg = Reg(46);
     /// The address of the last jump that was taken, which a report blames if no instruction is at its target.
     pub const LAST_JUMP: Reg = Reg(94);
+    /// Where Linux keeps the address of the thread's own variables, which `rdhwr` reads.
+    pub const THREAD_POINTER: Reg = Reg(95);
     pub const BAD_ADDRESS: Reg = Reg::system(8);
     pub const STATUS: Reg = Reg::system(12);
     pub const CAUSE: Reg = Reg::system(13);
@@ -129,6 +133,7 @@ impl fmt::Display for Reg {
             Reg::HI => write!(out, "HI"),
             Reg::LO => write!(out, "LO"),
             Reg::FLOAT_CONTROL => write!(out, "FCSR"),
+            Reg::THREAD_POINTER => write!(out, "the thread pointer"),
             Reg(number @ FLAGS..42) => write!(out, "flag {}", number - FLAGS),
             Reg(number @ FLOATS..STREAMS) => write!(out, "$f{}", number - FLOATS),
             Reg(number @ SYSTEM..) => write!(out, "coprocessor 0 ${}", number - SYSTEM),

@@ -103,13 +103,12 @@ fn moment_at(seconds: i64) -> Option<NaiveDateTime> {
 
 impl Call<'_, '_> {
     pub fn load_time(&self, address: u32, width: Width) -> Result<i64, Stop> {
-        let low = self.word(address)?;
-        let high = if width == Wide { self.word(address.wrapping_add(4))? as i32 } else { low as i32 >> 31 };
-        Ok(i64::from(high) << 32 | i64::from(low))
+        let bits = self.machine.memory.number(address, width as usize)?;
+        Ok(if width == Wide { bits as i64 } else { (bits as i32).into() })
     }
 
     fn store_time(&mut self, address: u32, width: Width, time: i64) -> Result<(), Stop> {
-        self.store(address, &time.to_le_bytes()[..width as usize])
+        self.store_number(address, time as u64, width as usize)
     }
 
     fn time(&mut self, width: Width) -> Result<i64, Stop> {
@@ -133,7 +132,8 @@ impl Call<'_, '_> {
 
     fn sleep_for_timespec(&mut self, width: Width) -> Result<i32, Stop> {
         let seconds = self.load_time(self.arg(0), width)?;
-        let nanoseconds = self.word(self.arg(0).wrapping_add(width as u32))?;
+        // Where the seconds are wide, this is the low half of 64 bits.
+        let nanoseconds = self.load_time(self.arg(0).wrapping_add(width as u32), width)? as u32;
         if seconds < 0 || nanoseconds >= 1_000_000_000 {
             return self.fail(Errno::INVALID, -1);
         }
@@ -144,7 +144,7 @@ impl Call<'_, '_> {
     pub fn load_fields(&self, address: u32) -> Result<Fields, Stop> {
         let words = self.bytes(address, 32)?.as_chunks().0;
         let [second, minute, hour, day, month, year, weekday, day_of_year] =
-            std::array::from_fn(|position| i32::from_le_bytes(words[position]).into());
+            std::array::from_fn(|position| (self.order().word(words[position]) as i32).into());
         Ok(Fields { second, minute, hour, day, month, year, weekday, day_of_year })
     }
 

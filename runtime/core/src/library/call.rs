@@ -4,6 +4,7 @@ pub(super) use crate::host::Errno;
 use crate::isa::Reg;
 use crate::machine::Machine;
 use crate::memory::{Memory, PAGE};
+use crate::order::ByteOrder;
 use crate::stop::{Fault, Stop};
 
 // The library's variables lie in the program's memory, in this order: `errno`, the buffers and structures to which
@@ -42,6 +43,11 @@ pub(super) fn misuse(what: impl Into<String>) -> Stop {
 }
 
 impl Call<'_, '_> {
+    #[inline]
+    pub fn order(&self) -> ByteOrder {
+        self.machine.memory.order
+    }
+
     /// One of the first four words of the arguments.
     #[inline]
     pub fn arg(&self, position: u8) -> u32 {
@@ -56,7 +62,7 @@ impl Call<'_, '_> {
     /// The 64 bits that start at word 0 or word 2 of the arguments.
     #[inline]
     pub fn long(&self, position: u8) -> u64 {
-        self.machine.memory.get_long(Reg(Reg::A0.0 + position))
+        self.order().join([self.arg(position), self.arg(position + 1)])
     }
 
     /// Any word of the arguments. The caller leaves room on the stack for the four that are in registers.
@@ -134,11 +140,17 @@ impl Call<'_, '_> {
 
     #[inline]
     pub fn store_word(&mut self, address: u32, word: u32) -> Result<(), Stop> {
-        self.store(address, &word.to_le_bytes())
+        self.store_number(address, word.into(), 4)
+    }
+
+    /// Stores the low `size` bytes of a value.
+    #[inline]
+    pub fn store_number(&mut self, address: u32, value: u64, size: usize) -> Result<(), Stop> {
+        self.store(address, &self.order().encode(value, size))
     }
 
     pub fn store_words(&mut self, address: u32, words: &[u32]) -> Result<(), Stop> {
-        self.store(address, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>())
+        self.store(address, &self.order().encode_words(words))
     }
 
     /// Stores `text` and a NUL.
@@ -200,7 +212,7 @@ impl Variadic {
             Variadic::Passed(position) => *position += *position % 2,
             Variadic::Listed(address) => *address = address.wrapping_add(7) & !7,
         }
-        Ok(u64::from(self.word(call)?) | u64::from(self.word(call)?) << 32)
+        Ok(call.order().join([self.word(call)?, self.word(call)?]))
     }
 }
 
@@ -227,13 +239,15 @@ impl Returned for i32 {
 
 impl Returned for u64 {
     fn give(self, memory: &mut Memory) {
-        memory.set_long(Reg::V0, self);
+        let [first, second] = memory.order.low_first([self as u32, (self >> 32) as u32]);
+        memory.set(Reg::V0, first);
+        memory.set(Reg::V1, second);
     }
 }
 
 impl Returned for i64 {
     fn give(self, memory: &mut Memory) {
-        memory.set_long(Reg::V0, self as u64);
+        (self as u64).give(memory);
     }
 }
 

@@ -1,17 +1,9 @@
 //! Files by their descriptors: `open`, `read`, `write` and their kin. A name that ends in 64 takes 64-bit offsets.
 
-use std::io::SeekFrom;
-
 use super::call::{Call, Errno, Function};
-use crate::host::{Attempt, Attribute, OpenMode};
+use crate::host::Attribute;
+use crate::host::flags::{CREATE, EXCLUSIVE, TRUNCATE, WRITE_ONLY, open_mode, seek_from};
 use crate::stop::Stop;
-
-// The flags of `open`, as Linux numbers them on MIPS.
-const WRITE_ONLY: u32 = 1;
-const APPEND: u32 = 0x8;
-const CREATE: u32 = 0x100;
-const TRUNCATE: u32 = 0x200;
-const EXCLUSIVE: u32 = 0x400;
 
 #[rustfmt::skip]
 pub(super) static FUNCTIONS: &[Function] = functions![c;
@@ -31,33 +23,10 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "fsync fdatasync" => c.status_of(c.arg(0)).and_then(|status| c.or_minus_one(status.map(|_| 0)))?,
 ];
 
-/// The position that an offset and one of `SEEK_SET`, `SEEK_CUR` and `SEEK_END` mean.
-pub(super) fn seek_from(offset: i64, whence: u32) -> Option<SeekFrom> {
-    match whence {
-        0 => Some(SeekFrom::Start(offset.try_into().ok()?)),
-        1 => Some(SeekFrom::Current(offset)),
-        2 => Some(SeekFrom::End(offset)),
-        _ => None,
-    }
-}
-
-fn mode_of(flags: u32, permissions: u32) -> OpenMode {
-    OpenMode {
-        read: flags & 3 != WRITE_ONLY,
-        write: flags & 3 != 0,
-        append: flags & APPEND != 0,
-        create: flags & CREATE != 0,
-        truncate: flags & TRUNCATE != 0,
-        must_be_new: flags & (CREATE | EXCLUSIVE) == CREATE | EXCLUSIVE,
-        permissions,
-        ..OpenMode::default()
-    }
-}
-
 impl Call<'_, '_> {
     fn open_descriptor(&mut self, flags: u32, permissions: u32) -> Result<i32, Stop> {
         let name = self.string(self.arg(0))?.to_vec();
-        let opened = self.machine.host.open(&name, mode_of(flags, permissions))?;
+        let opened = self.machine.host.open(&name, open_mode(flags, permissions))?;
         self.or_minus_one(opened.map(|descriptor| descriptor as i32))
     }
 
@@ -98,19 +67,9 @@ impl Call<'_, '_> {
         self.or_minus_one(written.map(|()| size as i32))
     }
 
-    /// Gives the new position. What was read ahead from standard input is allowed for, and then dropped.
-    pub fn seek_descriptor(&mut self, descriptor: u32, to: SeekFrom) -> Attempt<u64> {
-        if descriptor != 0 {
-            return self.machine.host.seek(descriptor, to);
-        }
-        let ahead = self.machine.services.input.bytes.len() as i64;
-        let to = if let SeekFrom::Current(offset) = to { SeekFrom::Current(offset.saturating_sub(ahead)) } else { to };
-        Ok(self.machine.host.seek(descriptor, to)?.inspect(|_| self.machine.services.input = Default::default()))
-    }
-
     fn seek_by_whence(&mut self, offset: i64, whence: u32) -> Result<i64, Stop> {
         let Some(to) = seek_from(offset, whence) else { return self.fail(Errno::INVALID, -1) };
-        let position = self.seek_descriptor(self.first_descriptor(), to)?;
+        let position = self.machine.seek_descriptor(self.first_descriptor(), to)?;
         self.or_minus_one(position.map(|position| position as i64))
     }
 

@@ -7,6 +7,7 @@
 use super::call::{Call, Errno, Function, misuse};
 use crate::library_state::Heap;
 use crate::machine::Machine;
+use crate::order::ByteOrder;
 use crate::stop::Stop;
 
 const HEADER: u32 = 8;
@@ -95,6 +96,11 @@ impl Heap {
 }
 
 impl Call<'_, '_> {
+    /// Headers are the library's own, so they are little-endian in any program.
+    fn header_word(&self, address: u32) -> Result<u32, Stop> {
+        Ok(ByteOrder::Little.decode(self.bytes(address, 4)?) as u32)
+    }
+
     fn heap(&mut self) -> &mut Heap {
         &mut self.machine.services.library.heap
     }
@@ -108,7 +114,10 @@ impl Call<'_, '_> {
     fn move_break(&mut self, change: i32) -> Result<u32, Stop> {
         let (heap, old) = (self.machine.program.layout.heap, self.machine.services.heap_break);
         let lowest = heap.start.max(self.heap().fresh.end.into());
-        match u64::from(old).checked_add_signed(change.into()).filter(|new| (lowest..=heap.end).contains(new)) {
+        match u64::from(old)
+            .checked_add_signed(change.into())
+            .filter(|new| (lowest..=self.machine.heap_limit()).contains(new))
+        {
             Some(new) => self.machine.set_break(new).map(|()| old),
             None => self.fail(Errno::NO_MEMORY, u32::MAX),
         }
@@ -123,10 +132,10 @@ impl Call<'_, '_> {
         // The program may have taken memory with `sbrk` since the heap last grew.
         let start = if self.heap().fresh.end == old { self.heap().fresh.start } else { old.next_multiple_of(8) };
         let needed = u64::from(start) + u64::from(size);
-        if needed > heap.end {
+        if needed > self.machine.heap_limit() {
             return Ok(false);
         }
-        let end = (needed + u64::from(GROWTH).max((needed - heap.start) / 2)).min(heap.end);
+        let end = (needed + u64::from(GROWTH).max((needed - heap.start) / 2)).min(self.machine.heap_limit());
         self.machine.set_break(end)?;
         self.heap().fresh = start..end as u32;
         Ok(true)
@@ -223,7 +232,8 @@ impl Call<'_, '_> {
     fn size_of_block(&self, pointer: u32) -> Result<u32, Stop> {
         let block = pointer.wrapping_sub(HEADER);
         let is_in_heap = self.machine.program.layout.heap.contains(block) && pointer < self.machine.services.heap_break;
-        let (size, seal) = if is_in_heap { (self.word(block)?, self.word(block + 4)?) } else { (0, block) };
+        let (size, seal) =
+            if is_in_heap { (self.header_word(block)?, self.header_word(block + 4)?) } else { (0, block) };
         match seal ^ size ^ block {
             IN_USE if size <= self.machine.services.heap_break - block => Ok(size),
             FREED => Err(misuse(format!("double free: the block at {pointer:#010x} was freed already"))),

@@ -46,14 +46,15 @@ impl Call<'_, '_> {
         let dest = self.arg(0);
         let most = if dest == 0 { u32::MAX } else { self.arg(2) };
         for count in 0..most {
-            let character = self.bytes(self.arg(1).wrapping_add(count.wrapping_mul(from)), from)?;
-            let &[byte @ 0..0x80, 0, 0, 0] = &[character, &[0; 3]].concat()[..4] else {
+            let character =
+                self.machine.memory.number(self.arg(1).wrapping_add(count.wrapping_mul(from)), from as usize)?;
+            if character >= 0x80 {
                 return self.fail(Errno::BAD_CHARACTER, -1);
-            };
-            if dest != 0 {
-                self.store(dest.wrapping_add(count.wrapping_mul(to)), &[byte, 0, 0, 0][..to as usize])?;
             }
-            if byte == 0 {
+            if dest != 0 {
+                self.store_number(dest.wrapping_add(count.wrapping_mul(to)), character, to as usize)?;
+            }
+            if character == 0 {
                 return Ok(count as i32);
             }
         }

@@ -118,20 +118,20 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "remquof" => c.with_integer(libm::remquof(c.single(0), c.single(1)), c.arg(2))?,
     "modf modfl" => {
         let (fraction, whole) = libm::modf(c.double(0));
-        c.store(c.arg(2), &whole.to_le_bytes()).map(|()| fraction)?
+        c.store_number(c.arg(2), whole.to_bits(), 8).map(|()| fraction)?
     },
     "modff" => {
         let (fraction, whole) = libm::modff(c.single(0));
-        c.store(c.arg(1), &whole.to_le_bytes()).map(|()| fraction)?
+        c.store_word(c.arg(1), whole.to_bits()).map(|()| fraction)?
     },
     // gcc joins a sine and a cosine of one angle into these.
     "sincos sincosl" => {
-        c.store(c.arg(2), &libm::sin(c.double(0)).to_le_bytes())?;
-        c.store(c.arg(3), &libm::cos(c.double(0)).to_le_bytes())?
+        c.store_number(c.arg(2), libm::sin(c.double(0)).to_bits(), 8)?;
+        c.store_number(c.arg(3), libm::cos(c.double(0)).to_bits(), 8)?
     },
     "sincosf" => {
-        c.store(c.arg(1), &(libm::sin(c.single(0).into()) as f32).to_le_bytes())?;
-        c.store(c.arg(2), &(libm::cos(c.single(0).into()) as f32).to_le_bytes())?
+        c.store_word(c.arg(1), (libm::sin(c.single(0).into()) as f32).to_bits())?;
+        c.store_word(c.arg(2), (libm::cos(c.single(0).into()) as f32).to_bits())?
     },
     "nexttowardf" => {
         let (from, toward) = (c.single(0), c.double(1));
@@ -222,7 +222,7 @@ impl Call<'_, '_> {
 
     /// The double that starts at this word of the arguments.
     fn later_double(&self, position: u32) -> Result<f64, Stop> {
-        Ok(f64::from_bits(u64::from(self.any_arg(position)?) | u64::from(self.any_arg(position + 1)?) << 32))
+        Ok(f64::from_bits(self.order().join([self.any_arg(position)?, self.any_arg(position + 1)?])))
     }
 
     fn complex_doubles(&self) -> Result<[f64; 4], Stop> {

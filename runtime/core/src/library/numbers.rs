@@ -19,7 +19,8 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "lldiv imaxdiv" => {
         let (left, right) = (c.long(2) as i64, Variadic::Passed(4).long(c)? as i64);
         let quotient = if right == 0 { Err(Fault::DivisionByZero) } else { Ok(left.wrapping_div(right)) }?;
-        c.store(c.arg(0), &[quotient.to_le_bytes(), left.wrapping_rem(right).to_le_bytes()].concat()).map(|()| c.arg(0))?
+        let fields = [(0, 8, quotient as u64), (8, 8, left.wrapping_rem(right) as u64)];
+        c.store(c.arg(0), &c.order().encode_fields(16, &fields)).map(|()| c.arg(0))?
     },
 ];
 

@@ -199,7 +199,7 @@ impl Call<'_, '_> {
             return self.fail(Errno::OVERFLOW, EOF);
         }
         for (address, size, count) in counts {
-            self.store(address, &count.to_le_bytes()[..size as usize])?;
+            self.store_number(address, count, size as usize)?;
         }
         let is_done = match target {
             Target::Stream(open) => self.write(open, &text)?,

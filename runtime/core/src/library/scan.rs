@@ -121,7 +121,7 @@ impl Scanner<'_, '_, '_> {
             _ => return Err(misuse(format!("mipsc's C library has no `%{}`", letter.escape_ascii()))),
         };
         if let (Some((bits, size)), Some(dest)) = (number, dest) {
-            self.call.store(dest, &u64::to_le_bytes(bits)[..size as usize])?;
+            self.call.store_number(dest, bits, size as usize)?;
             self.assigned += i32::from(letter != b'n');
         }
         Ok(number.is_some())

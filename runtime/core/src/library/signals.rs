@@ -1,22 +1,11 @@
 //! `signal.h`. No signal comes from outside, so a handler runs only when the program raises its own.
 
 use super::call::{Call, Errno, Function};
-use super::stdlib::abort;
 use crate::library_state::SignalAction;
+use crate::signals::{ALL, DEFAULT, IGNORE, ONCE, UNCATCHABLE, take_default_action};
 use crate::stop::Stop;
 
-const DEFAULT: u32 = 0;
-const IGNORE: u32 = 1;
-/// The flag `SA_RESETHAND`: the handler runs once.
-const ONCE: u32 = 1 << 31;
 const SET_SIZE: u32 = 128;
-
-// The signals, as Linux numbers them on MIPS.
-const ALL: std::ops::Range<u32> = 1..128;
-const ABORT: u32 = 6;
-const UNCATCHABLE: [u32; 2] = [9, 23];
-/// By default these are ignored, or pause a process without ending it.
-const HARMLESS: [u32; 8] = [18, 20, 21, 23, 24, 25, 26, 27];
 
 #[rustfmt::skip]
 pub(super) static FUNCTIONS: &[Function] = functions![c;
@@ -66,8 +55,8 @@ impl Call<'_, '_> {
             return self.fail(Errno::INVALID, -1);
         }
         let bit = self.arg(1) - 1;
-        self.writable(self.arg(0).wrapping_add(bit / 8), 1)?[0] |= 1 << bit % 8;
-        Ok(0)
+        let address = self.arg(0).wrapping_add(bit / 32 * 4);
+        self.store_word(address, self.word(address)? | 1 << bit % 32).map(|()| 0)
     }
 
     /// Gives the handler to call, or else the result of `raise`.
@@ -78,10 +67,7 @@ impl Call<'_, '_> {
         };
         match action.handler {
             IGNORE => Ok(0),
-            DEFAULT if HARMLESS.contains(&number) => Ok(0),
-            DEFAULT if number == ABORT => abort("the program raised `SIGABRT`".to_owned()).map(|()| 0),
-            // This is the status that a shell reports for a process that a signal ended.
-            DEFAULT => Err(Stop::Exit(128 + number as u8)),
+            DEFAULT => take_default_action(number).map(|()| 0),
             handler => {
                 self.exchange((action.flags & ONCE != 0).then(SignalAction::default));
                 Ok(handler as i32)

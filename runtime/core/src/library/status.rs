@@ -1,10 +1,8 @@
 //! A file's kind, size, permissions and time: `stat`, `chmod` and their kin.
-//!
-//! A file that is named is opened for the purpose, so `--files` confines these as it does `open`.
 
 use super::calendar::Width;
 use super::call::{Call, Errno, Function};
-use crate::host::{Attempt, Attribute, FileKind, FileStatus, OpenMode};
+use crate::host::{Attempt, Attribute, Change, FileKind, FileStatus};
 use crate::stop::Stop;
 
 /// Where the fields of a `struct stat` are, which depends on `_FILE_OFFSET_BITS` and `_TIME_BITS`.
@@ -12,17 +10,20 @@ struct Layout {
     size_of_structure: usize,
     /// The number of links follows it.
     mode: usize,
-    size: usize,
+    /// Its offset and its width.
+    size: (usize, usize),
     times: [usize; 3],
+    time_width: usize,
     block_size: usize,
 }
 
-const NARROW: Layout = Layout { size_of_structure: 144, mode: 20, size: 48, times: [56, 64, 72], block_size: 80 };
-const WIDE_SIZE: Layout = Layout { size_of_structure: 160, mode: 24, size: 56, times: [64, 72, 80], block_size: 88 };
-const WIDE_TIME: Layout = Layout { size_of_structure: 112, mode: 16, size: 40, times: [64, 80, 96], block_size: 48 };
+const NARROW: Layout =
+    Layout { size_of_structure: 144, mode: 20, size: (48, 4), times: [56, 64, 72], time_width: 4, block_size: 80 };
+const WIDE_SIZE: Layout =
+    Layout { size_of_structure: 160, mode: 24, size: (56, 8), times: [64, 72, 80], time_width: 4, block_size: 88 };
+const WIDE_TIME: Layout =
+    Layout { size_of_structure: 112, mode: 16, size: (40, 8), times: [64, 80, 96], time_width: 8, block_size: 48 };
 const BLOCK_SIZE: u32 = 4096;
-/// The bit with which `access` asks about writing.
-const MAY_WRITE: u32 = 2;
 
 #[rustfmt::skip]
 pub(super) static FUNCTIONS: &[Function] = functions![c;
@@ -45,34 +46,14 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "chown fchown" => c.fail(Errno::NOT_PERMITTED, -1)?,
 ];
 
-fn reading() -> OpenMode {
-    OpenMode { read: true, ..OpenMode::default() }
-}
-
 impl Call<'_, '_> {
     pub fn status_of(&mut self, descriptor: u32) -> Attempt<FileStatus> {
         self.machine.host.status(self.machine.host.resolve(descriptor))
     }
 
-    /// Does `work` on a descriptor for the file that the first argument names.
-    fn with_named<T>(&mut self, mode: OpenMode, work: impl FnOnce(&mut Self, u32) -> Attempt<T>) -> Attempt<T> {
-        let name = self.string(self.arg(0))?.to_vec();
-        match self.machine.host.open(&name, mode)? {
-            Ok(descriptor) => {
-                let result = work(self, descriptor)?;
-                self.machine.host.close(descriptor).map(|_| result)
-            }
-            Err(errno) => Ok(Err(errno)),
-        }
-    }
-
     fn status_by_name(&mut self) -> Attempt<FileStatus> {
-        Ok(match self.with_named(reading(), Self::status_of)? {
-            Err(Errno::IS_A_FOLDER) => {
-                Ok(FileStatus { kind: FileKind::Folder, permissions: 0o755, ..FileStatus::default() })
-            }
-            other => other,
-        })
+        let name = self.string(self.arg(0))?.to_vec();
+        self.machine.host.status_by_name(&name, true)
     }
 
     fn store_status(&mut self, status: Result<FileStatus, Errno>, layout: Layout) -> Result<i32, Stop> {
@@ -80,29 +61,20 @@ impl Call<'_, '_> {
             Ok(status) => status,
             Err(errno) => return self.fail(errno, -1),
         };
-        let kind: u32 = match status.kind {
-            FileKind::Regular => 0o100_000,
-            FileKind::Folder => 0o040_000,
-            FileKind::Terminal => 0o020_000,
-            FileKind::Stream => 0o010_000,
-        };
-        let mut structure = vec![0; layout.size_of_structure];
-        let mut put = |offset: usize, bytes: &[u8]| structure[offset..][..bytes.len()].copy_from_slice(bytes);
-        put(layout.mode, &(kind | status.permissions).to_le_bytes());
-        put(layout.mode + 4, &[1]);
-        // Where one of these has only 32 bits, what follows it is padding or a count of nanoseconds.
-        put(layout.size, &status.size.to_le_bytes());
-        layout.times.into_iter().for_each(|offset| put(offset, &status.modified.max(0).to_le_bytes()));
-        put(layout.block_size, &BLOCK_SIZE.to_le_bytes());
-        self.store(self.arg(1), &structure).map(|()| 0)
+        let mut fields = vec![
+            (layout.mode, 4, status.mode().into()),
+            (layout.mode + 4, 4, 1),
+            (layout.size.0, layout.size.1, status.size),
+            (layout.block_size, 4, BLOCK_SIZE.into()),
+        ];
+        fields.extend(layout.times.map(|offset| (offset, layout.time_width, status.modified.max(0) as u64)));
+        self.store(self.arg(1), &self.order().encode_fields(layout.size_of_structure, &fields)).map(|()| 0)
     }
 
     fn check_access(&mut self) -> Result<i32, Stop> {
-        let mode = OpenMode { write: self.arg(1) & MAY_WRITE != 0, ..reading() };
-        match self.with_named(mode, |_, _| Ok(Ok(())))? {
-            Ok(()) | Err(Errno::IS_A_FOLDER) => Ok(0),
-            Err(errno) => self.fail(errno, -1),
-        }
+        let name = self.string(self.arg(0))?.to_vec();
+        let result = self.machine.host.check_access(&name, self.arg(1))?;
+        self.or_minus_one(result.map(|()| 0))
     }
 
     pub fn set_attribute(&mut self, descriptor: u32, attribute: Attribute) -> Result<i32, Stop> {
@@ -111,8 +83,8 @@ impl Call<'_, '_> {
     }
 
     fn set_attribute_by_name(&mut self, attribute: Attribute) -> Result<i32, Stop> {
-        let result =
-            self.with_named(reading(), |call, descriptor| call.machine.host.set_attribute(descriptor, attribute))?;
+        let name = self.string(self.arg(0))?.to_vec();
+        let result = self.machine.host.change(&name, Change::Set(attribute))?;
         self.or_minus_one(result.map(|()| 0))
     }
 

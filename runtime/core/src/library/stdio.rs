@@ -1,9 +1,9 @@
 //! `stdio.h`, apart from formats.
 
 use super::call::{Call, EOF, Errno, FILE_NAME_OFFSET, Function};
-use super::descriptors::seek_from;
 use super::errors::error_text;
 use super::streams::{AT_END, FAILED, Open};
+use crate::host::flags::seek_from;
 use crate::library_state::Buffering;
 use crate::stop::Stop;
 
@@ -40,7 +40,7 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "fileno fileno_unlocked" => c.file(c.arg(0)).map(|open| c.stream(open).descriptor)?,
     "fseek fseeko" => c.move_to(c.signed(1).into(), c.arg(2))?,
     "fsetpos" => c.move_to(c.word(c.arg(1))?.into(), 0)?,
-    "fsetpos64" => c.move_to(i64::from(c.word(c.arg(1).wrapping_add(4))?) << 32 | i64::from(c.word(c.arg(1))?), 0)?,
+    "fsetpos64" => c.move_to(c.machine.memory.number(c.arg(1), 8)? as i64, 0)?,
     "rewind" => c.move_to(0, 0).and_then(|_| c.file(c.arg(0))).and_then(|open| c.set_flags(open, FAILED, false))?,
     "ftell ftello" => c.file(c.arg(0)).and_then(|open| c.tell(open)).and_then(|position| c.narrow_position(position))?,
     "ftello64 __ftello64" => c.file(c.arg(0)).and_then(|open| c.tell(open))?,
@@ -175,7 +175,7 @@ impl Call<'_, '_> {
 
     fn store_position(&mut self, size: usize) -> Result<i32, Stop> {
         let position = self.file(self.arg(0)).and_then(|open| self.tell(open))?;
-        self.store(self.arg(1), &position.to_le_bytes()[..size]).map(|()| position.min(0) as i32)
+        self.store_number(self.arg(1), position as u64, size).map(|()| position.min(0) as i32)
     }
 
     /// Standard output takes no notice. It is buffered only where that cannot be seen: a terminal gets each write at once.

@@ -246,7 +246,7 @@ impl Call<'_, '_> {
         let descriptor = self.descriptor(open);
         let ahead = self.stream(open).unread.len() as i64;
         let to = if let SeekFrom::Current(offset) = to { SeekFrom::Current(offset.saturating_sub(ahead)) } else { to };
-        let position = self.seek_descriptor(descriptor, to)?.inspect(|_| self.stream(open).unread.clear());
+        let position = self.machine.seek_descriptor(descriptor, to)?.inspect(|_| self.stream(open).unread.clear());
         self.or_minus_one(position.map(|position| position as i64))
     }
 

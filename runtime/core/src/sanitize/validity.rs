@@ -3,7 +3,7 @@
 use super::shadow::Shadow;
 use crate::dialect::Arguments;
 use crate::interpret::{Observer, Step};
-use crate::isa::{Op, Reg, RegSet, Side, Width};
+use crate::isa::{Op, Reg, RegSet, Width};
 use crate::machine::{Launch, Machine};
 use crate::mistakes::{Registers, Survey, uses};
 use crate::services;
@@ -49,10 +49,10 @@ fn range(machine: &Machine, op: Op) -> Option<(u32, usize)> {
     let address = machine.memory.resolve(op.address()?);
     Some(match op {
         Op::Load { width, .. } | Op::Store { width, .. } => (address, width as usize),
-        Op::LoadPart { side, .. } | Op::StorePart { side, .. } => match side {
-            Side::Left => (address & !3, address as usize % 4 + 1),
-            Side::Right => (address, 4 - address as usize % 4),
-        },
+        Op::LoadPart { side, .. } | Op::StorePart { side, .. } => {
+            let (start, size) = side.bytes(machine.memory.order, address);
+            (start, size as usize)
+        }
         _ => (address, 4),
     })
 }

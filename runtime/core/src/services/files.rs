@@ -1,5 +1,7 @@
 //! The file services: open, read, write and close, which are numbers 13 to 16.
 
+use std::io::SeekFrom;
+
 use super::{A0, A1, A2, V0};
 use crate::dialect::OpenFlags;
 use crate::host::{Attempt, Errno, OpenMode};
@@ -67,6 +69,16 @@ impl Machine<'_> {
         let pending = &mut self.services.input.bytes;
         let more = size.saturating_sub(1).min(pending.len());
         Ok(Ok(first.into_iter().chain(pending.drain(..more)).collect()))
+    }
+
+    /// Gives the new position. What was read ahead from standard input is allowed for, and then dropped.
+    pub(crate) fn seek_descriptor(&mut self, descriptor: u32, to: SeekFrom) -> Attempt<u64> {
+        if descriptor != 0 {
+            return self.host.seek(descriptor, to);
+        }
+        let ahead = self.services.input.bytes.len() as i64;
+        let to = if let SeekFrom::Current(offset) = to { SeekFrom::Current(offset.saturating_sub(ahead)) } else { to };
+        Ok(self.host.seek(descriptor, to)?.inspect(|_| self.services.input = Default::default()))
     }
 
     pub(super) fn read_file(&mut self) -> Result<(), Stop> {

@@ -10,13 +10,14 @@ mod numbers;
 pub mod random;
 mod time;
 
+pub use crate::linux::may_run_handler;
 pub use numbers::{java_double, java_float};
 
-use crate::dialect::{GENERAL_LIBRARY_CALL, SIMPLE_LIBRARY_CALL};
+use crate::dialect::{GENERAL_LIBRARY_CALL, LINUX_CALLS, SIMPLE_LIBRARY_CALL};
 use crate::isa::{Reg, RegSet};
-use crate::library;
 use crate::machine::Machine;
 use crate::stop::{Fault, Stop};
+use crate::{library, linux};
 
 pub struct Service {
     pub number: u32,
@@ -24,7 +25,7 @@ pub struct Service {
     pub writes: RegSet,
     pub writes_memory: bool,
     pub description: &'static str,
-    run: fn(&mut Machine) -> Result<(), Stop>,
+    pub(crate) run: fn(&mut Machine) -> Result<(), Stop>,
 }
 
 const fn row(
@@ -131,7 +132,21 @@ impl Service {
 }
 
 pub fn find(number: u32) -> Option<&'static Service> {
+    if LINUX_CALLS.contains(&number) {
+        return Some(linux::find(number));
+    }
     SERVICES.binary_search_by_key(&number, |service| service.number).ok().map(|position| &SERVICES[position])
+}
+
+/// The services that a `syscall` may run, given its number if that is known.
+pub fn possible(number: Option<u32>) -> impl Iterator<Item = &'static Service> {
+    let all = number.is_none().then(|| SERVICES.iter().chain([&linux::ANY_CALL]));
+    number.and_then(find).into_iter().chain(all.into_iter().flatten())
+}
+
+/// Whether a service does nothing but end the run.
+pub fn is_exit(number: u32) -> bool {
+    matches!(number, EXIT | EXIT_WITH_STATUS | linux::EXIT | linux::EXIT_GROUP)
 }
 
 impl Machine<'_> {
@@ -139,6 +154,7 @@ impl Machine<'_> {
     pub fn syscall(&mut self) -> Result<(), Stop> {
         let number = self.memory.get(V0);
         let service = find(number).filter(|_| self.rules.has_service(number));
+        let service = service.or_else(|| self.program.executable.map(|_| linux::find(number)));
         (service.ok_or(Fault::UnknownService(number))?.run)(self)
     }
 
@@ -164,7 +180,7 @@ impl Machine<'_> {
         let requested = self.memory.get(A0) as i32;
         let wanted = i64::from(old) + i64::from(requested);
         let new = if self.rules.heap_is_exact { wanted.max(heap.start as i64) } else { wanted + 3 & !3 } as u64;
-        if (requested < 0 && !self.rules.heap_is_exact) || new > heap.end {
+        if (requested < 0 && !self.rules.heap_is_exact) || new > self.heap_limit() {
             return Err(Fault::HeapExhausted { requested }.into());
         }
         self.set_break(new)?;
@@ -172,7 +188,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn exit(&mut self, status: u8) -> Result<(), Stop> {
+    pub(crate) fn exit(&mut self, status: u8) -> Result<(), Stop> {
         library::flush(self).and(Err(Stop::Exit(status)))
     }
 }

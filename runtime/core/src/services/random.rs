@@ -18,7 +18,7 @@ const UNUSED_BITS: u32 = 16;
 /// memory. Past this many streams, all new ids share one.
 const MOST_STREAMS: usize = 1 << 20;
 
-fn split_mix(value: u64) -> u64 {
+pub(crate) fn split_mix(value: u64) -> u64 {
     let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -53,6 +53,7 @@ fn next_below(state: &mut u64, bound: u32) -> u32 {
 
 impl Machine<'_> {
     pub(crate) fn seed_streams(&mut self, seed: Option<u64>) -> Result<(), Stop> {
+        self.services.streams.is_seeded = seed.is_some();
         let seed = seed.map_or_else(|| self.host.entropy(), Ok)?;
         self.services.streams.seed = seed;
         for (id, register) in (0..).map_while(|id| Some((id, Reg::stream(id)?))) {

@@ -16,7 +16,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn sleep(&mut self, milliseconds: u32) -> Result<(), Stop> {
+    pub(crate) fn sleep(&mut self, milliseconds: u32) -> Result<(), Stop> {
         let milliseconds = (milliseconds as i32).max(0) as u32;
         self.present(Moment::Waiting(Some(Duration::from_millis(milliseconds.into()))));
         self.host.sleep(milliseconds)

@@ -27,7 +27,7 @@ impl Mapping {
 }
 
 // SAFETY: the system aligns a reservation to its page, which is 4 to 64 KiB on every supported one.
-// Nothing but `allow` and `forbid` changes its protection, and only `drop` releases it.
+// Nothing but `allow`, `forbid` and `clear` changes its protection, and only `drop` releases it.
 unsafe impl AddressSpace for Mapping {
     fn start(&self) -> *mut u8 {
         self.start
@@ -49,6 +49,13 @@ unsafe impl AddressSpace for Mapping {
         assert!(offset <= self.size && size <= self.size - offset);
         // SAFETY: as for `allow`.
         unsafe { system::forbid(self.start.add(offset), size) }
+    }
+
+    fn clear(&mut self, offset: u64, size: u64) -> io::Result<()> {
+        let (offset, size) = (offset as usize, size as usize);
+        assert!(offset <= self.size && size <= self.size - offset);
+        // SAFETY: as for `allow`.
+        unsafe { system::clear(self.start.add(offset), size) }
     }
 
     fn prefer_large_pages(&self, offset: u64, size: u64) {

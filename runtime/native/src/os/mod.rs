@@ -23,8 +23,8 @@ pub use interrupt::{
 };
 pub(crate) use memory::Mapping;
 pub(crate) use system::{
-    KeyMode, is_interrupted, is_unsafe_to_resolve, open_file, permission_bits, read_input, set_permission_bits,
-    standard_input, terminal_size, write_stream,
+    KeyMode, details_of, is_device_kind, is_interrupted, is_unsafe_to_resolve, open_file, open_for_times,
+    permission_bits, read_input, standard_input, terminal_size, unix_form, user, with_permission_bits, write_stream,
 };
 pub use system::{arguments_of_main, create_executable, errno_of, may_write, names_a_descriptor, prepare_process};
 pub(crate) use thread_state::Unwound;

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::time::{Duration, Instant};
 
-use mipsc_core::host::{Attempt, Errno, Host, Key, Moment, OpenFile, OpenMode, Sight, Stream};
+use mipsc_core::host::{FileSystem, Host, Key, Moment, OpenFile, Sight, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::picture::Picture;
-use mipsc_core::program::{FileAccess, Program};
+use mipsc_core::program::Program;
 use mipsc_core::stop::Stop;
 
 use super::page::Page;
@@ -125,12 +125,8 @@ impl Host for Viewer {
         }
     }
 
-    fn open(&self, access: &FileAccess, name: &[u8], mode: OpenMode) -> Attempt<Box<dyn OpenFile>> {
-        self.system.open(access, name, mode)
-    }
-
-    fn rename(&self, access: &FileAccess, old: &[u8], new: Option<&[u8]>) -> Result<(), Errno> {
-        self.system.rename(access, old, new)
+    fn files(&self) -> &dyn FileSystem {
+        self.system.files()
     }
 
     fn clock(&self) -> i64 {

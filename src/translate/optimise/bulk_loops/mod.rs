@@ -161,6 +161,7 @@ fn split_in_two(
     header: BlockId,
     latch: BlockId,
 ) -> ([BlockId; 2], BlockId) {
+    function.hoist_frame_addresses(header);
     let originals = [header, latch].map(|id| function.blocks[id].clone());
     let exit = originals[0].end.successors().find(|&next| next != latch).expect("the header ends with a branch");
     let results = originals[0].insts.iter().filter(|&&value| function[value].inst.has_result());

@@ -49,6 +49,7 @@ impl<'a> Walk<'a> {
         let areas = layout
             .plain()
             .chain([layout.heap, layout.text])
+            .chain(layout.read_only.iter().copied())
             .filter(|area| area.start < area.end)
             .map(page)
             .map(Fact::of_area)

@@ -40,10 +40,11 @@ kinds! {
     paired:
         Constant, AddConstant, AddTrappingConstant, Add, AddTrapping, SubTrapping, AndConstant, OrConstant,
         ShiftLeft, ShiftRight, Less, LessConstant, Multiply, LoadWord, LoadByte, LoadByteUnsigned, StoreWord,
-        StoreByte, AddDouble, MulDouble, BranchEq, BranchNe, Jump, Call, JumpRegister;
+        StoreByte, LoadBigWord, StoreBigWord, AddDouble, MulDouble, BranchEq, BranchNe, Jump, Call, JumpRegister;
     alone:
         Sub, And, Or, Xor, XorConstant, LessUnsigned, LessUnsignedConstant, ShiftRightSigned, Divide,
-        LoadHalf, LoadHalfUnsigned, LoadDouble, StoreHalf, StoreDouble, SubDouble, LessDouble, BranchLt,
+        LoadHalf, LoadHalfUnsigned, LoadDouble, StoreHalf, StoreDouble, LoadBigHalf, LoadBigHalfUnsigned,
+        LoadBigDouble, StoreBigHalf, StoreBigDouble, SubDouble, LessDouble, BranchLt,
         BranchGe, BranchLe, BranchGt, TracedCall, TracedJumpRegister, Delayed, Compute, Other
 }
 
@@ -51,6 +52,22 @@ kinds! {
 pub(super) fn choose(first: Kind, second: Kind) -> Handler {
     let paired = PAIRS.get(first as usize).and_then(|row| row.get(second as usize));
     *paired.unwrap_or(&SINGLES[first as usize])
+}
+
+impl Kind {
+    /// The kind that does the same in a big-endian program.
+    pub(super) fn big_endian(self) -> Kind {
+        match self {
+            Kind::LoadHalf => Kind::LoadBigHalf,
+            Kind::LoadHalfUnsigned => Kind::LoadBigHalfUnsigned,
+            Kind::LoadWord => Kind::LoadBigWord,
+            Kind::LoadDouble => Kind::LoadBigDouble,
+            Kind::StoreHalf => Kind::StoreBigHalf,
+            Kind::StoreWord => Kind::StoreBigWord,
+            Kind::StoreDouble => Kind::StoreBigDouble,
+            other => other,
+        }
+    }
 }
 
 enum Then {
@@ -212,8 +229,9 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
     let (address, target) = (left.wrapping_add(constant), cell.wrapping_byte_offset(constant as i32 as isize));
     let integer = |op, right| alu(op, left, right).map_or(Then::Leave, |result| guest.set(dest, result));
     let branch = |comparison| if compare(comparison, left, right) { Then::Jump(target) } else { Then::Next };
+    // The plain interpreter knows which NaN to give, and what to make of a rounding mode.
     let double = |op| match float::binary(op, left_double, right_double) {
-        result if result.is_nan() => Then::Leave,
+        result if result.is_nan() || guest.get::<u32>(Reg::FLOAT_CONTROL.0) % 4 != 0 => Then::Leave,
         result => guest.set(dest, result),
     };
     match kind {
@@ -257,6 +275,13 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
         Kind::StoreHalf => guest.store(address, right as u16),
         Kind::StoreWord => guest.store(address, right),
         Kind::StoreDouble => guest.store(address, guest.get::<u64>(operands.right)),
+        Kind::LoadBigHalf => guest.load(dest, address, |value: i16| i32::from(value.swap_bytes())),
+        Kind::LoadBigHalfUnsigned => guest.load(dest, address, |value: u16| u32::from(value.swap_bytes())),
+        Kind::LoadBigWord => guest.load(dest, address, u32::swap_bytes),
+        Kind::LoadBigDouble => guest.load(dest, address, u64::swap_bytes),
+        Kind::StoreBigHalf => guest.store(address, (right as u16).swap_bytes()),
+        Kind::StoreBigWord => guest.store(address, right.swap_bytes()),
+        Kind::StoreBigDouble => guest.store(address, guest.get::<u64>(operands.right).swap_bytes()),
         Kind::AddDouble => double(FloatBinary::Add),
         Kind::SubDouble => double(FloatBinary::Sub),
         Kind::MulDouble => double(FloatBinary::Mul),

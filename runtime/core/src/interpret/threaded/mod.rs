@@ -86,7 +86,7 @@ impl Threaded {
     pub fn replace(&mut self, program: &Program, ops: &[Op], index: usize) {
         let (kind, operands) =
             self.classify(program, ops[index], index).unwrap_or((Kind::Other, self.cells[index].operands));
-        self.kinds[index] = kind;
+        self.kinds[index] = if program.order.is_big() { kind.big_endian() } else { kind };
         self.cells[index].operands = operands;
         for at in index.saturating_sub(1)..=index {
             self.cells[at].handler = handlers::choose(self.kinds[at], self.kinds[at + 1]);
@@ -117,7 +117,7 @@ impl Threaded {
             _ if op.has_delay_slot() && program.delay_slots && index + 2 < self.contiguous => {
                 self.classify_delayed(program, op, index).map(|operands| (Kind::Delayed, operands))
             }
-            _ if has_next && !program.interprets(op) => straight(op),
+            _ if has_next && !op.is_interpreted() => straight(op),
             _ => None,
         }
     }

@@ -114,7 +114,7 @@ pub static ROWS: &[Instruction] = &[
     row("sync", &[Code(6, 5)], 0x0000_000f, |_| Op::Nop, "Order memory accesses; does nothing"),
     row("synci", &[Memory], 0x041f_0000, |_| Op::Nop, "Synchronise caches; does nothing"),
     row("pref", &[Amount(16), Memory], 0xcc00_0000, |_| Op::Nop, "Prefetch; does nothing"),
-    row("rdhwr", &[RT, Numbered], 0x7c00_003b, |w| Op::Move { dest: w.rt(), source: Source::Imm(0) }, "Read a hardware register; all are zero"),
+    row("rdhwr", &[RT, Numbered], 0x7c00_003b, read_hardware, "Read a hardware register: 29 is the thread pointer, and the rest are zero"),
     row("mfc0", &[RT, Numbered], 0x4000_0000, read_system, "Move from coprocessor 0"),
     row("mtc0", &[RT, Numbered], 0x4080_0000, write_system, "Move to coprocessor 0"),
     row("cfc0", &[RT, Numbered], 0x4040_0000, |w| Op::ReadControl { dest: w.rt(), register: Control::Spare(w.five(11) as u8) }, "Read a control register of coprocessor 0"),
@@ -126,6 +126,10 @@ pub static ROWS: &[Instruction] = &[
     row("eret", &[], 0x4200_0018, |_| Op::ReturnFromException, "Return from an exception handler"),
     row("rfe", &[], 0x4200_0010, |_| Op::RestoreStatus, "Restore the status from before an exception"),
 ];
+
+fn read_hardware(word: Word) -> Op {
+    copy(word.rt(), if word.five(11) == 29 { Reg::THREAD_POINTER } else { Reg::ZERO })
+}
 
 fn read_system(word: Word) -> Op {
     match word.five(11) {

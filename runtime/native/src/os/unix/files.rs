@@ -1,14 +1,14 @@
 //! Files and the standard streams, unbuffered, with waits that a signal can end.
 
 use std::ffi::{CString, c_int, c_short, c_uint};
-use std::fs::{File, OpenOptions, Permissions};
+use std::fs::{File, FileType, Metadata, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use mipsc_core::host::{Errno, OpenMode, Stream};
+use mipsc_core::host::{Errno, FileDetails, OpenMode, Stream, User};
 
 use crate::os::Links;
 
@@ -30,12 +30,40 @@ pub fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
 
-pub fn permission_bits(permissions: &Permissions) -> u32 {
-    permissions.mode() & 0o777
+pub fn permission_bits(metadata: &Metadata) -> u32 {
+    metadata.mode() & 0o7777
 }
 
-pub fn set_permission_bits(file: &File, bits: u32) -> io::Result<()> {
-    file.set_permissions(Permissions::from_mode(bits & 0o777))
+/// A program cannot make a file run with its owner's rights.
+pub fn with_permission_bits(_: Permissions, bits: u32) -> Permissions {
+    Permissions::from_mode(bits & 0o777)
+}
+
+pub fn is_device_kind(kind: FileType) -> bool {
+    kind.is_char_device() || kind.is_block_device()
+}
+
+pub fn details_of(metadata: &Metadata) -> FileDetails {
+    FileDetails {
+        device: metadata.dev(),
+        inode: metadata.ino(),
+        links: metadata.nlink() as u32,
+        owner: User { id: metadata.uid(), group: metadata.gid() },
+        blocks: metadata.blocks(),
+    }
+}
+
+pub fn user() -> User {
+    // SAFETY: these only answer a question.
+    unsafe { User { id: libc::geteuid(), group: libc::getegid() } }
+}
+
+pub fn open_for_times(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+pub fn unix_form(path: Vec<u8>) -> Vec<u8> {
+    path
 }
 
 /// Fails if this user may not change a file, or the entries of a folder.

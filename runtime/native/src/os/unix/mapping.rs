@@ -45,6 +45,17 @@ pub unsafe fn forbid(start: *mut u8, size: usize) -> io::Result<()> {
 }
 
 /// # Safety
+/// The range must lie within a reservation that the caller owns.
+pub unsafe fn clear(start: *mut u8, size: usize) -> io::Result<()> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_NORESERVE | libc::MAP_FIXED;
+    // SAFETY: the caller owns the range, and so may put new pages in its place.
+    match unsafe { libc::mmap(start.cast(), size, PROT_READ | PROT_WRITE, flags, -1, 0) } {
+        libc::MAP_FAILED => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// # Safety
 /// The range must be a new reservation for code, and at least as long as `code`.
 #[cfg(not(all(target_os = "macos", target_arch = "aarch64")))]
 pub unsafe fn load_code(start: *mut u8, size: usize, code: &[u8]) -> io::Result<()> {

@@ -9,10 +9,11 @@ mod terminal;
 use std::ffi::{CStr, c_char, c_int};
 
 pub use files::{
-    create_executable, errno_of, is_interrupted, is_unsafe_to_resolve, may_write, names_a_descriptor, open_file,
-    permission_bits, read_input, set_permission_bits, standard_input, write_stream,
+    create_executable, details_of, errno_of, is_device_kind, is_interrupted, is_unsafe_to_resolve, may_write,
+    names_a_descriptor, open_file, open_for_times, permission_bits, read_input, standard_input, unix_form, user,
+    with_permission_bits, write_stream,
 };
-pub(super) use mapping::{forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use mapping::{clear, forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub(super) use signals::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
 pub use terminal::{KeyMode, terminal_size};
 

@@ -1,14 +1,16 @@
 //! Files, and the names that Windows gives a meaning of its own.
 
-use std::fs::{File, OpenOptions, Permissions};
+use std::fs::{File, FileType, Metadata, OpenOptions, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::AsHandle;
 use std::path::{Component, Path};
 
-use mipsc_core::host::{Errno, OpenMode};
+use mipsc_core::host::{Errno, FileDetails, OpenMode, User};
 use windows_sys::Win32::Foundation::{ERROR_OPERATION_ABORTED, GENERIC_READ};
-use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_OPEN_REPARSE_POINT;
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_WRITE_ATTRIBUTES,
+};
 
 use crate::os::Links;
 
@@ -26,14 +28,42 @@ pub fn standard_input() -> io::Result<File> {
 }
 
 /// Of Unix's permissions, Windows has only that to write.
-pub fn permission_bits(permissions: &Permissions) -> u32 {
-    if permissions.readonly() { 0o444 } else { 0o666 }
+pub fn permission_bits(metadata: &Metadata) -> u32 {
+    match metadata.permissions().readonly() {
+        _ if metadata.is_dir() => 0o777,
+        true => 0o444,
+        false => 0o666,
+    }
 }
 
-pub fn set_permission_bits(file: &File, bits: u32) -> io::Result<()> {
-    let mut permissions = file.metadata()?.permissions();
+pub fn with_permission_bits(mut permissions: Permissions, bits: u32) -> Permissions {
     permissions.set_readonly(bits & 0o200 == 0);
-    file.set_permissions(permissions)
+    permissions
+}
+
+pub fn is_device_kind(_: FileType) -> bool {
+    false
+}
+
+/// The standard library does not give a file's number, so the time of its making stands for that.
+pub fn details_of(metadata: &Metadata) -> FileDetails {
+    let inode = metadata.creation_time() ^ metadata.len().rotate_right(16);
+    FileDetails { device: 1, inode, links: 1, owner: user(), blocks: metadata.len().div_ceil(512) }
+}
+
+/// This is the first ordinary user of most Linux systems.
+pub fn user() -> User {
+    User { id: 1000, group: 1000 }
+}
+
+pub fn open_for_times(path: &Path) -> io::Result<File> {
+    OpenOptions::new().access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
+}
+
+/// An absolute path as a Linux program expects it. Windows takes it to be on the working folder's drive.
+pub fn unix_form(path: Vec<u8>) -> Vec<u8> {
+    let rest = path.iter().position(|&byte| byte == b':').map_or(&path[..], |colon| &path[colon + 1..]);
+    rest.iter().map(|&byte| if byte == b'\\' { b'/' } else { byte }).collect()
 }
 
 /// Fails if a file is marked as read-only. On a folder, that mark forbids nothing.

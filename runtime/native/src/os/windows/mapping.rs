@@ -5,8 +5,8 @@ use std::ptr::null;
 
 use windows_sys::Win32::System::Diagnostics::Debug::FlushInstructionCache;
 use windows_sys::Win32::System::Memory::{
-    MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_EXECUTE_READ, PAGE_NOACCESS, PAGE_PROTECTION_FLAGS, PAGE_READONLY,
-    PAGE_READWRITE, VirtualAlloc, VirtualFree, VirtualProtect,
+    MEM_COMMIT, MEM_DECOMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_EXECUTE_READ, PAGE_NOACCESS, PAGE_PROTECTION_FLAGS,
+    PAGE_READONLY, PAGE_READWRITE, VirtualAlloc, VirtualFree, VirtualProtect,
 };
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
@@ -43,6 +43,18 @@ pub unsafe fn protect(start: *mut u8, size: usize, is_writable: bool) -> io::Res
 pub unsafe fn forbid(start: *mut u8, size: usize) -> io::Result<()> {
     // SAFETY: the caller's promise.
     unsafe { commit(start, size, PAGE_NOACCESS) }
+}
+
+/// # Safety
+/// The range must lie within a reservation that the caller owns.
+pub unsafe fn clear(start: *mut u8, size: usize) -> io::Result<()> {
+    // SAFETY: the caller owns the range. A page that is committed afresh is zero.
+    unsafe {
+        if VirtualFree(start.cast(), size, MEM_DECOMMIT) == 0 {
+            return Err(io::Error::last_os_error());
+        }
+        commit(start, size, PAGE_READWRITE)
+    }
 }
 
 /// # Safety

@@ -11,10 +11,11 @@ use std::ffi::{c_char, c_int};
 pub use console::{read_input, write_stream};
 pub(super) use exceptions::{Nudgeable, StackBounds, TerminationHandler, catch_traps, terminate};
 pub use files::{
-    create_executable, errno_of, is_interrupted, is_unsafe_to_resolve, may_write, names_a_descriptor, open_file,
-    permission_bits, set_permission_bits, standard_input,
+    create_executable, details_of, errno_of, is_device_kind, is_interrupted, is_unsafe_to_resolve, may_write,
+    names_a_descriptor, open_file, open_for_times, permission_bits, standard_input, unix_form, user,
+    with_permission_bits,
 };
-pub(super) use mapping::{forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
+pub(super) use mapping::{clear, forbid, load_code, page_size, prefer_large_pages, protect, release, reserve};
 pub use terminal::{KeyMode, terminal_size};
 
 /// A process calls this once, at its start and on its main thread.

@@ -1,5 +1,7 @@
 //! The dispatcher, which starts translated code and hands the interpreter whatever that cannot do.
 
+mod resume;
+
 use std::io;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -68,9 +70,10 @@ native_convention!(type Trampoline = fn(*mut u8, *const u8) -> u64);
 struct Dispatcher<'a, 'p> {
     native: &'a Native,
     version: &'a Version,
-    stack: &'a mut NativeStack,
     machine: &'a mut Machine<'p>,
     wrong_guesses: &'a mut u64,
+    /// It is made when it is first needed.
+    interpreter: Option<Interpreter>,
 }
 
 /// Whether this is native code's way of meeting a store to writable text.
@@ -140,13 +143,14 @@ impl Native {
         state.services = services::table(optimistic.is_some());
         state.short_cuts = services::short_cuts();
         state.targets = targets.as_ptr();
+        state.resume = resume::entry_point();
         REGISTERS.store(state, Ordering::Relaxed);
         let guest_stack = machine.program.layout.stack;
         let deep = (FRAME_GROWTH * (guest_stack.end - guest_stack.start) as usize).clamp(SHALLOW_STACK, DEEPEST_STACK);
         os::with_native_stack(if version.has_deep_calls { deep } else { SHALLOW_STACK }, |stack| {
             machine.memory.state_mut().stack_floor = stack.floor();
-            let mut dispatcher = Dispatcher { native: self, version, stack, machine, wrong_guesses };
-            if optimistic.is_some() { dispatcher.run_optimistically() } else { dispatcher.run() }
+            let mut dispatcher = Dispatcher { native: self, version, machine, wrong_guesses, interpreter: None };
+            if optimistic.is_some() { dispatcher.run_optimistically(stack) } else { dispatcher.run(stack) }
         })
     }
 }
@@ -158,14 +162,14 @@ fn entry_at(version: &Version, machine: &Machine, address: u32) -> Option<u32> {
     Some(version.entries[version.entries.binary_search_by_key(&word, |entry| entry.word).ok()?].offset)
 }
 
-impl Dispatcher<'_, '_> {
+impl<'p> Dispatcher<'_, 'p> {
     /// Optimistic code runs once. Whatever makes it return, it cannot be entered again.
-    fn run_optimistically(&mut self) -> Ended {
+    fn run_optimistically(&mut self, stack: &mut NativeStack) -> Ended {
         let entry = entry_at(self.version, self.machine, self.machine.program.entry);
         let Some(entry) = entry.filter(|_| self.machine.pc == self.machine.program.entry) else {
             return Ended::Restart;
         };
-        let stop = match self.enter(entry) {
+        let stop = match self.enter(stack, entry) {
             Err(unwound) => self.explain(unwound),
             Ok(Exit::Stop) => self.machine.pending.take(),
             // Running off the end is one way to finish, and the interpreter needs no registers to judge that.
@@ -187,15 +191,12 @@ impl Dispatcher<'_, '_> {
         }
     }
 
-    fn run(&mut self) -> Ended {
-        let mut interpreter = None;
+    fn run(&mut self, stack: &mut NativeStack) -> Ended {
         let is_exact = self.version.is_exact;
         let stop = loop {
-            let entry =
-                entry_at(self.version, self.machine, self.machine.pc).filter(|_| self.machine.delayed_jump.is_none());
             let mut must_step = true;
-            if let (Some(entry), true) = (entry, self.has_budget()) {
-                let exit = match self.enter(entry) {
+            if let Some(entry) = self.entry() {
+                let exit = match self.enter(stack, entry) {
                     Ok(Exit::Stop) => {
                         let stop = self.machine.pending.take();
                         return self.without_registers(stop);
@@ -221,9 +222,7 @@ impl Dispatcher<'_, '_> {
             } else if self.is_stranded() {
                 return Ended::Stranded;
             }
-            if must_step
-                && let Err(stop) = self.interpret(interpreter.get_or_insert_with(|| Interpreter::new(self.machine)))
-            {
+            if must_step && let Err(stop) = self.interpret() {
                 break stop;
             }
         };
@@ -237,14 +236,33 @@ impl Dispatcher<'_, '_> {
     }
 
     /// Has the interpreter run one instruction, or as many as native code cannot.
-    fn interpret(&mut self, interpreter: &mut Interpreter) -> Result<(), Stop> {
+    fn interpret(&mut self) -> Result<(), Stop> {
         os::check_interruption()?;
-        interpreter.step(self.machine)?;
+        self.step()?;
+        self.hurry();
+        let reserve = self.native.tables.reserve;
+        let (interpreter, machine) = self.interpreter();
         // The interpreter runs out the budget. That ends the run at a step limit, or else begins a new slice.
-        while !self.has_budget() && !self.machine.text_is_modified {
-            interpreter.run(self.machine, self.machine.memory.get_long(Reg::BUDGET) + 1)?;
+        while machine.memory.get_long(Reg::BUDGET) <= reserve && !machine.text_is_modified {
+            interpreter.run(machine, machine.memory.get_long(Reg::BUDGET) + 1)?;
         }
-        if self.machine.text_is_modified { Err(interpreter.finish(self.machine)) } else { Ok(()) }
+        if machine.text_is_modified { Err(interpreter.finish(machine)) } else { Ok(()) }
+    }
+
+    fn interpreter(&mut self) -> (&mut Interpreter, &mut Machine<'p>) {
+        (self.interpreter.get_or_insert_with(|| Interpreter::new(self.machine)), self.machine)
+    }
+
+    fn step(&mut self) -> Result<(), Stop> {
+        let (interpreter, machine) = self.interpreter();
+        interpreter.step(machine)
+    }
+
+    /// The offset of the code that can go on from where the machine stands, if it may do so now.
+    #[inline]
+    fn entry(&self) -> Option<u32> {
+        let may_enter = self.machine.delayed_jump.is_none() && self.has_budget() && self.machine.rounds_to_nearest();
+        entry_at(self.version, self.machine, self.machine.pc).filter(|_| may_enter)
     }
 
     #[inline]
@@ -252,33 +270,45 @@ impl Dispatcher<'_, '_> {
         self.machine.memory.get_long(Reg::BUDGET) > self.native.tables.reserve
     }
 
+    /// Calls the function at an offset, and gives its status. `pc` is left where it has stopped.
+    fn call(&mut self, entry: u32) -> u64 {
+        let code = self.native.code;
+        let base = self.machine.memory.base();
+        self.machine.memory.set(JUMP_TARGET, self.machine.pc);
+        let state: *mut State = self.machine.memory.state_mut();
+        // SAFETY: the state is mapped for as long as the machine lives. By the constructors' contract the code starts
+        // with the trampoline and has a function at this offset, and they touch only the reservation around `base` and,
+        // through these two pointers, the machine and the dispatcher.
+        let status = unsafe {
+            (*state).machine = (&raw mut *self.machine).cast();
+            (*state).dispatcher = (&raw mut *self).cast();
+            std::mem::transmute::<*const u8, Trampoline>(code)(base, code.add(entry as usize))
+        };
+        self.machine.pc = Exit::of(status).1;
+        status
+    }
+
+    fn count_guess(&mut self, exit: Exit) {
+        let has_code = self.machine.program.index_of(self.machine.pc).is_some();
+        *self.wrong_guesses += u64::from(matches!(exit, Exit::Missed | Exit::Failed) && has_code);
+    }
+
     /// Runs native code for as long as it goes on at places that have entries, and leaves `pc` where it has stopped.
-    fn enter(&mut self, mut entry: u32) -> Result<Exit, Unwound> {
-        let Dispatcher { native, version, stack, machine, wrong_guesses } = self;
-        machine.is_native = true;
-        let base = machine.memory.base();
+    fn enter(&mut self, stack: &mut NativeStack, mut entry: u32) -> Result<Exit, Unwound> {
+        let code = self.native.code.addr()..self.native.code.addr() + self.native.size;
+        self.machine.is_native = true;
         let mut exit = Exit::Jump;
         let body = || loop {
-            machine.memory.set(JUMP_TARGET, machine.pc);
-            machine.memory.state_mut().machine = (&raw mut **machine).cast();
-            // SAFETY: by the constructors' contract the code starts with the trampoline and has a function at this
-            // offset, and they touch only the reservation around `base` and, through the services, the machine.
-            let status = unsafe {
-                std::mem::transmute::<*const u8, Trampoline>(native.code)(base, native.code.add(entry as usize))
-            };
-            (exit, machine.pc) = Exit::of(status);
-            let has_code = machine.program.index_of(machine.pc).is_some();
-            **wrong_guesses += u64::from(matches!(exit, Exit::Missed | Exit::Failed) && has_code);
-            let goes_on = matches!(exit, Exit::Return | Exit::Jump | Exit::Missed)
-                && machine.memory.get_long(Reg::BUDGET) > native.tables.reserve;
-            match entry_at(version, machine, machine.pc) {
-                Some(next) if goes_on => entry = next,
+            exit = Exit::of(self.call(entry)).0;
+            self.count_guess(exit);
+            match self.entry() {
+                Some(next) if matches!(exit, Exit::Return | Exit::Jump | Exit::Missed) => entry = next,
                 _ => return,
             }
         };
-        // SAFETY: `body` holds only plain numbers and references, which need no dropping.
-        let result = unsafe { stack.call(native.code.addr()..native.code.addr() + native.size, body) };
-        machine.is_native = false;
+        // SAFETY: `body` holds only plain numbers and references, which need no dropping, and so does `resume`.
+        let result = unsafe { stack.call(code, body) };
+        self.machine.is_native = false;
         result.map(|()| exit)
     }
 

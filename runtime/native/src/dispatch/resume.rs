@@ -1,0 +1,106 @@
+//! Finishes a call that its native code cannot, without disturbing the callers.
+//!
+//! A function of compiler output that meets something unexpected calls this in place of leaving. The interpreter goes on
+//! with it, and runs its own calls in native code. When it returns, so does this, and the callers, whose frames are
+//! still on the host's stack, go on in fast code.
+
+use mipsc_core::isa::{Op, Reg};
+use mipsc_core::stop::Stop;
+
+use super::Dispatcher;
+use crate::contract::{Exit, PASSED_ON};
+use crate::os::{self, native_convention};
+
+/// After this many instructions, it is worth making the interpreter's threaded code.
+const WARM_UP: u64 = 20_000;
+
+native_convention!(type Resume = fn(&mut Dispatcher, u64, u32) -> u64);
+
+native_convention! {
+    fn resume(dispatcher: &mut Dispatcher, status: u64, first_pointer: u32) -> u64 {
+        // Code that can go on from any block is faster than the interpreter, even if it has yet to be compiled.
+        let has_better = dispatcher.version.defers_recovery && dispatcher.native.fallback.is_some();
+        if has_better || (&raw const status).addr() <= dispatcher.machine.memory.state().stack_floor {
+            return status;
+        }
+        dispatcher.finish_call(status, first_pointer).unwrap_or_else(|stop| {
+            dispatcher.machine.pending = Some(stop);
+            Exit::Stop.status(dispatcher.machine.pc)
+        })
+    }
+}
+
+pub(super) fn entry_point() -> usize {
+    resume as Resume as usize
+}
+
+fn is_call(op: Op) -> bool {
+    matches!(op, Op::Branch { link, .. } | Op::JumpRegister { link, .. } if link != Reg::ZERO)
+}
+
+fn is_return(op: Op) -> bool {
+    op == Op::JumpRegister { target: Reg::RA, link: Reg::ZERO }
+}
+
+impl Dispatcher<'_, '_> {
+    /// Where the interpreter has much to do, runs it at full speed up to the next call, return or entry at most.
+    pub(super) fn hurry(&mut self) {
+        if self.version.is_exact || self.machine.interpreted < WARM_UP {
+            return;
+        }
+        let entries = &self.version.entries;
+        let (interpreter, machine) = self.interpreter();
+        if !interpreter.has_pauses() {
+            let mut pauses: Vec<bool> = interpreter.ops().iter().map(|&op| is_call(op) || is_return(op)).collect();
+            entries.iter().for_each(|entry| pauses[entry.word as usize] = true);
+            interpreter.pause_at(pauses);
+        }
+        interpreter.run_to_pause(machine);
+    }
+
+    /// Interprets one instruction with its delay slot, and says what it was.
+    fn step_whole(&mut self) -> Result<Op, Stop> {
+        os::check_interruption()?;
+        let (interpreter, machine) = self.interpreter();
+        let op = interpreter.fetch(machine).unwrap_or(Op::Nop);
+        interpreter.step(machine)?;
+        while machine.delayed_jump.is_some() {
+            interpreter.step(machine)?;
+        }
+        Ok(op)
+    }
+
+    /// Goes on from a status until the function that began with `first_pointer` in `$sp` has been left.
+    fn finish_call(&mut self, mut status: u64, first_pointer: u32) -> Result<u64, Stop> {
+        // A function with no frame of its own has the same `$sp` at its callee's return as at its own.
+        let mut is_in_call = false;
+        loop {
+            let exit = Exit::of(status).0;
+            self.machine.pc = Exit::of(status).1;
+            let pointer = self.machine.memory.get(Reg::SP);
+            if Exit::is_return(status) && pointer >= first_pointer {
+                if pointer > first_pointer {
+                    return Ok(status | PASSED_ON);
+                } else if !std::mem::take(&mut is_in_call) {
+                    return Ok(status);
+                }
+            } else if !matches!(exit, Exit::Return | Exit::Missed | Exit::Step) {
+                return Ok(status);
+            }
+            self.count_guess(exit);
+            let mut must_step = exit == Exit::Step;
+            status = loop {
+                if let Some(entry) = self.entry().filter(|_| !must_step) {
+                    break self.call(entry);
+                }
+                must_step = false;
+                let op = self.step_whole()?;
+                is_in_call |= is_call(op) && self.machine.memory.get(Reg::SP) >= first_pointer;
+                if is_return(op) {
+                    break Exit::Return.status(self.machine.pc);
+                }
+                self.hurry();
+            };
+        }
+    }
+}
