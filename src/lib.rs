@@ -33,6 +33,7 @@ mod error;
 mod files;
 mod load;
 mod output;
+mod rehearsal;
 mod tools;
 mod translate;
 mod units;

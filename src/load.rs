@@ -14,6 +14,7 @@ use mipsc_native::confine;
 pub use mipsc_native::files::folder_of;
 
 use crate::error::Error;
+use crate::rehearsal;
 
 /// Reads enough to tell whether the source is too large, and no more.
 fn read_source(mut reader: impl Read) -> io::Result<Vec<u8>> {
@@ -67,6 +68,9 @@ pub fn assemble_including(mut sources: Vec<Source>, options: &Options, includer:
         }
         Error::Rejected(diagnostics)
     })?;
+    let in_order =
+        |order| mipsc_assemble::assemble(&sources, &Options { order: Some(order), ..options.clone() }, includer).ok();
+    let assembly = rehearsal::settle_order(assembly, in_order);
     match (options.display, assembly.program.layout.display) {
         (mipsc_assemble::DisplayChoice::Given(display), None) => {
             Err(Error::Usage(format!("the display's base, {:#010x}, is not in the program's memory", display.base)))

@@ -29,6 +29,8 @@ pub struct Diagnostic {
     /// Whether it says that the dialect's simulator would not accept the program.
     #[serde(skip)]
     is_refusal: bool,
+    #[serde(skip)]
+    pub(crate) doubts_order: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,6 +113,7 @@ impl Diagnostic {
             notes,
             undefined: None,
             is_refusal: true,
+            doubts_order: false,
         }
     }
 
@@ -134,6 +137,7 @@ impl Diagnostic {
             location: span.map(|span| Location::new(sources, span)),
             tip: if is_in_remark { Some(REMARK_TIP.to_owned()) } else { problem.tip() },
             is_refusal: matches!(problem, Problem::Refused { .. }),
+            doubts_order: matches!(problem, Problem::UnknownOrder(_)),
             undefined: match problem {
                 Problem::Undefined { name, .. } | Problem::NotInLibrary(name) => Some(name.clone()),
                 _ => None,

@@ -13,7 +13,7 @@
 //! | `strict` | Warns of what a named dialect takes and its simulator would not |
 //! | `layout` | Gives everything an address, and has `expand` turn each instruction into words |
 //!
-//! `elf` stands in for all of those when it is given a Linux executable.
+//! If `order` then finds that compiler output is big-endian, it is all done again. `elf` stands in for all of those when it is given a Linux executable.
 
 mod compiled;
 mod detect;
@@ -34,6 +34,7 @@ mod manual;
 mod memory_map;
 mod mnemonics;
 mod options;
+mod order;
 mod outline;
 mod parse;
 mod plan;
@@ -62,6 +63,7 @@ pub use strict::without_a_simulator;
 use compiled::Origin;
 use dialect::{Startup, Syntax};
 use memory_map::MemoryMap;
+use order::Verdict;
 use plan::Plan;
 use problem::{Problem, Problems};
 use read::{Preprocessor, Token};
@@ -72,6 +74,8 @@ use statement::{Role, Unit};
 pub struct Assembly {
     pub program: Program,
     pub hints: Hints,
+    /// It is false for compiler output whose code does not show its byte order. A warning may say so.
+    pub is_order_settled: bool,
     /// Why this dialect was chosen.
     pub reason: String,
     pub warnings: Vec<Diagnostic>,
@@ -85,6 +89,17 @@ impl Assembly {
     pub fn likely_display_base(&self) -> Option<u32> {
         let mut own = self.sources.files.iter().filter(|file| !file.is_startup && !self.program.is_compiled);
         own.find_map(|file| display::likely_base(&file.text))
+    }
+
+    /// Takes back any warning that the byte order is in doubt.
+    pub fn settle_order(&mut self) {
+        self.is_order_settled = true;
+        self.warnings.retain(|warning| !warning.doubts_order);
+    }
+
+    /// Warns that the byte order has been chosen only because the program fails in the other.
+    pub fn warn_of_order(&mut self) {
+        self.warnings.push(Diagnostic::new(&self.sources, None, &Problem::FailsInOtherOrder(self.program.order)));
     }
 
     /// The lines of one of the program's files.
@@ -131,7 +146,7 @@ fn units<'s>(
     problems: &mut Problems,
 ) -> Vec<Unit<'s>> {
     let mut units = plan::parse_files(files, &plan.origins, plan.syntax, options, sources, problems);
-    let hooks = compiled::link(&mut units, &plan.origins, &plan.entry, plan.delay_slots, problems);
+    let hooks = compiled::link(&mut units, &plan.origins, &plan.entry, plan.delay_slots);
     let mut supplied = |tokens: &[Token], syntax, role| Unit {
         statements: parse::parse(tokens, sources, &syntax, problems),
         syntax,
@@ -160,6 +175,25 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
         return elf::load(files, options, includer)
             .map_err(|problem| vec![Diagnostic::new(&Sources::default(), None, &problem)]);
     }
+    let mut assembly = assemble_source(files, options, includer)?;
+    if options.order.is_some() || !assembly.program.is_compiled {
+        return Ok(assembly);
+    }
+    let Assembly { program, hints, sources, .. } = &assembly;
+    let Verdict { order, is_settled, doubt } = order::detect(program, hints, sources);
+    let warning = doubt.map(|word| {
+        let place = &program.places[program.text[word].place as usize];
+        Diagnostic::new(sources, sources.line_span(place.file, place.line), &Problem::UnknownOrder(order))
+    });
+    if order.is_big() {
+        assembly = assemble_source(files, &Options { order: Some(order), ..options.clone() }, includer)?;
+    }
+    assembly.is_order_settled = is_settled;
+    assembly.warnings.extend(warning);
+    Ok(assembly)
+}
+
+fn assemble_source(files: &[Source], options: &Options, includer: Includer) -> Result<Assembly, Vec<Diagnostic>> {
     let mut reader = Preprocessor::new(includer);
     let tokens = files.iter().map(|file| reader.unit(&file.path, &file.bytes, false)).collect::<Result<Vec<_>, _>>();
     let Some((tokens, plan)) =
@@ -248,6 +282,7 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
     Ok(Assembly {
         program,
         hints,
+        is_order_settled: true,
         reason: plan.reason,
         warnings: diagnostics(&sources, problems),
         undefined: image.undefined,

@@ -125,7 +125,7 @@ impl Plan {
             self.delay_slots |=
                 self.runs_its_stack || compiled::has_filled_slot(&unit.statements, *origin == Origin::Listing);
         }
-        let hooks = compiled::link(&mut units, &self.origins, entry, self.delay_slots, problems);
+        let hooks = compiled::link(&mut units, &self.origins, entry, self.delay_slots);
         self.wanted = library::wanted(&mut units);
         let has_hooks =
             !hooks.constructors.is_empty() || !hooks.destructors.is_empty() || self.wanted.contains("atexit");

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use mipsc_core::dialect::Simulator;
 use mipsc_core::isa::Reg;
+use mipsc_core::order::ByteOrder;
 use mipsc_core::program::printable;
 
 use crate::elf::Refusal;
@@ -51,6 +52,9 @@ pub enum Problem {
     },
     /// This file is in Linux's format for executables, but mipsc cannot run it.
     NotLoadable(String, Refusal),
+    /// A warning: nothing settles the byte order of compiler output, and this one has been taken.
+    UnknownOrder(ByteOrder),
+    FailsInOtherOrder(ByteOrder),
     /// This file is a C program.
     NotCompiled(String),
     UnknownMnemonic {
@@ -198,6 +202,8 @@ impl Problem {
                 | Problem::LabelMeansAddress(_)
                 | Problem::Truncated { .. }
                 | Problem::InstructionAsData
+                | Problem::UnknownOrder(_)
+                | Problem::FailsInOtherOrder(_)
         )
     }
 
@@ -241,6 +247,12 @@ impl Problem {
             }
             Problem::Foreign { what, simulator } => format!("the {simulator} dialect does not have {what}"),
             Problem::Refused { what, simulator } => format!("{} itself would not accept {what}", title(*simulator)),
+            Problem::UnknownOrder(order) => {
+                format!("this depends on the byte order, which the code does not settle, so it is taken to be {order}")
+            }
+            Problem::FailsInOtherOrder(order) => {
+                format!("the code does not show its byte order, and is taken to be {order} because it fails otherwise")
+            }
             Problem::NotLoadable(name, refusal) => format!("{} {}", printable(name), refusal.what),
             Problem::NotCompiled(name) => format!("{} is C or C++, and mipsc takes assembly", printable(name)),
             Problem::UnknownMnemonic { name, .. } if is_of_mips64(name) => {
@@ -306,6 +318,7 @@ impl Problem {
             Problem::Expected { found, .. } if found == "/" => "comments start with `#`".into(),
             Problem::BadCharacter => "a string takes double quotes".into(),
             Problem::Foreign { .. } => "without `--dialect`, the syntax of all three simulators is accepted".into(),
+            Problem::UnknownOrder(_) | Problem::FailsInOtherOrder(_) => "use `--endian big` for output of `mips-linux-gnu-gcc`, and `--endian little` for that of `mipsel-linux-gnu-gcc`".into(),
             Problem::NotLoadable(_, refusal) => refusal.tip.into(),
             Problem::NotCompiled(name) => {
                 format!(

@@ -70,9 +70,10 @@ impl Arguments {
                 (true, false) => "interpreter, then native",
                 (false, _) => "interpreter",
             };
+            let dialect = program.executable.map_or(program.simulator.to_string(), |_| "none".to_owned());
             tell(&format!(
-                "dialect: {} ({})\nengine: {engine}\ninterpreted: {}\nwrong guesses: {}\n",
-                program.simulator, assembly.reason, outcome.interpreted, outcome.wrong_guesses
+                "dialect: {dialect} ({})\nengine: {engine}\ninterpreted: {}\nwrong guesses: {}\n",
+                assembly.reason, outcome.interpreted, outcome.wrong_guesses
             ));
         }
         Ok(status)

@@ -1,5 +1,6 @@
 //! The two byte orders. Guest memory holds the bytes just as a real machine's would.
 
+use std::fmt;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,12 @@ pub enum ByteOrder {
     #[default]
     Little,
     Big,
+}
+
+impl fmt::Display for ByteOrder {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(if self.is_big() { "big-endian" } else { "little-endian" })
+    }
 }
 
 /// A number as it lies in memory.

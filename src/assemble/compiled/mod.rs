@@ -9,7 +9,6 @@
 //! 4. `position` turns position-independent code into code with plain addresses and direct calls.
 //! 5. `sections` drops what only a debugger needs, and gathers the rest into text and data.
 
-mod byte_order;
 mod position;
 mod recognise;
 mod sections;
@@ -20,7 +19,6 @@ pub use recognise::{Origin, recognise, refusal};
 pub use slots::{fill_slots_of_hand_written, has_filled_slot};
 
 use crate::directives::Directive;
-use crate::problem::Problems;
 use crate::statement::{Statement, Unit};
 
 /// The `.word`s that list the functions to run before `main`, and those to run after it.
@@ -37,13 +35,7 @@ pub fn runs_its_stack(unit: &Unit) -> bool {
 }
 
 /// Rewrites each unit that is compiler output. `origins` has one entry for each unit.
-pub fn link<'s>(
-    units: &mut [Unit<'s>],
-    origins: &[Origin],
-    entry: &str,
-    delay_slots: bool,
-    problems: &mut Problems,
-) -> Hooks<'s> {
+pub fn link<'s>(units: &mut [Unit<'s>], origins: &[Origin], entry: &str, delay_slots: bool) -> Hooks<'s> {
     let mut hooks = Vec::new();
     for (number, (unit, &origin)) in units.iter_mut().zip(origins).enumerate().filter(|(_, (unit, _))| unit.is_compiled)
     {

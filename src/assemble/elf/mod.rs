@@ -221,6 +221,7 @@ fn read(source: &Source, options: &Options, includer: Includer) -> Result<Assemb
     Ok(Assembly {
         program,
         hints: Hints { functions, offset_table: table.map(|(area, _)| area), landing_pads, ..Hints::default() },
+        is_order_settled: true,
         reason: "it is a Linux executable".to_owned(),
         warnings: Vec::new(),
         undefined: Vec::new(),

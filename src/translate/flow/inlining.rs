@@ -49,8 +49,7 @@ impl<'a> Inlining<'a> {
             let Some(&id) = body.get(position) else { break };
             let block = &blocks.all[id];
             size += block.size() + block.targets.len();
-            let changes_stack =
-                |op: &Op| matches!(*op, Op::Load { dest: Reg::SP, address, .. } if address.base == Reg::A0);
+            let changes_stack = |op: &Op| matches!(*op, Op::Load { dest: Reg::SP, address, .. } if !matches!(address.base, Reg::SP | Reg::FP));
             if size > most
                 || self.routines.saves_context(id)
                 || blocks.unwinds(block)

@@ -164,16 +164,8 @@ fn global_registers(routines: &Routines) -> RegSet {
     let used = spread((0..count).map(used_by).collect(), &next);
     let saved = spread(blocks.all.iter().map(saved_by).collect(), &next);
     let functions = (0..count).flat_map(|id| blocks.callees(id)).chain(blocks.callable_blocks());
-    functions.fold(RegSet::EMPTY, |all, entry| {
-        if std::env::var_os("DBG").is_some() && !((used[entry] - saved[entry]) & CALLEE_SAVED).is_empty() {
-            eprintln!(
-                "global {:x} {:?}",
-                blocks.all[entry].address,
-                ((used[entry] - saved[entry]) & CALLEE_SAVED).iter().collect::<Vec<_>>()
-            );
-        }
-        all | (used[entry] - saved[entry])
-    })
+    let functions = functions.filter(|&entry| !routines.saves_context(entry));
+    functions.fold(RegSet::EMPTY, |all, entry| all | (used[entry] - saved[entry]))
 }
 
 impl<'a> Summaries<'a> {
