@@ -1,7 +1,10 @@
 //! Signs in the parts of a word that the code reaches.
 
+use std::collections::BTreeMap;
+
 use mipsc_core::isa::{Alu, Op, Reg, Side, Source, Width};
 use mipsc_core::order::ByteOrder;
+use mipsc_core::program::Contents;
 use rustc_hash::FxHashSet;
 
 use super::values::{FRAME, Function, Origin, STACK_ARGUMENTS, Step, Sum};
@@ -57,21 +60,6 @@ fn sign_of_narrow(step: &Step, words: &FxHashSet<Sum>, others: &FxHashSet<Sum>) 
     }
 }
 
-/// glibc swaps the bytes of the masks that `isspace` and its kin test, to suit the order. Half of the masks are also
-/// those of other classes in the other order, so the commoner class is taken to be meant.
-fn sign_of_mask(function: &Function, step: &Step) -> Option<(ByteOrder, Weight)> {
-    let Op::Alu { op: Alu::And, right: Source::Imm(mask), .. } = step.op else { return None };
-    let Origin::Loaded((entry, 0), Width::Half) = function.nodes[*step.read.first()?].origin else { return None };
-    matches!(function.nodes[entry].origin, Origin::Alu(Alu::Add, ..)).then_some(())?;
-    match mask {
-        0x1000 | 0x2000 | 0x4000 | 0x8000 => Some((ByteOrder::Little, Weight::Strong)),
-        0x10 | 0x20 | 0x40 | 0x80 => Some((ByteOrder::Big, Weight::Strong)),
-        0x100 | 0x200 | 0x400 | 0x800 => Some((ByteOrder::Little, Weight::Hint)),
-        0x1 | 0x2 | 0x4 | 0x8 => Some((ByteOrder::Big, Weight::Hint)),
-        _ => None,
-    }
-}
-
 /// A big-endian caller shifts a structure that is smaller than a word to the top of its register. gcc does that last
 /// of all, even to a constant, which it would otherwise have shifted itself.
 fn pads_argument(function: &Function, step: &Step) -> bool {
@@ -90,23 +78,47 @@ fn order_of_field(function: &Function, step: &Step) -> Option<ByteOrder> {
     if mask & 1 != 0 { Some(ByteOrder::Little) } else { (mask >> (bits - 1) == 1).then_some(ByteOrder::Big) }
 }
 
+/// gcc and clang both write the first contents of bit-fields as bytes. In the right order, the bits that are set lie
+/// among the fields that the code reads, and the padding is clear.
+fn signs_of_initial_fields(function: &Function) -> Vec<Sign> {
+    let mut units: BTreeMap<(u32, usize), (Vec<u32>, usize)> = BTreeMap::new();
+    for step in &function.steps {
+        if let Some(field) = step.written.first().and_then(|&value| function.nodes[value].field)
+            && let Origin::Loaded(address, width) = function.nodes[field.unit].origin
+            && let Some(address) = function.first_address(address)
+            && field.is_isolated()
+            && !field.bits.count_ones().is_multiple_of(8)
+        {
+            units.entry((address, width as usize)).or_insert((Vec::new(), step.word)).0.push(field.bits);
+        }
+    }
+    let sign = |((address, size), (fields, word)): ((u32, usize), (Vec<u32>, usize))| {
+        let bytes = [Contents::Bytes, Contents::Mixed].into_iter().find_map(|form| function.data_at(address, form))?;
+        // Zeros at the end of the data are not stored.
+        let bytes: Vec<u8> = bytes.iter().copied().chain([0; 3]).take(size).collect();
+        let read = fields.iter().fold(0, |all, bits| all | bits);
+        let span = u32::MAX >> read.leading_zeros() & u32::MAX << read.trailing_zeros();
+        let fits = |order: ByteOrder| order.decode(&bytes) as u32 & !span == 0;
+        let is_telling = fields.iter().any(|&bits| bits != fields[0]) && fits(ByteOrder::Big) != fits(ByteOrder::Little);
+        let order = if fits(ByteOrder::Big) { ByteOrder::Big } else { ByteOrder::Little };
+        is_telling.then_some(Sign { order, weight: Weight::Guess, word })
+    };
+    units.into_iter().filter_map(sign).collect()
+}
+
 pub(super) fn signs(function: &Function) -> Vec<Sign> {
     let accessed = |is_word: bool| -> FxHashSet<Sum> {
         let has_width = |step: &&Step| matches!(step.op, Op::Load { width, .. } | Op::Store { width, .. } if (width == Width::Word) == is_word);
         function.steps.iter().filter(has_width).filter_map(|step| step.address).collect()
     };
     let [words, others] = [true, false].map(accessed);
-    let is_classifier =
-        |target: u32| function.program.symbol_before(target).is_some_and(|symbol| symbol.name == "__ctype_b_loc");
-    let has_masks = function.calls.iter().any(|call| is_classifier(call.target));
     let sign = |(index, step): (usize, &Step)| {
         let (order, weight) = order_of_unaligned(&function.steps, index)
             .map(|order| (order, Weight::Sure))
             .or_else(|| sign_of_narrow(step, &words, &others))
-            .or_else(|| sign_of_mask(function, step).filter(|_| has_masks))
             .or_else(|| pads_argument(function, step).then_some((ByteOrder::Big, Weight::Strong)))
             .or_else(|| order_of_field(function, step).map(|order| (order, Weight::Hint)))?;
         Some(Sign { order, weight, word: step.word })
     };
-    function.steps.iter().enumerate().filter_map(sign).collect()
+    function.steps.iter().enumerate().filter_map(sign).chain(signs_of_initial_fields(function)).collect()
 }

@@ -5,6 +5,7 @@
 //! signs. Most programs that show none run the same in both orders.
 
 mod accesses;
+mod classes;
 mod pairs;
 mod text;
 mod values;
@@ -17,13 +18,15 @@ use crate::source::Sources;
 use values::Function;
 
 /// Once one order leads by this much, the rest of the program is not read.
-const DECISIVE_LEAD: u32 = 40;
+const DECISIVE_LEAD: i32 = 40;
 
 /// How surely a sign shows its order.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Weight {
     /// Code for the other order often has it too, so it never decides. It shows that the order may matter.
     Hint = 0,
+    /// It decides if nothing else does, but leaves the order in doubt.
+    Guess = 1,
     Likely = 2,
     Strong = 4,
     /// Code for the other order cannot have it.
@@ -57,6 +60,10 @@ fn stated_order(sources: &Sources) -> Option<ByteOrder> {
     })
 }
 
+fn weigh(signs: &[Sign], order: ByteOrder) -> i32 {
+    signs.iter().filter(|sign| sign.order == order).map(|sign| sign.weight as i32).sum()
+}
+
 pub fn detect(program: &Program, hints: &Hints, sources: &Sources) -> Verdict {
     if let Some(order) = stated_order(sources) {
         return Verdict { order, is_settled: true, doubt: None };
@@ -65,21 +72,25 @@ pub fn detect(program: &Program, hints: &Hints, sources: &Sources) -> Verdict {
         hints.functions.iter().filter_map(|function| program.index_of(function.start as u32)).collect();
     let literals = text::Literals::new(program);
     let mut signs: Vec<Sign> = Vec::new();
-    let [mut little, mut big] = [0, 0];
+    let mut class_bits = Vec::new();
+    let mut lead = 0;
     for (number, &start) in
         starts.iter().enumerate().filter(|(_, start)| !program.is_startup(program.text[**start].address))
     {
         let function = Function::follow(program, start..starts.get(number + 1).copied().unwrap_or(program.text.len()));
-        for sign in [pairs::signs(&function), accesses::signs(&function), text::signs(&function, &literals)].concat() {
-            *(if sign.order.is_big() { &mut big } else { &mut little }) += sign.weight as u32;
-            signs.push(sign);
-        }
-        if little.abs_diff(big) >= DECISIVE_LEAD {
+        let found = [pairs::signs(&function), accesses::signs(&function), text::signs(&function, &literals)].concat();
+        lead += weigh(&found, ByteOrder::Big) - weigh(&found, ByteOrder::Little);
+        signs.extend(found);
+        class_bits.extend(classes::tested_bits(&function));
+        if lead.abs() >= DECISIVE_LEAD {
             break;
         }
     }
+    signs.extend(classes::sign(program, class_bits));
+    let [little, big] = [ByteOrder::Little, ByteOrder::Big].map(|order| weigh(&signs, order));
     let count = |order: ByteOrder| signs.iter().filter(|sign| sign.order == order).count();
-    let is_settled = little > 2 * big || big > 2 * little;
+    let is_shown_big = signs.iter().any(|sign| sign.order.is_big() && sign.weight > Weight::Guess);
+    let is_settled = little > 2 * big || (big > 2 * little && is_shown_big);
     let leans_big = big > 0 || count(ByteOrder::Big) > count(ByteOrder::Little);
     let doubt = signs.iter().find(|sign| sign.order.is_big() && leans_big && !is_settled).map(|sign| sign.word);
     Verdict { order: if big > little { ByteOrder::Big } else { ByteOrder::Little }, is_settled, doubt }

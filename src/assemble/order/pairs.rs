@@ -61,10 +61,10 @@ fn shifted(function: &Function, value: Value, kind: Alu) -> Option<(Value, u32)>
 }
 
 /// The words that a step shows to be low ones, and those that it shows to be high ones.
-fn halves(function: &Function, step: &Step) -> Option<(Vec<Value>, Vec<Value>, Weight)> {
+fn halves(function: &Function, step: &Step, spills_product: bool) -> Option<(Vec<Value>, Vec<Value>, Weight)> {
     let result = *step.written.first()?;
     match (step.op, function.nodes[result].origin) {
-        (Op::Multiply { dest: Reg::ZERO, .. }, _) => {
+        (Op::Multiply { dest: Reg::ZERO, .. }, _) if !spills_product => {
             Some((vec![step.written[1]], vec![step.written[0]], Weight::Strong))
         }
         (Op::Alu { .. }, Origin::Alu(Alu::ShiftRightSigned, source, amount))
@@ -142,8 +142,8 @@ fn sign_of_integer(function: &Function, words: [Value; 2]) -> Option<(ByteOrder,
         _ => return None,
     };
     // A number that has been shifted up, or a large power of two, looks as a small number does in the other order.
-    let is_telling = low.is_some_and(|low| low.count_ones() > 1 && low.wrapping_add(1).count_ones() > 1);
-    Some((order, if is_telling { Weight::Likely } else { Weight::Hint }))
+    let is_telling = low.is_some_and(|low| [low, low.wrapping_add(1), low.wrapping_neg()].iter().all(|bits| bits.count_ones() > 1));
+    Some((order, if is_telling { Weight::Guess } else { Weight::Hint }))
 }
 
 /// The positions of a call's arguments of 64 bits, each with whether it is a double.
@@ -185,10 +185,12 @@ fn signs_of_call(function: &Function, call: &Call) -> Vec<Sign> {
 
 pub(super) fn signs(function: &Function) -> Vec<Sign> {
     let mut signs: Vec<Sign> = function.calls.iter().flat_map(|call| signs_of_call(function, call)).collect();
+    // clang saves LO below HI in either order, and only that code moves anything to HI.
+    let spills_product = function.steps.iter().any(|step| matches!(step.op, Op::Move { dest: Reg::HI, .. }));
     for step in &function.steps {
         let mut add =
             |order: Option<ByteOrder>, weight| signs.extend(order.map(|order| Sign { order, weight, word: step.word }));
-        if let Some((lows, highs, weight)) = halves(function, step) {
+        if let Some((lows, highs, weight)) = halves(function, step, spills_product) {
             add(lows.iter().find_map(|&low| highs.iter().find_map(|&high| order_of(function, low, high))), weight);
         }
         add(doubles(step).into_iter().find_map(|[low, high]| order_of(function, low, high)), Weight::Strong);

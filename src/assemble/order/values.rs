@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use mipsc_core::isa::{self, Alu, Op, Reg, Source, Width};
+use mipsc_core::isa::{self, Alu, Op, Reg, Source, Unary, Width};
 use mipsc_core::program::{Contents, Program};
 use rustc_hash::FxHashMap;
 
@@ -34,11 +34,40 @@ pub struct Place {
     pub is_written: bool,
 }
 
+/// Some of the bits of a value that was loaded.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub unit: Value,
+    /// Which of that value's bits are left.
+    pub bits: u32,
+    /// How far they have been shifted to the left.
+    shift: i32,
+}
+
+impl Field {
+    /// Whether the bits are side by side, at the bottom of the register.
+    pub fn is_isolated(self) -> bool {
+        let run = self.bits.unbounded_shr(self.bits.trailing_zeros());
+        self.bits != 0 && self.shift + self.bits.trailing_zeros() as i32 == 0 && run & run.wrapping_add(1) == 0
+    }
+
+    fn shifted(self, amount: i32) -> Field {
+        Field { shift: self.shift + amount, ..self }.masked(u32::MAX)
+    }
+
+    fn masked(self, mask: u32) -> Field {
+        let distance = self.shift.unsigned_abs();
+        let kept = if self.shift < 0 { mask.unbounded_shl(distance) } else { mask.unbounded_shr(distance) };
+        Field { bits: self.bits & kept, ..self }
+    }
+}
+
 pub struct Node {
     pub origin: Origin,
     pub sum: Sum,
     /// For a sum of a constant address and an index, that address.
     pub array: Option<u32>,
+    pub field: Option<Field>,
     pub places: Vec<Place>,
 }
 
@@ -97,7 +126,10 @@ impl<'a> Function<'a> {
                 Some((word, Op::Branch { target, link: Reg::RA, .. })) => function.call(word, target),
                 Some((word, Op::Branch { target, .. })) if program.is_library(target) => function.call(word, target),
                 Some((word, Op::JumpRegister { link: Reg::RA, .. })) => function.call(word, 0),
-                Some((_, Op::JumpRegister { target: Reg::RA, .. })) => drop(function.pass(Reg::V0, 2)),
+                Some((_, Op::JumpRegister { target: Reg::RA, .. })) => {
+                    function.pass(Reg::V0, 2);
+                    function.forget_temporaries();
+                }
                 _ => {}
             }
             if jump.is_some_and(|(_, jump)| jump.has_delay_slot()) {
@@ -120,18 +152,25 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// The word of data at an address, if the source has it as a word. Anything else was laid out in an order.
-    pub fn word_as_written(&self, address: u32) -> Option<u32> {
+    /// The data from an address on, if the source has it in the given form. Anything else was laid out in an order.
+    pub fn data_at(&self, address: u32, contents: Contents) -> Option<&'a [u8]> {
         let variables = &self.program.variables;
         let variable = variables[..variables.partition_point(|variable| variable.address <= address)].last()?;
-        self.program.initial_word(address).filter(|_| variable.contents == Contents::Words)
+        self.bytes_from(address).filter(|_| variable.contents == contents)
+    }
+
+    pub fn word_as_written(&self, address: u32) -> Option<u32> {
+        Some(u32::from_le_bytes(*self.data_at(address, Contents::Words)?.first_chunk()?))
     }
 
     pub fn string_at(&self, address: u32) -> Option<&'a [u8]> {
-        let rest = self.program.data.iter().find_map(|chunk| {
+        self.bytes_from(address)?.split(|&byte| byte == 0).next()
+    }
+
+    fn bytes_from(&self, address: u32) -> Option<&'a [u8]> {
+        self.program.data.iter().find_map(|chunk| {
             chunk.bytes.get(address.checked_sub(chunk.address)? as usize..).filter(|rest| !rest.is_empty())
-        })?;
-        rest.split(|&byte| byte == 0).next()
+        })
     }
 
     /// The address itself if it is constant, and that of the first element if it is an array's.
@@ -140,7 +179,7 @@ impl<'a> Function<'a> {
     }
 
     fn add(&mut self, origin: Origin, sum: Option<Sum>) -> Value {
-        self.nodes.push(Node { origin, sum: sum.unwrap_or((self.nodes.len(), 0)), array: None, places: Vec::new() });
+        self.nodes.push(Node { origin, sum: sum.unwrap_or((self.nodes.len(), 0)), array: None, field: None, places: Vec::new() });
         self.nodes.len() - 1
     }
 
@@ -196,9 +235,32 @@ impl<'a> Function<'a> {
             (4..MOST_ARGUMENTS).map(|position| self.memory.get(&(base, offset.wrapping_add(4 * position))).copied()),
         );
         self.calls.push(Call { word, target, arguments });
+        self.forget_temporaries();
+        self.receive(Reg::V0, 2);
+    }
+
+    fn forget_temporaries(&mut self) {
         self.registers[Reg::AT.index()..16].fill(ZERO);
         self.registers[Reg::float(0).index()..Reg::float(20).index()].fill(ZERO);
-        self.receive(Reg::V0, 2);
+    }
+
+    /// What is left of a loaded value after an operation on it.
+    fn field_after(&self, op: Op, read: &[Value]) -> Option<Field> {
+        let field = read.iter().find_map(|&value| self.nodes[value].field)?;
+        let constant = |right: Source| match right {
+            Source::Imm(bits) => Some(bits),
+            Source::Reg(_) => read.iter().find_map(|&value| self.constant(value)),
+        };
+        Some(match op {
+            Op::Alu { op: Alu::And, right, .. } => field.masked(constant(right)?),
+            Op::Alu { op: Alu::ShiftLeft, right: Source::Imm(amount), .. } => field.shifted(amount as i32),
+            Op::Alu { op: Alu::ShiftRight | Alu::ShiftRightSigned, right: Source::Imm(amount), .. } => {
+                field.shifted(-(amount as i32))
+            }
+            Op::Extract { position, mask, .. } => field.shifted(-i32::from(position)).masked(mask),
+            Op::Unary { op: Unary::ExtendHalf, .. } => field.masked(0xffff),
+            _ => return None,
+        })
     }
 
     fn alu(&mut self, op: Alu, left: Value, right: Value) -> Value {
@@ -221,6 +283,9 @@ impl<'a> Function<'a> {
     fn load(&mut self, address: Sum, width: Width) -> Value {
         let known = self.memory.get(&address).copied().filter(|_| width == Width::Word);
         let value = known.unwrap_or_else(|| self.add(Origin::Loaded(address, width), None));
+        if known.is_none() {
+            self.nodes[value].field = Some(Field { unit: value, bits: u32::MAX >> (32 - 8 * width as u32), shift: 0 });
+        }
         if width == Width::Word {
             self.put(value, address, false);
             // A pointer that is loaded again and again, as unoptimised code does, is still the same pointer.
@@ -260,6 +325,9 @@ impl<'a> Function<'a> {
             _ => None,
         };
         let written: Vec<Value> = usage.writes.iter().map(|_| result.unwrap_or_else(|| self.unknown())).collect();
+        if let (Some(field), Some(&value)) = (self.field_after(op, &read), written.first()) {
+            self.nodes[value].field = Some(field);
+        }
         usage.writes.iter().zip(&written).for_each(|(register, &value)| self.registers[register.index()] = value);
         self.steps.push(Step { word, op, read, written, address, stored });
     }
