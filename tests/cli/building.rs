@@ -30,7 +30,7 @@ fn an_executable_stands_alone() {
 fn failures_have_their_statuses_and_leave_files_alone() {
     let folder = Folder::with(HELLO)
         .and("empty.s", "# nothing\n")
-        .and("binary.s", b"\x7fELF\x02\x01\0\0\0x")
+        .and("binary.s", b"\x7fEXE\x02\x01\0\0\0x")
         .and("bad.s", "frob")
         .and("out", "old")
         .and("plain", HELLO);

@@ -8,13 +8,13 @@ const GCC: &str = "mipsel-linux-gnu-gcc";
 const CLANG: &str = "clang --target=mipsel-linux-gnu";
 
 /// The compilers that are installed. Both need the headers that come with gcc.
-fn compilers() -> Vec<&'static str> {
+pub fn compilers() -> Vec<&'static str> {
     let is_there = |compiler: &&str| is_installed(GCC) && is_installed(compiler.split(' ').next().unwrap());
     [GCC, CLANG].into_iter().filter(is_there).collect()
 }
 
 /// Compiles `NAME.c` to `NAME.s`.
-fn compile(folder: &Folder, compiler: &str, flags: &str, name: &str) {
+pub fn compile(folder: &Folder, compiler: &str, flags: &str, name: &str) {
     let line = format!("{compiler} {flags} -w -S {name}.c");
     let words: Vec<&str> = line.split_whitespace().collect();
     finish(folder.command(words[0]).args(&words[1..]), "").exits(0);
@@ -156,8 +156,7 @@ fn what_cannot_run_is_refused_before_the_run() {
     let forks = "int fork(void), puts(const char *);\nint main(void) { puts(\"ran\"); return fork(); }";
     check(forks, "-O2", "", |ran| drop(ran.exits(65).prints("").says("`fork` is not defined")));
     let unaligned = "struct __attribute__((packed)) { char c; int i; } s;\nint main(void) { return s.i; }";
-    for (flags, advice) in [("-EB", "-EL"), ("-mabi=64 -march=mips64r2", "-mabi=32"), ("-mmicromips", "-mno-micromips")]
-    {
+    for (flags, advice) in [("-mabi=64 -march=mips64r2", "-mabi=32"), ("-mmicromips", "-mno-micromips")] {
         check(unaligned, &format!("-O2 {flags}"), "", |ran| drop(ran.exits(65).says(advice)));
     }
 }

@@ -5,6 +5,8 @@
 #[cfg(unix)]
 mod bad_input;
 mod building;
+#[cfg(unix)]
+mod byte_order;
 mod classes;
 mod compatibility;
 #[cfg(unix)]
@@ -23,6 +25,8 @@ mod gcc_oracle;
 mod grading;
 mod guesses;
 mod limits;
+#[cfg(unix)]
+mod linux;
 mod marks;
 mod portable;
 mod profiling;

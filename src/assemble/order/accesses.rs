@@ -99,7 +99,8 @@ fn signs_of_initial_fields(function: &Function) -> Vec<Sign> {
         let read = fields.iter().fold(0, |all, bits| all | bits);
         let span = u32::MAX >> read.leading_zeros() & u32::MAX << read.trailing_zeros();
         let fits = |order: ByteOrder| order.decode(&bytes) as u32 & !span == 0;
-        let is_telling = fields.iter().any(|&bits| bits != fields[0]) && fits(ByteOrder::Big) != fits(ByteOrder::Little);
+        let is_telling =
+            fields.iter().any(|&bits| bits != fields[0]) && fits(ByteOrder::Big) != fits(ByteOrder::Little);
         let order = if fits(ByteOrder::Big) { ByteOrder::Big } else { ByteOrder::Little };
         is_telling.then_some(Sign { order, weight: Weight::Guess, word })
     };

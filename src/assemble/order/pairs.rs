@@ -142,7 +142,11 @@ fn sign_of_integer(function: &Function, words: [Value; 2]) -> Option<(ByteOrder,
         _ => return None,
     };
     // A number that has been shifted up, or a large power of two, looks as a small number does in the other order.
-    let is_telling = low.is_some_and(|low| [low, low.wrapping_add(1), low.wrapping_neg()].iter().all(|bits| bits.count_ones() > 1));
+    let is_telling =
+        low.is_some_and(|low| [low, low.wrapping_add(1), low.wrapping_neg()].iter().all(|bits| bits.count_ones() > 1));
+    // The top word of a small number repeats its sign.
+    let top = constants[usize::from(!order.is_big())]?;
+    (is_telling || low.is_none_or(|low| (low as i32 >> 31) as u32 == top)).then_some(())?;
     Some((order, if is_telling { Weight::Guess } else { Weight::Hint }))
 }
 

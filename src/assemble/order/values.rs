@@ -179,7 +179,13 @@ impl<'a> Function<'a> {
     }
 
     fn add(&mut self, origin: Origin, sum: Option<Sum>) -> Value {
-        self.nodes.push(Node { origin, sum: sum.unwrap_or((self.nodes.len(), 0)), array: None, field: None, places: Vec::new() });
+        self.nodes.push(Node {
+            origin,
+            sum: sum.unwrap_or((self.nodes.len(), 0)),
+            array: None,
+            field: None,
+            places: Vec::new(),
+        });
         self.nodes.len() - 1
     }
 

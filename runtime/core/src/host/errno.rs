@@ -10,6 +10,7 @@ impl Errno {
     pub const NO_SUCH_PROCESS: Errno = Errno(3);
     pub const INPUT_OUTPUT: Errno = Errno(5);
     pub const BAD_DESCRIPTOR: Errno = Errno(9);
+    pub const NOT_A_SOCKET: Errno = Errno(95);
     pub const NO_CHILD: Errno = Errno(10);
     pub const TRY_AGAIN: Errno = Errno(11);
     pub const NO_MEMORY: Errno = Errno(12);

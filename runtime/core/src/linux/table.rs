@@ -112,6 +112,9 @@ static CALLS: &[Service] = calls![c;
     4162 sched_yield 0 => Ok(0),
     4166 nanosleep 1 => c.sleep(None, c.arg(0), Narrow),
     4167 mremap 4 => c.remap(),
+    // Shells ask this of their input, to learn whether a network service has started them.
+    4171 getpeername 0 => fail(Errno::NOT_A_SOCKET),
+    4172 getsockname 0 => fail(Errno::NOT_A_SOCKET),
     4188 poll 3 => c.poll(),
     4192 prctl 0 => fail(Errno::INVALID),
     4193 rt_sigreturn 5 => c.return_from_handler(),
