@@ -5,6 +5,7 @@ use mipsc_core::warning::Shown;
 use mipsc_native::process::tell;
 use mipsc_native::run::{self, Engine};
 use mipsc_native::screen;
+use mipsc_native::tiers::Switch;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use super::viewing::ViewingArguments;
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// Change to native code after this many instructions, which lets a test see a short program do so
     #[arg(long, hide = true, value_name = "N", conflicts_with_all = ["native", "interpret"])]
     switch_at: Option<u64>,
+    /// With that, compile a function at a time, as for a large program
+    #[arg(long, hide = true, requires = "switch_at")]
+    incremental: bool,
     #[command(flatten)]
     program: ProgramArguments,
     #[command(flatten)]
@@ -56,7 +60,10 @@ impl Arguments {
                         &assembly,
                         &launch,
                         host,
-                        Needs { switch_at: self.switch_at, ..Needs::default() },
+                        Needs {
+                            switch: self.switch_at.map(|after| Switch { after, is_incremental: self.incremental }),
+                            ..Needs::default()
+                        },
                         warn_of_failure,
                     ),
                 };

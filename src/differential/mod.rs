@@ -7,6 +7,7 @@
 mod generate;
 mod sabotage;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use mipsc_core::host::{JournalledHost, Sink};
@@ -15,16 +16,17 @@ use mipsc_core::outcome::Outcome;
 use mipsc_core::snapshot::Snapshot;
 use mipsc_core::status;
 use mipsc_native::background::Background;
-use mipsc_native::dispatch::{Native, Start};
+use mipsc_native::dispatch::Native;
 use mipsc_native::run::{self, Engine};
 use mipsc_native::tiers::Tiers;
 use mipsc_native::{host, os};
 
 use crate::load;
 use crate::tools::compare::{Observed, first_difference};
+use crate::tools::execute::serve_run;
 use crate::tools::sandbox::Sandbox;
 use crate::tools::workers;
-use crate::translate::{Goal, Recovery, Request, translate};
+use crate::translate::{Goal, Mode, Recovery, Request, translate};
 use generate::Trial;
 use mipsc_assemble::{Assembly, Source};
 use sabotage::Saboteur;
@@ -75,16 +77,19 @@ fn difference(trial: &Trial, mut assembly: Assembly) -> Option<String> {
     let journal = interpreted.machine.host.journal.record().expect("a short run fits the journal");
     let mut host = host::replaying(&assembly.program.settings, journal.to_vec());
     host.output.sink = Sink::Kept(Vec::new());
-    let outcome = if trial.switch_at.is_some() {
-        let compile = &|start, jumps| {
-            let mut request = Request { jumps: Some(&jumps), ..trial.request };
-            if start == Start::Anywhere {
-                request.goal.recovery = Recovery::Only;
-            }
-            let native = compile(trial, &assembly, &request).unwrap();
-            Background::start(move |_| Some(native))
+    let outcome = if trial.switch.is_some() {
+        let compile = &|start, connection| {
+            let assembly = Arc::new(assembly.clone());
+            let request = Request { mode: Mode::Fast, ..trial.request };
+            Background::start(move |_| {
+                if let Err(error) = serve_run(&assembly, request, start, connection) {
+                    // A run goes on without its compiler, so only this makes the test fail.
+                    eprintln!("{error}\n{}", assembly.lines(0).collect::<Vec<_>>().join("\n"));
+                    std::process::abort();
+                }
+            })
         };
-        run_on(&assembly, host, Engine::Tiered(Tiers { compile, checks_values: false, switch_at: trial.switch_at }))
+        run_on(&assembly, host, Engine::Tiered(Tiers { compile, checks_values: false, switch: trial.switch }))
     } else {
         match compile(trial, &assembly, &trial.request) {
             Ok(native) => run_on(&assembly, host, Engine::Native(&native)),
@@ -178,7 +183,7 @@ fn an_address_that_is_folded_after_its_proof_still_wraps() {
     let options = mipsc_assemble::Options::default().dialect(crate::Dialect::Mars).seed(0);
     let request = crate::translate::Request::new(crate::translate::Cpu::Baseline);
     let lines = source.split(';').map(str::to_owned).collect();
-    let trial = Trial { lines, options, request, switch_at: None };
+    let trial = Trial { lines, options, request, switch: None };
     assert!(assemble(&trial).is_ok());
     assert_eq!(isolated_difference(&trial), None);
 }

@@ -2,10 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use mipsc_native::tiers::Jumps;
 use target_lexicon::Triple;
 
-use super::flow::{Graph, REGION_WORDS};
+use super::flow::{Graph, Profile, REGION_WORDS};
 use super::ir::{self, Function, Mode};
 use crate::error::Error;
 
@@ -66,7 +65,7 @@ pub struct Request<'a> {
     pub region_words: usize,
     pub goal: Goal,
     /// What the interpreter has seen of the run so far.
-    pub jumps: Option<&'a Jumps>,
+    pub profile: Option<&'a Profile>,
     /// Once another thread sets this, the translation soon ends with an error.
     pub cancelled: Option<&'a AtomicBool>,
     /// Whether to run our verifier after each pass, and Cranelift's too.
@@ -83,7 +82,7 @@ impl Request<'_> {
             text: None,
             region_words: REGION_WORDS,
             goal: Goal { keeps_state: true, recovery: Recovery::Included },
-            jumps: None,
+            profile: None,
             cancelled: None,
             verifies: false,
             observer: None,

@@ -1,7 +1,5 @@
 //! Translates the whole program in one style: plans its functions, compiles each, and makes their tables.
 
-use std::ops::Range;
-
 use mipsc_native::contract::{Entry, Exit, Version};
 
 use super::codegen::{Compiled, Translation};
@@ -62,27 +60,8 @@ impl Translator<'_> {
         }
         let summaries = Summaries::new(routines, frames, target.style);
         let settings = &blocks.program.settings;
-        // Between two checks of the step limit, no path is longer than its function.
-        let longest = plan.largest().max(2 * request.region_words) + LATEST_CHECK;
-        translation.tables.reserve = if settings.has_budget() { longest as u64 } else { 0 };
-        let compile = |plan: &Plan, functions: Range<usize>| {
-            let sizes: Vec<usize> = plan.graphs[functions.clone()].iter().map(|graph| plan.words_of(graph)).collect();
-            let compile_one = |position: usize| {
-                let graph = &plan.graphs[functions.start + position];
-                let scope = Scope {
-                    target,
-                    blocks,
-                    summaries: &summaries,
-                    frames,
-                    plan,
-                    graph,
-                    reserve: translation.tables.reserve,
-                };
-                self.compile(scope, translation)
-            };
-            parallel::map(&sizes, compile_one).into_iter().collect::<Result<Vec<_>, _>>()
-        };
-        let mut compiled = compile(&plan, 0..plan.graphs.len())?;
+        translation.tables.reserve = self.reserve_for(&plan, 0);
+        let mut compiled = self.compile_from(0, &plan, target, &summaries, translation)?;
         let may_leave = compiled.iter().any(|(_, may_leave)| *may_leave);
         let is_worth_it =
             target.style == Style::Exact || blocks.ops.len() <= LARGEST_RECOVERED.min(4 * request.region_words);
@@ -99,23 +78,71 @@ impl Translator<'_> {
         // A function with no entries stands in the table wherever no other does.
         let has_pointers = has_pointers(&plan);
         plan.graphs.extend(has_pointers.then(Graph::default));
-        compiled.extend(compile(&plan, compiled.len()..plan.graphs.len())?);
-        let offsets = translation.link(compiled.into_iter().map(|(code, _)| code).collect())?;
-        let entry = |block: usize| {
-            Some(Entry { word: blocks.all[block].words.start as u32, offset: offsets[plan.function_at(block)?] })
-        };
-        Ok(Version {
-            entries: (0..blocks.all.len()).filter(|&block| blocks.all[block].size() > 0).filter_map(entry).collect(),
-            targets: blocks.callable_blocks().filter(|_| has_pointers).filter_map(entry).collect(),
-            no_target: offsets.last().copied().filter(|_| has_pointers),
-            has_deep_calls: target.style != Style::Exact,
-            is_exact: target.style == Style::Exact,
-            defers_recovery: is_deferred,
-        })
+        compiled.extend(self.compile_from(compiled.len(), &plan, target, &summaries, translation)?);
+        let base = translation.offsets.len();
+        translation.link(compiled.into_iter().map(|(code, _)| code).collect(), base)?;
+        let offsets = &translation.offsets[base..];
+        let mut version = self.version_of(&plan, 0, target, offsets);
+        if has_pointers {
+            let is_callable = |entry: &&Entry| {
+                blocks.callable.binary_search(&blocks.program.text[entry.word as usize].address).is_ok()
+            };
+            version.targets = version.entries.iter().filter(is_callable).copied().collect();
+            version.no_target = offsets.last().copied();
+        }
+        Ok(Version { defers_recovery: is_deferred, ..version })
     }
 
-    fn reshape(&self, graphs: &mut [Graph]) -> Result<(), Error> {
-        for graph in graphs.iter_mut().filter(|graph| !graph.is_general) {
+    /// The entries of a plan's functions from `first` on, given the offset of every function.
+    pub fn version_of(&self, plan: &Plan, first: usize, target: &Target, offsets: &[u32]) -> Version {
+        let entry = |(block, function): (usize, usize)| Entry {
+            word: self.routines.blocks.all[block].words.start as u32,
+            offset: offsets[function],
+        };
+        Version {
+            entries: plan.entries_from(first).into_iter().map(entry).collect(),
+            has_deep_calls: target.style != Style::Exact,
+            is_exact: target.style == Style::Exact,
+            ..Version::default()
+        }
+    }
+
+    /// The budget at which the functions from `first` on have to leave. Between two checks of the step limit, no path
+    /// is longer than its function.
+    pub fn reserve_for(&self, plan: &Plan, first: usize) -> u64 {
+        let largest = plan.graphs[first..].iter().map(|graph| plan.words_of(graph)).max().unwrap_or(0);
+        let longest = largest.max(2 * self.request.region_words) + LATEST_CHECK;
+        if self.routines.blocks.program.settings.has_budget() { longest as u64 } else { 0 }
+    }
+
+    /// Compiles a plan's functions from `first` on, and says of each whether it may need general code to take over.
+    pub fn compile_from(
+        &self,
+        first: usize,
+        plan: &Plan,
+        target: &Target,
+        summaries: &Summaries,
+        translation: &Translation,
+    ) -> Result<Vec<(Compiled, bool)>, Error> {
+        let graphs = &plan.graphs[first..];
+        let sizes: Vec<usize> = graphs.iter().map(|graph| plan.words_of(graph)).collect();
+        let compile_one = |position: usize| {
+            let scope = Scope {
+                target,
+                blocks: self.routines.blocks,
+                summaries,
+                frames: plan.frames,
+                plan,
+                graph: &graphs[position],
+                reserve: translation.tables.reserve,
+            };
+            self.compile(scope, translation)
+        };
+        parallel::map(&sizes, compile_one).into_iter().collect()
+    }
+
+    pub fn reshape(&self, graphs: &mut [Graph]) -> Result<(), Error> {
+        for graph in graphs.iter_mut().filter(|graph| !graph.is_general && !graph.entries.is_empty()) {
             self.request.after_graph_step("inlining", graph)?;
             flow::rotate(graph, self.routines);
             self.request.after_graph_step("rotation", graph)?;
@@ -125,7 +152,6 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Also says whether the function may need general code to take over.
     fn compile(&self, scope: Scope, translation: &Translation) -> Result<(Compiled, bool), Error> {
         let Scope { blocks, graph, .. } = scope;
         self.request.check_cancellation()?;

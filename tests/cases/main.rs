@@ -21,13 +21,16 @@ enum Engine {
     Native,
     Interpreted,
     Tiered,
+    /// The same, a function at a time.
+    Incremental,
 }
 
-const ENGINES: [(&str, Engine); 4] = [
+const ENGINES: [(&str, Engine); 5] = [
     ("built", Engine::Built),
     ("native", Engine::Native),
     ("interpreted", Engine::Interpreted),
     ("tiered", Engine::Tiered),
+    ("incremental", Engine::Incremental),
 ];
 
 /// A folder that holds the case, and the files that it may include or open: the `lib` folder beside it, and any `.asm`.
@@ -47,10 +50,12 @@ fn run(case: &Path, expected: &Expectations, engine: Engine) -> Ran {
         Engine::Built => command.arg("build").args(support::build_options().split_whitespace()),
         Engine::Native => command.args(["run", "--native", "--stats"]),
         Engine::Interpreted => command.args(["run", "--interpret", "--stats"]),
-        Engine::Tiered => {
+        Engine::Tiered | Engine::Incremental => {
             let steps =
                 Statistics::take(&mut run(case, expected, Engine::Interpreted)).map_or(0, |found| found.interpreted);
-            command.args(["run", "--stats", "--switch-at", &(steps / 2).to_string()])
+            let (after, option) =
+                if engine == Engine::Tiered { (steps / 2, None) } else { (steps / 7, Some("--incremental")) };
+            command.args(["run", "--stats", "--switch-at", &after.to_string()]).args(option)
         }
     };
     command.args(&expected.options).args(&expected.files);
@@ -77,7 +82,7 @@ fn check(case: &Path, engine: Engine, is_recorded: bool) -> Result<(), Failed> {
     }
     if engine == Engine::Native {
         verdict = verdict.and_then(|()| expected.check_statistics(statistics));
-    } else if engine == Engine::Tiered
+    } else if matches!(engine, Engine::Tiered | Engine::Incremental)
         && expected.must_be_native()
         && !statistics.is_some_and(|found| found.ran_natively)
     {

@@ -30,11 +30,6 @@ impl<T: Send + 'static> Background<T> {
         Ok(Background { result, cancelled, thread: Some(thread) })
     }
 
-    /// The result, if it is ready. It is given only once.
-    pub fn poll(&mut self) -> Option<T> {
-        self.result.try_recv().ok().inspect(|_| self.join())
-    }
-
     /// Waits for the result, unless the timeout or Ctrl-C comes first.
     pub fn wait(mut self) -> Result<T, Stop> {
         loop {

@@ -31,6 +31,9 @@ pub const JUMP_TARGET: Reg = Reg::DISCARD;
 /// The bit that a caller sets in a status that it did not expect.
 pub const PASSED_ON: u64 = 1 << 40;
 
+/// The most bytes of code that increments may add up to. A direct call on AArch64 reaches no further.
+pub const MOST_CODE: usize = 1 << 27;
+
 /// Why a function returned.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Exit {
@@ -48,11 +51,13 @@ pub enum Exit {
     Missed,
     /// A wrong guess: something that was assumed does not hold, so this instruction is for the interpreter.
     Failed,
+    /// A call or a jump has gone to this address, which has not been compiled yet.
+    Cold,
 }
 
 impl Exit {
-    const ALL: [Exit; 7] =
-        [Exit::Return, Exit::Jump, Exit::Step, Exit::Service, Exit::Stop, Exit::Missed, Exit::Failed];
+    const ALL: [Exit; 8] =
+        [Exit::Return, Exit::Jump, Exit::Step, Exit::Service, Exit::Stop, Exit::Missed, Exit::Failed, Exit::Cold];
 
     pub fn status(self, address: u32) -> u64 {
         (self as u64) << 32 | u64::from(address)
@@ -150,5 +155,16 @@ pub struct Tables {
     /// Whether any fault there does so, because the program may survive it.
     pub faults_restart: bool,
     /// With a step limit, native code runs only while the budget is above this.
+    pub reserve: u64,
+}
+
+/// Some more functions for a program that is running.
+pub struct Increment {
+    /// Where its code goes. That is the start of a page, after all the code so far.
+    pub offset: usize,
+    pub code: Vec<u8>,
+    pub lines: Vec<Line>,
+    /// Its entries are only the new ones, and a pointer can lead to any of them.
+    pub version: Version,
     pub reserve: u64,
 }

@@ -13,7 +13,7 @@ use mipsc_core::stop::{Fault, Limit, Stop};
 
 use crate::dispatch::{Ended, Native, Start};
 use crate::os;
-use crate::tiers::Tiers;
+use crate::tiers::{Takeover, Tiers};
 
 /// How long a replay may take to reach a fault.
 const REPLAY_TIME: Duration = Duration::from_secs(2);
@@ -95,17 +95,22 @@ fn restart<'p>(old: Machine<'p>, launch: &Launch) -> Result<Machine<'p>, Stop> {
 
 fn run_tiered<'p>(mut machine: Machine<'p>, launch: &Launch, tiers: &Tiers) -> Result<Outcome<'p>, Stop> {
     let mut interpreter = Interpreter::new(&machine);
-    let (native, start) = match tiers.interpret(&mut interpreter, &mut machine, launch) {
-        Ok(ready) => ready,
-        Err(stop) => return Ok(Outcome { calls: interpreter.calls, ..Outcome::interpreted(stop, machine) }),
-    };
-    if start == Start::Anywhere {
-        return run_native(machine, launch, &native, start);
+    match tiers.interpret(&mut interpreter, &mut machine, launch) {
+        Ok(Takeover::Whole(native)) => {
+            let before = machine.interpreted;
+            machine.host.rewind();
+            let outcome = run_native(restart(machine, launch)?, launch, &native, Start::Beginning)?;
+            Ok(Outcome { interpreted: before + outcome.interpreted, ..outcome })
+        }
+        Ok(Takeover::Incremental(first, profiler)) => {
+            let mut wrong_guesses = 0;
+            // SAFETY: the compiler of these tiers translates this machine's program.
+            let ended =
+                unsafe { Native::run_incrementally(&mut machine, interpreter, profiler, first, &mut wrong_guesses) };
+            conclude(machine, launch, None, ended.map_err(out_of_memory)?, wrong_guesses)
+        }
+        Err(stop) => Ok(Outcome { calls: interpreter.calls, ..Outcome::interpreted(stop, machine) }),
     }
-    let before = machine.interpreted;
-    machine.host.rewind();
-    let outcome = run_native(restart(machine, launch)?, launch, &native, start)?;
-    Ok(Outcome { interpreted: before + outcome.interpreted, ..outcome })
 }
 
 fn run_native<'p>(
@@ -116,22 +121,32 @@ fn run_native<'p>(
 ) -> Result<Outcome<'p>, Stop> {
     let mut wrong_guesses = 0;
     let ended = native.run(&mut machine, start, &mut wrong_guesses).map_err(out_of_memory)?;
+    conclude(machine, launch, Some(native), ended, wrong_guesses)
+}
+
+/// Finishes a run that native code has left. `whole` is that code, unless it was compiled in increments.
+fn conclude<'p>(
+    mut machine: Machine<'p>,
+    launch: &Launch,
+    whole: Option<&Native>,
+    ended: Ended,
+    mut wrong_guesses: u64,
+) -> Result<Outcome<'p>, Stop> {
     let natively =
         |stop, is_exact, machine| Outcome { is_exact, ran_natively: true, ..Outcome::interpreted(stop, machine) };
+    let go_on = |machine, native: Option<&Native>| match native {
+        Some(native) => recover(machine, launch, native),
+        None => Ok(interpreted(machine)),
+    };
     let outcome = match ended {
         Ended::Exactly(stop) => natively(stop, true, machine),
         Ended::Inexactly(stop) => natively(stop, false, machine),
-        Ended::Stranded => recover(machine, launch, native)?,
+        Ended::Stranded => go_on(machine, whole)?,
         Ended::Restart | Ended::TextStore => {
             wrong_guesses += 1;
             match machine.host.output.flush() {
                 Ok(()) if machine.host.rewind() => {
-                    let machine = restart(machine, launch)?;
-                    if matches!(ended, Ended::Restart) {
-                        recover(machine, launch, native)?
-                    } else {
-                        interpreted(machine)
-                    }
+                    go_on(restart(machine, launch)?, whole.filter(|_| matches!(ended, Ended::Restart)))?
                 }
                 Ok(()) => natively(Fault::CannotReplay.into(), false, machine),
                 Err(stop) => natively(stop, false, machine),

@@ -11,6 +11,7 @@ use fastrand::Rng;
 use crate::translate::{Cpu, Goal, Mode, Recovery, Request};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
 use mipsc_core::order::ByteOrder;
+use mipsc_native::tiers::Switch;
 
 const ROUTINES: usize = 4;
 const SCRATCH: [&str; 10] = ["$t0", "$t1", "$t2", "$t3", "$t4", "$v0", "$v1", "$a0", "$a1", "$s0"];
@@ -28,7 +29,7 @@ pub struct Trial {
     pub options: Options,
     pub request: Request<'static>,
     /// If it is run in tiers, after how many instructions the engine changes.
-    pub switch_at: Option<u64>,
+    pub switch: Option<Switch>,
 }
 
 struct Generator {
@@ -70,14 +71,14 @@ impl Trial {
             },
             ..Request::new(if rng.bool() { Cpu::Baseline } else { Cpu::Native })
         };
-        let switch_at = (rng.u8(..5) == 0).then(|| rng.u64(..300));
+        let switch = (rng.u8(..3) == 0).then(|| Switch { after: rng.u64(..300), is_incremental: seed % 4 != 1 });
         options.order = Some(if seed.is_multiple_of(3) { ByteOrder::Big } else { ByteOrder::Little });
         if rng.bool() {
             options.delay_slots = false;
             options.stack = Some(256 << 10);
             let is_compiled = rng.bool();
             options.dialect = if is_compiled { Dialect::Auto } else { dialect };
-            return Trial { lines: functions::program(rng, is_compiled), options, request, switch_at };
+            return Trial { lines: functions::program(rng, is_compiled), options, request, switch };
         }
         let leaks = rng.bool();
         let has_library = dialect == Dialect::Auto && rng.bool();
@@ -102,7 +103,7 @@ impl Trial {
             // Comparing the final states takes a look at every page of the stack.
             generator.options.stack = Some(256 << 10);
         }
-        Trial { lines: generator.lines, options: generator.options, request, switch_at }
+        Trial { lines: generator.lines, options: generator.options, request, switch }
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Loop {
     pub depth: u32,
     /// Whether it holds no other loop.
     pub is_innermost: bool,
+    /// The smallest other loop that holds it.
+    parent: Option<usize>,
     /// Its part of [`Loops::nodes`].
     span: Range<usize>,
 }
@@ -75,7 +77,13 @@ impl Order {
             if self.is_header(node) {
                 current.into_iter().for_each(|number| loops.all[number].is_innermost = false);
                 loops.smallest[node] = Some(loops.all.len());
-                loops.all.push(Loop { header: node, depth: open.len() as u32, is_innermost: true, span: at..at });
+                loops.all.push(Loop {
+                    header: node,
+                    depth: open.len() as u32,
+                    is_innermost: true,
+                    parent: current,
+                    span: at..at,
+                });
                 open.push((loops.smallest[node], members[node].iter()));
             }
         }
@@ -99,6 +107,12 @@ impl Loops {
     }
 
     /// How many loops hold a node.
+    /// The loops that hold a node, the outermost first.
+    pub fn all_around(&self, node: usize) -> impl Iterator<Item = &Loop> {
+        let outer = |inner: &&Loop| inner.parent.map(|parent| &self.all[parent]);
+        std::iter::successors(self.around(node), outer).collect::<Vec<_>>().into_iter().rev()
+    }
+
     pub fn depth(&self, node: usize) -> u32 {
         self.around(node).map_or(0, |around| around.depth)
     }

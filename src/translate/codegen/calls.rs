@@ -197,7 +197,7 @@ impl Emitter<'_> {
         let leaving = self.calls.leaving.unwrap_or_else(|| self.exit_block(&[types::I64]));
         self.calls.leaving = Some(leaving);
         let mut next = leaving;
-        if self.function.is_resumed && matches!(exit, Exit::Missed | Exit::Step) {
+        if self.function.is_resumed && matches!(exit, Exit::Missed | Exit::Step | Exit::Cold) {
             next = self.calls.resuming.unwrap_or_else(|| self.exit_block(&[types::I64]));
             self.calls.resuming = Some(next);
         }

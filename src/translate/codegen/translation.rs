@@ -30,6 +30,8 @@ pub enum Base {
 pub struct Translation {
     pub code: Vec<u8>,
     pub tables: Tables,
+    /// Where each function starts in the code.
+    pub offsets: Vec<u32>,
     /// The addresses that start routines, in order.
     pub routines: Vec<u32>,
     /// The readable form that was asked for.
@@ -87,6 +89,7 @@ impl Translation {
         let mut translation = Translation {
             code: Vec::new(),
             tables: Tables::default(),
+            offsets: Vec::new(),
             routines,
             text: String::new(),
             isa,
@@ -148,9 +151,9 @@ impl Translation {
         Ok(compiled)
     }
 
-    /// Adds functions that call one another by their positions, and gives the offset of each.
-    pub fn link(&mut self, functions: Vec<Compiled>) -> Result<Vec<u32>, Error> {
-        let mut offsets = Vec::new();
+    /// Adds functions. They call one another by their positions in [`Translation::offsets`], counted from `base`.
+    pub fn link(&mut self, functions: Vec<Compiled>, base: usize) -> Result<(), Error> {
+        let first = self.offsets.len();
         for function in &functions {
             self.code.resize(self.code.len().next_multiple_of(ALIGNMENT), 0);
             let offset = self.code.len() as u32;
@@ -158,14 +161,14 @@ impl Translation {
             self.tables.restarts.extend(function.restarts.iter().map(|restart| offset + restart));
             self.code.extend(&function.code);
             self.text += &function.text;
-            offsets.push(offset);
+            self.offsets.push(offset);
         }
-        for (function, &offset) in functions.iter().zip(&offsets) {
+        for (position, function) in (first..).zip(&functions) {
             for &(place, callee) in &function.calls {
-                self.patch_call(offset + place, offsets[callee])?;
+                self.patch_call(self.offsets[position] + place, self.offsets[base + callee])?;
             }
         }
-        Ok(offsets)
+        Ok(())
     }
 
     fn patch_call(&mut self, place: u32, callee: u32) -> Result<(), Error> {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use mipsc_core::isa::{self, Alu, Condition, Op, Reg, RegSet, Source, Usage};
 use mipsc_core::program::Program;
 use mipsc_core::services;
-use mipsc_native::tiers::Jumps;
 
 use mipsc_assemble::Hints;
 
@@ -15,9 +14,6 @@ use super::offset_table::OffsetTable;
 
 /// Straight code is cut at this length, so that any routine can be split into regions.
 const LONGEST_BLOCK: usize = 200;
-
-/// A call through a pointer is compared with at most this many of the targets that it was seen to have.
-const MOST_SEEN_CALLEES: usize = 4;
 
 /// How control leaves a block.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -259,29 +255,10 @@ impl<'a> Blocks<'a> {
         starts
     }
 
-    /// Improves the guesses about each branch and each call through a pointer from what the interpreter saw.
-    pub fn learn_from(&mut self, jumps: &Jumps) {
-        for block in self.all.iter_mut().filter(|block| block.ending != Ending::Table) {
-            let last = block.next.wrapping_sub(4);
-            let mut seen: Vec<(u32, u32)> =
-                jumps.range((last, 0)..=(last, u32::MAX)).map(|(jump, &times)| (times, jump.1)).collect();
-            seen.sort_unstable_by(|first, second| second.cmp(first));
-            match (block.ending, &seen[..]) {
-                (Ending::IndirectCall, _) => {
-                    let called =
-                        seen.iter().map(|target| target.1).filter(|target| self.callable.binary_search(target).is_ok());
-                    let mut targets: Vec<u32> = called.take(MOST_SEEN_CALLEES).collect();
-                    targets.extend(block.targets.iter().filter(|target| !targets.contains(target)).collect::<Vec<_>>());
-                    block.targets = targets.into();
-                }
-                (Ending::Branch { .. }, &[(times @ 4.., usual), ref rest @ ..])
-                    if rest.iter().all(|other| times > 2 * other.0) =>
-                {
-                    block.usual = Some(usual)
-                }
-                _ => {}
-            }
-        }
+    /// The block that holds the instruction at an address.
+    pub fn holding(&self, address: u32) -> Option<usize> {
+        let before = &self.starting[..=self.program.index_of(address)?];
+        before.iter().rev().find_map(|block| block.map(|block| block as usize))
     }
 
     /// Whether any valid instruction is of a kind that is left to the interpreter.

@@ -48,6 +48,8 @@ pub struct Node {
     pub is_inlined: bool,
     /// Whether it is thought to run seldom.
     pub is_cold: bool,
+    /// For a branch: where it was mostly seen to go.
+    pub usual: Option<u32>,
 }
 
 impl Node {
@@ -145,11 +147,14 @@ impl<'a, 'b> Builder<'a, 'b> {
     fn node(&mut self, context: Option<usize>, block: usize) -> NodeId {
         let id = *self.ids.entry((context, block)).or_insert(self.graph.nodes.len());
         if id == self.graph.nodes.len() {
+            let own = &self.routines.blocks.all[block];
+            let profile = self.inlining.as_ref().map(|inlining| &inlining.profile);
             self.graph.nodes.push(Node {
                 block,
                 depth: context.map_or(0, |context| self.contexts[context].depth),
                 is_inlined: context.is_some(),
-                is_cold: self.routines.is_aside[block],
+                is_cold: self.routines.is_aside[block] && !profile.is_some_and(|profile| profile.is_hot(own)),
+                usual: profile.map_or(own.usual, |profile| profile.usual_target(own)),
                 ..Node::default()
             });
             self.context_of.push(context);
@@ -235,7 +240,11 @@ impl<'a, 'b> Builder<'a, 'b> {
         let parent = self.context_of[id];
         let Node { block: site, depth, .. } = self.graph.nodes[id];
         let mut seen = FxHashSet::default();
-        for callee in blocks.callees(site).filter(|&callee| seen.insert(callee)) {
+        let addresses =
+            self.inlining.as_ref().map_or_else(|| block.callees().to_vec(), |it| it.profile.callees(blocks, block));
+        for callee in
+            addresses.into_iter().filter_map(|address| blocks.at(address)).filter(|&callee| seen.insert(callee))
+        {
             if self.inlines(site, callee, parent) {
                 let depth = depth + self.frames.map_or(0, |frames| frames.depth_at_call(block));
                 self.contexts.push(Context { routine: callee, site, parent, depth });

@@ -6,6 +6,7 @@
 use mipsc_core::isa::{Op, Reg};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::profile::Profile;
 use super::routines::Routines;
 
 /// The largest routine to inline, in words and with what is inlined into it, by the heat of the call.
@@ -14,6 +15,8 @@ const LARGEST: [usize; 3] = [32, 160, 320];
 const TINY: usize = 8;
 /// A routine with one caller is moved rather than copied, so it may be much larger.
 const LARGEST_MOVED: usize = 1500;
+/// A call that the interpreter has been seen to make is worth a copy of this size, however large the program is.
+const LARGEST_SEEN: usize = 64;
 const LARGEST_RECURSIVE: usize = 120;
 /// A call through a pointer may have several targets, most of which never run.
 const LARGEST_INDIRECT: usize = 40;
@@ -29,13 +32,15 @@ pub(super) struct Inlining<'a> {
     routines: &'a Routines<'a>,
     /// How sparing to be. Above 0, calls outside loops get no copies, and each further step halves the limits.
     thrift: u32,
+    /// What has been seen since the whole program was analysed.
+    pub profile: Profile,
     /// The words of a routine with what is inlined into it, or `None` if it is not to be inlined.
     whole_sizes: FxHashMap<usize, Option<usize>>,
 }
 
 impl<'a> Inlining<'a> {
     pub fn new(routines: &'a Routines<'a>, thrift: u32) -> Inlining<'a> {
-        Inlining { routines, thrift, whole_sizes: FxHashMap::default() }
+        Inlining { routines, thrift, profile: Profile::default(), whole_sizes: FxHashMap::default() }
     }
 
     /// The blocks that a routine reaches without calls, and their size, unless that passes `most`. `setjmp`, `longjmp`
@@ -95,6 +100,7 @@ impl<'a> Inlining<'a> {
         let block = &routines.blocks.all[site];
         let largest = match () {
             () if routines.callers[callee].len() == 1 && !block.is_open && self.thrift < NO_MOVES => LARGEST_MOVED,
+            () if self.profile.is_hot(block) => LARGEST_SEEN,
             () if (heat == 0 && self.thrift > 0) || self.thrift == MOST_THRIFT => TINY,
             () if block.callees().len() > 1 => self.scaled(LARGEST_INDIRECT),
             () => self.scaled(LARGEST[heat.min(LARGEST.len() - 1)]),

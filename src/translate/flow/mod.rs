@@ -5,7 +5,8 @@
 //! [`routines`] groups the blocks by where they are entered. [`summaries`] says what a call of each routine does to
 //! the registers, and [`frames`] what it does to the stack. From these, [`plan`] chooses the functions, and builds a
 //! [`graph`] for each, in which [`inlining`], [`rotation`] and [`unrolling`] give a block several copies.
-//! [`registers`] and [`counters`] say which values travel in host registers.
+//! [`registers`] and [`counters`] say which values travel in host registers. While a program runs, a [`partial`] plan
+//! has only its hot functions, and the interpreter's [`profile`] improves the guesses.
 //!
 //! An edge of a graph says "if control comes to this address, go on at that node", and the compiled code compares
 //! the real address with it. So a wrong guess here costs only speed.
@@ -19,7 +20,9 @@ mod graph;
 mod inlining;
 mod offset_table;
 mod origins;
+mod partial;
 mod plan;
+mod profile;
 mod registers;
 mod rotation;
 mod routines;
@@ -32,6 +35,7 @@ pub use describe::describe;
 pub use frames::Frames;
 pub use graph::{Callee, Graph, Node, NodeId};
 pub use plan::{Plan, REGION_WORDS};
+pub use profile::Profile;
 pub use registers::Registers;
 pub use rotation::rotate;
 pub use routines::{Routines, find_gotos, flatten_calls};

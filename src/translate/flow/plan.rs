@@ -29,23 +29,22 @@ const MOST_COPIED_ENDINGS: usize = 2000;
 const SPARE_WORDS: usize = 4000;
 /// A larger program is mostly cold, so little is inlined in it, and its loops get no functions of their own.
 const SMALL_PROGRAM: usize = 20_000;
-/// A loop costs about as much to compile as this many instructions, for each loop around it up to a limit.
-const LOOP_COST: usize = 2;
-const DEEPEST_CHARGE: usize = 50;
 
 pub struct Plan<'a> {
-    routines: &'a Routines<'a>,
-    frames: Option<&'a Frames>,
-    inlining: Inlining<'a>,
-    region_words: usize,
+    pub(super) routines: &'a Routines<'a>,
+    pub frames: Option<&'a Frames>,
+    pub(super) inlining: Inlining<'a>,
+    pub(super) region_words: usize,
     pub graphs: Vec<Graph>,
     /// For each block that a function can be started at, that function.
     starts: FxHashMap<usize, usize>,
     /// The blocks of each routine, in order.
-    members: FxHashMap<usize, Vec<usize>>,
+    pub(super) members: FxHashMap<usize, Vec<usize>>,
     /// Whether there is a function for everything that a pointer may lead to.
     has_callables: bool,
     words: usize,
+    /// Whether a routine may be left without a function, for the interpreter to run.
+    pub is_partial: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -61,14 +60,14 @@ impl<'a> Plan<'a> {
             members: FxHashMap::default(),
             has_callables: false,
             words: 0,
+            is_partial: false,
         }
     }
 
     /// The functions that run from the program's start, with as much inlined as there is room for.
     pub fn new(routines: &'a Routines<'a>, frames: Option<&'a Frames>, region_words: usize) -> Plan<'a> {
         let blocks = routines.blocks;
-        let mut members = FxHashMap::<usize, Vec<usize>>::default();
-        routines.owner.iter().enumerate().for_each(|(id, &owner)| members.entry(owner).or_default().push(id));
+        let mut members = routines.members();
         let is_large_and_compiled = blocks.ops.len() > SMALL_PROGRAM && blocks.program.is_compiled;
         let mut thrift = if is_large_and_compiled { NO_MOVES + 1 } else { 0 };
         loop {
@@ -93,12 +92,18 @@ impl<'a> Plan<'a> {
         graph.nodes.iter().map(|node| self.routines.blocks.all[node.block].size()).sum()
     }
 
-    /// The most words that any function has.
-    pub fn largest(&self) -> usize {
-        self.graphs.iter().map(|graph| self.words_of(graph)).max().unwrap_or(0)
+    /// The blocks that the functions from `first` on can be started at, in order, each with its function.
+    pub fn entries_from(&self, first: usize) -> Vec<(usize, usize)> {
+        let blocks =
+            self.graphs[first..].iter().flat_map(|graph| graph.entries.iter().map(|&id| graph.nodes[id].block));
+        let mut entries: Vec<(usize, usize)> = blocks.map(|block| (block, self.starts[&block])).collect();
+        entries.retain(|&(block, function)| function >= first && self.routines.blocks.all[block].size() > 0);
+        entries.sort_unstable();
+        entries.dedup();
+        entries
     }
 
-    fn add(&mut self, graph: Graph) {
+    pub(super) fn add(&mut self, graph: Graph) {
         for &entry in &graph.entries {
             self.starts.entry(graph.nodes[entry].block).or_insert(self.graphs.len());
         }
@@ -122,24 +127,21 @@ impl<'a> Plan<'a> {
         self.words <= most_words
     }
 
-    /// What a block adds to the time of compiling a function, in words.
-    fn cost(&self, id: usize) -> usize {
-        let started = self.routines.loops.around(id).filter(|around| around.header == id);
-        let of_loop = started.map_or(0, |started| LOOP_COST * DEEPEST_CHARGE.min(started.depth as usize));
-        self.routines.blocks.all[id].size() + 1 + of_loop
+    /// Whether a routine has to be cut into regions.
+    pub(super) fn is_huge(&self, routine: usize) -> bool {
+        let size = self.routines.sizes[routine];
+        let may_be_one_loop = self.routines.blocks.is_declared(routine) || size.widest_switch > LARGE_SWITCH;
+        size.cost > self.region_words * if may_be_one_loop { WHOLE_REGIONS } else { 1 }
     }
 
-    fn add_routine(&mut self, entry: usize) {
+    pub(super) fn add_routine(&mut self, entry: usize) {
         if self.starts.contains_key(&entry) {
             return;
         }
         let routines = self.routines;
         let owner = routines.owner[entry];
-        let members = &self.members[&owner];
         let is_declared = routines.blocks.is_declared(owner);
-        let has_switch = members.iter().any(|&id| routines.blocks.all[id].targets.len() > LARGE_SWITCH);
-        let most = self.region_words * if is_declared || has_switch { WHOLE_REGIONS } else { 1 };
-        if self.frames.is_none() && entry == owner && members.iter().map(|&id| self.cost(id)).sum::<usize>() > most {
+        if self.frames.is_none() && entry == owner && self.is_huge(owner) {
             return self.add_regions(owner);
         }
         // A frame's offsets count from its routine's start, so code with private frames makes no tail calls.
@@ -152,15 +154,15 @@ impl<'a> Plan<'a> {
     }
 
     /// Cuts some blocks, in order, into runs that each fit in a region.
-    fn cut(&self, ids: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
+    pub(super) fn cut(&self, ids: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
         let mut runs = Vec::new();
         let mut room = 0;
         for id in ids.filter(|&id| self.routines.blocks.all[id].ending != Ending::Table) {
-            if self.cost(id) > room {
+            if self.routines.cost(id) > room {
                 runs.push(Vec::new());
                 room = self.region_words;
             }
-            room = room.saturating_sub(self.cost(id));
+            room = room.saturating_sub(self.routines.cost(id));
             runs.last_mut().into_iter().for_each(|run| run.push(id));
         }
         runs
@@ -195,7 +197,7 @@ impl<'a> Plan<'a> {
         for each in routines.loops.all.iter().filter(|each| is_wanted && each.depth == 1) {
             let body = routines.loops.body(each);
             let is_new = !self.starts.contains_key(&each.header) && blocks.all[each.header].ending != Ending::Table;
-            if is_new && body.iter().map(|&id| self.cost(id)).sum::<usize>() <= self.region_words {
+            if is_new && body.iter().map(|&id| self.routines.cost(id)).sum::<usize>() <= self.region_words {
                 let holds = |id: usize| routines.loops.contains(each, id);
                 let builder = Builder::new(routines, None, &holds).inlining(&mut self.inlining, false);
                 let graph = builder.build(&[each.header]);

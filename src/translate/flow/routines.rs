@@ -6,7 +6,7 @@
 //! lead to it.
 
 use mipsc_core::isa::{Op, Reg, Source};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::blocks::{Blocks, Ending};
 use crate::translate::analysis::{Direction, Loops, Order, solve};
@@ -14,6 +14,18 @@ use crate::translate::analysis::{Direction, Loops, Order, solve};
 const HOTTEST: u32 = 6;
 /// `setjmp` has saved its caller's context within this many blocks.
 const LONGEST_SETJMP: usize = 6;
+
+/// A loop costs about as much to compile as this many instructions, for each loop around it up to a limit.
+const LOOP_COST: usize = 2;
+const DEEPEST_CHARGE: usize = 50;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Size {
+    /// The time that it takes to compile, in words.
+    pub cost: usize,
+    /// The most targets that any of its jumps has.
+    pub widest_switch: usize,
+}
 
 pub struct Routines<'a> {
     pub blocks: &'a Blocks<'a>,
@@ -27,6 +39,8 @@ pub struct Routines<'a> {
     pub(super) is_aside: Vec<bool>,
     /// By routine: the heat of its hottest caller.
     heat: Vec<u32>,
+    /// By routine.
+    pub(super) sizes: Vec<Size>,
 }
 
 /// Finds the calls of code that never returns. In hand-written code such a `jal` is only a jump that sets `$ra`, and
@@ -116,9 +130,11 @@ impl<'a> Routines<'a> {
             callers: vec![Vec::new(); count],
             is_aside: vec![false; count],
             heat: Vec::new(),
+            sizes: vec![Size::default(); count],
         };
         routines.find_heat();
         routines.find_asides();
+        routines.find_sizes();
         routines
     }
 
@@ -172,6 +188,33 @@ impl<'a> Routines<'a> {
             };
             sources[routine].iter().map(of_source).max().unwrap_or(0).min(HOTTEST)
         });
+    }
+
+    pub fn owner(&self, id: usize) -> usize {
+        self.owner[id]
+    }
+
+    /// The blocks of each routine, in order.
+    pub(super) fn members(&self) -> FxHashMap<usize, Vec<usize>> {
+        let mut members = FxHashMap::<usize, Vec<usize>>::default();
+        self.owner.iter().enumerate().for_each(|(id, &owner)| members.entry(owner).or_default().push(id));
+        members
+    }
+
+    /// What a block adds to the time of compiling a function, in words.
+    pub(super) fn cost(&self, id: usize) -> usize {
+        let started = self.loops.around(id).filter(|around| around.header == id);
+        let of_loop = started.map_or(0, |started| LOOP_COST * DEEPEST_CHARGE.min(started.depth as usize));
+        self.blocks.all[id].size() + 1 + of_loop
+    }
+
+    fn find_sizes(&mut self) {
+        for (id, block) in self.blocks.all.iter().enumerate() {
+            let cost = self.cost(id);
+            let size = &mut self.sizes[self.owner[id]];
+            size.cost += cost;
+            size.widest_switch = size.widest_switch.max(block.targets.len());
+        }
     }
 
     pub(super) fn heat_of(&self, id: usize) -> u32 {

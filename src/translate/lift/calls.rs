@@ -59,8 +59,10 @@ impl Lifter<'_> {
         }
         self.function.returned = RegSet::ALL - RESULTS;
         let address = self.get(JUMP_TARGET);
-        if self.target.style == Style::Conventional {
-            self.function.is_resumed = true;
+        self.function.is_resumed = self.target.style == Style::Conventional;
+        if self.scope.plan.is_partial {
+            return self.finish(End::Leave(Exit::Cold, address));
+        } else if self.function.is_resumed {
             return self.finish(End::Leave(Exit::Missed, address));
         }
         let status = self.status(address);
@@ -152,7 +154,8 @@ impl Lifter<'_> {
         let links = RegSet::of(&[Reg::SP, Reg::RA]);
         let passed = match function {
             Some(function) => self.parameters(function),
-            None if self.target.style == Style::Exact => RegSet::of(&ARGUMENTS),
+            // The way to the interpreter puts each of these in its home, so none may be left undefined.
+            None if self.target.style == Style::Exact || plan.is_partial => RegSet::of(&ARGUMENTS),
             None => (summaries.live_at(callee) | links) & RegSet::of(&ARGUMENTS),
         };
         let values: Vec<_> =

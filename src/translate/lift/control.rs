@@ -289,7 +289,7 @@ impl<'a> Lifter<'a> {
         }
         let [yes, no] = [(true, target), (false, block.next)].map(|(is_taken, address)| {
             self.arm(|this| {
-                this.function.blocks[this.block].is_usual = block.usual == Some(address);
+                this.function.blocks[this.block].is_usual = this.scope.graph.nodes[this.node].usual == Some(address);
                 this.settle(tested, test, is_taken);
                 this.jump(address);
             })

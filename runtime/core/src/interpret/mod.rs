@@ -169,6 +169,15 @@ impl Interpreter {
         }
     }
 
+    /// Adds one word to those that `pause_at` named.
+    pub fn add_pause(&mut self, machine: &Machine, index: usize) {
+        self.pauses[index] = true;
+        if let Some(threaded) = &mut self.threaded {
+            threaded.pauses[index] = true;
+            threaded.replace(machine.program, &self.ops, index);
+        }
+    }
+
     pub fn has_pauses(&self) -> bool {
         !self.pauses.is_empty()
     }
@@ -179,8 +188,10 @@ impl Interpreter {
     }
 
     /// Runs a stretch of the commonest instructions, which ends before any word that `pause_at` named.
-    pub fn run_to_pause(&mut self, machine: &mut Machine) {
-        self.run_threaded(machine, SLICE);
+    pub fn run_to_pause(&mut self, machine: &mut Machine, steps: u64) {
+        if steps > 0 {
+            self.run_threaded(machine, steps);
+        }
     }
 
     /// Runs until exactly `end` instructions have run in all, or until a word that `pause_at` named is next.

@@ -1,7 +1,9 @@
 //! The dispatcher, which starts translated code and hands the interpreter whatever that cannot do.
 
+mod increments;
 mod resume;
 
+use std::borrow::Cow;
 use std::io;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -14,6 +16,7 @@ use mipsc_core::stop::{Access, Fault, Stop, Trap};
 use crate::contract::{Exit, JUMP_TARGET, Tables, Version};
 use crate::os::{self, Mapping, NativeStack, Unwound, native_convention};
 use crate::services;
+use crate::tiers::Profiler;
 
 /// A `jal` that is only a jump makes a host call that never returns. Emptying the host's stack whenever those have
 /// filled this much of it costs next to nothing.
@@ -35,7 +38,7 @@ pub struct Native {
     code: *const u8,
     size: usize,
     tables: Tables,
-    _owner: Option<Mapping>,
+    memory: Option<Mapping>,
     /// Compiles code that can take over anywhere, if this comes without any.
     pub fallback: Option<Fallback>,
 }
@@ -69,11 +72,17 @@ native_convention!(type Trampoline = fn(*mut u8, *const u8) -> u64);
 /// One run of one version of the code.
 struct Dispatcher<'a, 'p> {
     native: &'a Native,
-    version: &'a Version,
+    /// These two are the code's own until an increment adds to them.
+    tables: Cow<'a, Tables>,
+    version: Cow<'a, Version>,
+    /// For each word of text and then for any other address, the code that a pointer to it leads to.
+    targets: Vec<usize>,
     machine: &'a mut Machine<'p>,
     wrong_guesses: &'a mut u64,
     /// It is made when it is first needed.
     interpreter: Option<Interpreter>,
+    /// There is one if the code is compiled in increments.
+    profiler: Option<Profiler>,
 }
 
 /// Whether this is native code's way of meeting a store to writable text.
@@ -106,7 +115,7 @@ impl Native {
     /// `code` must be executable, and it and `tables` must be mipsc's translation of the program
     /// that they are run with.
     pub unsafe fn linked(code: &'static [u8], tables: Tables) -> Native {
-        Native { code: code.as_ptr(), size: code.len(), tables, _owner: None, fallback: None }
+        Native { code: code.as_ptr(), size: code.len(), tables, memory: None, fallback: None }
     }
 
     /// Copies `code` to executable memory.
@@ -114,8 +123,10 @@ impl Native {
     /// # Safety
     /// `code` and `tables` must be mipsc's translation of the program that they are run with.
     pub unsafe fn load(code: &[u8], tables: Tables) -> io::Result<Native> {
-        let mapping = Mapping::executable(code)?;
-        Ok(Native { code: mapping.start(), size: code.len(), tables, _owner: Some(mapping), fallback: None })
+        let mapping = Mapping::for_code(code.len())?;
+        // SAFETY: the mapping is new.
+        unsafe { mapping.load_code(0, code)? };
+        Ok(Native { code: mapping.code(), size: code.len(), tables, memory: Some(mapping), fallback: None })
     }
 
     /// Whether a run of this code may come to need its fallback.
@@ -123,35 +134,13 @@ impl Native {
         self.tables.exact.as_ref().map_or(self.tables.optimistic.is_some(), |exact| exact.defers_recovery)
     }
 
-    /// For each word of text and then for any other address, the code that a pointer to it leads to.
-    fn targets(&self, version: &Version, words: usize) -> Vec<usize> {
-        let address = |offset: u32| self.code.addr() + offset as usize;
-        let mut targets = version.no_target.map_or(Vec::new(), |offset| vec![address(offset); words + 1]);
-        version.targets.iter().for_each(|entry| targets[entry.word as usize] = address(entry.offset));
-        targets
-    }
-
     /// Runs a machine for as long as this code can. The error is for a system that has no room for the code's stacks.
     pub(crate) fn run(&self, machine: &mut Machine, start: Start, wrong_guesses: &mut u64) -> io::Result<Ended> {
         let optimistic = self.tables.optimistic.as_ref().filter(|_| start == Start::Beginning);
-        let no_code = Version { is_exact: true, ..Version::default() };
-        let version = optimistic.or(self.tables.exact.as_ref()).unwrap_or(&no_code);
         machine.host.journal.may_overfill = optimistic.is_some();
         let _private_stack = optimistic.map(|_| hide_stack(machine)).transpose()?;
-        let targets = self.targets(version, machine.program.text.len());
-        let state = machine.memory.state_mut();
-        state.services = services::table(optimistic.is_some());
-        state.short_cuts = services::short_cuts();
-        state.targets = targets.as_ptr();
-        state.resume = resume::entry_point();
-        REGISTERS.store(state, Ordering::Relaxed);
-        let guest_stack = machine.program.layout.stack;
-        let deep = (FRAME_GROWTH * (guest_stack.end - guest_stack.start) as usize).clamp(SHALLOW_STACK, DEEPEST_STACK);
-        os::with_native_stack(if version.has_deep_calls { deep } else { SHALLOW_STACK }, |stack| {
-            machine.memory.state_mut().stack_floor = stack.floor();
-            let mut dispatcher = Dispatcher { native: self, version, machine, wrong_guesses, interpreter: None };
-            if optimistic.is_some() { dispatcher.run_optimistically(stack) } else { dispatcher.run(stack) }
-        })
+        let dispatcher = Dispatcher::new(self, optimistic.or(self.tables.exact.as_ref()), machine, wrong_guesses);
+        dispatcher.on_native_stack(if optimistic.is_some() { Dispatcher::run_optimistically } else { Dispatcher::run })
     }
 }
 
@@ -162,10 +151,43 @@ fn entry_at(version: &Version, machine: &Machine, address: u32) -> Option<u32> {
     Some(version.entries[version.entries.binary_search_by_key(&word, |entry| entry.word).ok()?].offset)
 }
 
-impl<'p> Dispatcher<'_, 'p> {
+impl<'a, 'p> Dispatcher<'a, 'p> {
+    /// With no version, the interpreter does everything.
+    fn new(
+        native: &'a Native,
+        version: Option<&'a Version>,
+        machine: &'a mut Machine<'p>,
+        wrong_guesses: &'a mut u64,
+    ) -> Self {
+        let version = version.map_or(Cow::Owned(Version { is_exact: true, ..Version::default() }), Cow::Borrowed);
+        let address = |offset: u32| native.code.addr() + offset as usize;
+        let words = machine.program.text.len();
+        let mut targets = version.no_target.map_or(Vec::new(), |offset| vec![address(offset); words + 1]);
+        version.targets.iter().for_each(|entry| targets[entry.word as usize] = address(entry.offset));
+        let tables = Cow::Borrowed(&native.tables);
+        Dispatcher { native, tables, version, targets, machine, wrong_guesses, interpreter: None, profiler: None }
+    }
+
+    /// Gives the code its stack and its ways into the runtime, for as long as `work` takes.
+    fn on_native_stack(mut self, work: fn(&mut Self, &mut NativeStack) -> Ended) -> io::Result<Ended> {
+        let services = services::table(self.machine.host.journal.may_overfill);
+        let state = self.machine.memory.state_mut();
+        state.services = services;
+        state.short_cuts = services::short_cuts();
+        state.targets = self.targets.as_ptr();
+        state.resume = resume::entry_point();
+        REGISTERS.store(state, Ordering::Relaxed);
+        let guest_stack = self.machine.program.layout.stack;
+        let deep = (FRAME_GROWTH * (guest_stack.end - guest_stack.start) as usize).clamp(SHALLOW_STACK, DEEPEST_STACK);
+        os::with_native_stack(if self.version.has_deep_calls { deep } else { SHALLOW_STACK }, |stack| {
+            self.machine.memory.state_mut().stack_floor = stack.floor();
+            work(&mut self, stack)
+        })
+    }
+
     /// Optimistic code runs once. Whatever makes it return, it cannot be entered again.
     fn run_optimistically(&mut self, stack: &mut NativeStack) -> Ended {
-        let entry = entry_at(self.version, self.machine, self.machine.program.entry);
+        let entry = entry_at(&self.version, self.machine, self.machine.program.entry);
         let Some(entry) = entry.filter(|_| self.machine.pc == self.machine.program.entry) else {
             return Ended::Restart;
         };
@@ -181,7 +203,7 @@ impl<'p> Dispatcher<'_, 'p> {
         match stop {
             // This stops the code by a trap too.
             Some(Stop::Fault(Fault::Unexplained(_))) if machine.host.journal.is_overfull() => Ended::Restart,
-            Some(Stop::Fault(_)) if self.native.tables.faults_restart => Ended::Restart,
+            Some(Stop::Fault(_)) if self.tables.faults_restart => Ended::Restart,
             Some(Stop::Fault(Fault::Unexplained(Trap::Memory(address)) | Fault::Unmapped { address, .. }))
                 if machine.program.layout.stack.contains(address) =>
             {
@@ -240,7 +262,8 @@ impl<'p> Dispatcher<'_, 'p> {
         os::check_interruption()?;
         self.step()?;
         self.hurry();
-        let reserve = self.native.tables.reserve;
+        self.sample()?;
+        let reserve = self.tables.reserve;
         let (interpreter, machine) = self.interpreter();
         // The interpreter runs out the budget. That ends the run at a step limit, or else begins a new slice.
         while machine.memory.get_long(Reg::BUDGET) <= reserve && !machine.text_is_modified {
@@ -254,20 +277,23 @@ impl<'p> Dispatcher<'_, 'p> {
     }
 
     fn step(&mut self) -> Result<(), Stop> {
-        let (interpreter, machine) = self.interpreter();
-        interpreter.step(machine)
+        let interpreter = self.interpreter.get_or_insert_with(|| Interpreter::new(self.machine));
+        match &mut self.profiler {
+            Some(profiler) => profiler.step(interpreter, self.machine),
+            None => interpreter.step(self.machine),
+        }
     }
 
     /// The offset of the code that can go on from where the machine stands, if it may do so now.
     #[inline]
     fn entry(&self) -> Option<u32> {
         let may_enter = self.machine.delayed_jump.is_none() && self.has_budget() && self.machine.rounds_to_nearest();
-        entry_at(self.version, self.machine, self.machine.pc).filter(|_| may_enter)
+        entry_at(&self.version, self.machine, self.machine.pc).filter(|_| may_enter)
     }
 
     #[inline]
     fn has_budget(&self) -> bool {
-        self.machine.memory.get_long(Reg::BUDGET) > self.native.tables.reserve
+        self.machine.memory.get_long(Reg::BUDGET) > self.tables.reserve
     }
 
     /// Calls the function at an offset, and gives its status. `pc` is left where it has stopped.
@@ -288,8 +314,19 @@ impl<'p> Dispatcher<'_, 'p> {
         status
     }
 
-    fn count_guess(&mut self, exit: Exit) {
-        let has_code = self.machine.program.index_of(self.machine.pc).is_some();
+    /// Counts a status that is a wrong guess or a call of cold code.
+    fn count(&mut self, status: u64) {
+        let (exit, address) = Exit::of(status);
+        if let Some(profiler) = &mut self.profiler {
+            if exit == Exit::Cold {
+                profiler.note_cold_call();
+            }
+            // A `longjmp` or an exception has passed the native frames on its way to an interpreted one.
+            if Exit::is_return(status) {
+                return;
+            }
+        }
+        let has_code = self.machine.program.index_of(address).is_some();
         *self.wrong_guesses += u64::from(matches!(exit, Exit::Missed | Exit::Failed) && has_code);
     }
 
@@ -299,10 +336,11 @@ impl<'p> Dispatcher<'_, 'p> {
         self.machine.is_native = true;
         let mut exit = Exit::Jump;
         let body = || loop {
-            exit = Exit::of(self.call(entry)).0;
-            self.count_guess(exit);
+            let status = self.call(entry);
+            self.count(status);
+            exit = Exit::of(status).0;
             match self.entry() {
-                Some(next) if matches!(exit, Exit::Return | Exit::Jump | Exit::Missed) => entry = next,
+                Some(next) if matches!(exit, Exit::Return | Exit::Jump | Exit::Missed | Exit::Cold) => entry = next,
                 _ => return,
             }
         };
@@ -314,7 +352,7 @@ impl<'p> Dispatcher<'_, 'p> {
 
     /// Finds the instruction at which a signal ended native code, and the reason. A wrong guess has none.
     fn explain(&mut self, unwound: Unwound) -> Option<Stop> {
-        let Tables { lines, restarts, .. } = &self.native.tables;
+        let Tables { lines, restarts, .. } = &*self.tables;
         let machine = &mut *self.machine;
         let offset = (unwound.instruction - self.native.code.addr()) as u32;
         if let Some(line) = lines.get(lines.partition_point(|line| line.offset <= offset).saturating_sub(1)) {

@@ -1,10 +1,13 @@
 //! Finishes a call that its native code cannot, without disturbing the callers.
 //!
-//! A function of compiler output that meets something unexpected calls this in place of leaving. The interpreter goes on
+//! A function of compiler output that meets something unexpected, or has yet to be compiled, calls this in place of
+//! leaving. The interpreter goes on
 //! with it, and runs its own calls in native code. When it returns, so does this, and the callers, whose frames are
 //! still on the host's stack, go on in fast code.
 
+use mipsc_core::interpret::Interpreter;
 use mipsc_core::isa::{Op, Reg};
+use mipsc_core::machine::Machine;
 use mipsc_core::stop::Stop;
 
 use super::Dispatcher;
@@ -42,20 +45,27 @@ fn is_return(op: Op) -> bool {
     op == Op::JumpRegister { target: Reg::RA, link: Reg::ZERO }
 }
 
-impl Dispatcher<'_, '_> {
+impl<'p> Dispatcher<'_, 'p> {
     /// Where the interpreter has much to do, runs it at full speed up to the next call, return or entry at most.
     pub(super) fn hurry(&mut self) {
-        if self.version.is_exact || self.machine.interpreted < WARM_UP {
-            return;
-        }
-        let entries = &self.version.entries;
-        let (interpreter, machine) = self.interpreter();
+        let steps = match &self.profiler {
+            Some(profiler) => profiler.unwatched_steps(self.machine),
+            None if self.version.is_exact || self.machine.interpreted < WARM_UP => return,
+            None => WARM_UP,
+        };
+        let (interpreter, machine) = self.pausing_interpreter();
+        interpreter.run_to_pause(machine, steps);
+    }
+
+    /// The interpreter, set to pause at each call, return and entry.
+    pub(super) fn pausing_interpreter(&mut self) -> (&mut Interpreter, &mut Machine<'p>) {
+        let interpreter = self.interpreter.get_or_insert_with(|| Interpreter::new(self.machine));
         if !interpreter.has_pauses() {
             let mut pauses: Vec<bool> = interpreter.ops().iter().map(|&op| is_call(op) || is_return(op)).collect();
-            entries.iter().for_each(|entry| pauses[entry.word as usize] = true);
+            self.version.entries.iter().for_each(|entry| pauses[entry.word as usize] = true);
             interpreter.pause_at(pauses);
         }
-        interpreter.run_to_pause(machine);
+        (interpreter, self.machine)
     }
 
     /// Interprets one instruction with its delay slot, and says what it was.
@@ -63,9 +73,9 @@ impl Dispatcher<'_, '_> {
         os::check_interruption()?;
         let (interpreter, machine) = self.interpreter();
         let op = interpreter.fetch(machine).unwrap_or(Op::Nop);
-        interpreter.step(machine)?;
-        while machine.delayed_jump.is_some() {
-            interpreter.step(machine)?;
+        self.step()?;
+        while self.machine.delayed_jump.is_some() {
+            self.step()?;
         }
         Ok(op)
     }
@@ -84,17 +94,22 @@ impl Dispatcher<'_, '_> {
                 } else if !std::mem::take(&mut is_in_call) {
                     return Ok(status);
                 }
-            } else if !matches!(exit, Exit::Return | Exit::Missed | Exit::Step) {
+            } else if !matches!(exit, Exit::Return | Exit::Missed | Exit::Step | Exit::Cold) {
                 return Ok(status);
             }
-            self.count_guess(exit);
+            self.count(status);
             let mut must_step = exit == Exit::Step;
             status = loop {
                 if let Some(entry) = self.entry().filter(|_| !must_step) {
                     break self.call(entry);
                 }
                 must_step = false;
+                self.sample()?;
                 let op = self.step_whole()?;
+                // The callers' code rounds only to the nearest, so they have to give way too.
+                if !self.machine.rounds_to_nearest() {
+                    return Ok(Exit::Jump.status(self.machine.pc));
+                }
                 is_in_call |= is_call(op) && self.machine.memory.get(Reg::SP) >= first_pointer;
                 if is_return(op) {
                     break Exit::Return.status(self.machine.pc);

@@ -17,13 +17,30 @@ impl Mapping {
         Ok(Mapping { start: system::reserve(size, false)?, size })
     }
 
-    /// An executable copy of `code`.
-    pub fn executable(code: &[u8]) -> io::Result<Mapping> {
-        let size = code.len().max(1).next_multiple_of(system::page_size());
-        let mapping = Mapping { start: system::reserve(size, true)?, size };
-        // SAFETY: the reservation is new, and at least as long as `code`.
-        unsafe { system::load_code(mapping.start, size, code) }.map(|()| mapping)
+    /// Room for `size` bytes of code.
+    pub fn for_code(size: usize) -> io::Result<Mapping> {
+        let size = size.max(1).next_multiple_of(system::page_size());
+        Ok(Mapping { start: system::reserve(size, true)?, size })
     }
+
+    pub fn code(&self) -> *const u8 {
+        self.start
+    }
+
+    /// Copies code into such room, and makes it executable.
+    ///
+    /// # Safety
+    /// `offset` must be the start of a page, and no code may have been loaded there or after it.
+    pub unsafe fn load_code(&self, offset: usize, code: &[u8]) -> io::Result<()> {
+        let size = code.len().max(1).next_multiple_of(system::page_size());
+        assert!(offset <= self.size && size <= self.size - offset);
+        // SAFETY: the range lies within this mapping, and by the caller's promise it is as it was reserved.
+        unsafe { system::load_code(self.start.add(offset), size, code) }
+    }
+}
+
+pub fn page_size() -> usize {
+    system::page_size()
 }
 
 // SAFETY: the system aligns a reservation to its page, which is 4 to 64 KiB on every supported one.

@@ -22,6 +22,7 @@ pub use interrupt::{
     Deferral, check_interruption, is_terminating, wait_for_child, wait_for_child_unless, with_timeout,
 };
 pub(crate) use memory::Mapping;
+pub use memory::page_size;
 pub(crate) use system::{
     KeyMode, details_of, is_device_kind, is_interrupted, is_unsafe_to_resolve, open_file, open_for_times,
     permission_bits, read_input, standard_input, terminal_size, unix_form, user, with_permission_bits, write_stream,

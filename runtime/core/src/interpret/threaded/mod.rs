@@ -62,7 +62,7 @@ pub(super) struct Threaded {
     contiguous: usize,
     pub traces_calls: bool,
     /// The words that are left to the plain interpreter so that it can pause there.
-    pauses: Vec<bool>,
+    pub pauses: Vec<bool>,
 }
 
 impl Threaded {
