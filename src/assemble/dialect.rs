@@ -224,6 +224,11 @@ impl Syntax {
 
     /// The register written `$name`.
     pub fn register(&self, name: &str) -> Option<Reg> {
+        /// A compiler's labels start with `$` too, and most are longer than this.
+        const LONGEST_NAME: usize = 4;
+        if name.len() > LONGEST_NAME && !name.starts_with(['0', 'f', 'F']) {
+            return None;
+        }
         Reg::named(name).or_else(|| match name {
             "s8" if self.accepts(SPIM) => Some(Reg::FP),
             "kt0" if self.accepts(SPIM) => Some(Reg::K0),

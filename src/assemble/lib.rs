@@ -64,7 +64,7 @@ use compiled::Origin;
 use dialect::{Startup, Syntax};
 use memory_map::MemoryMap;
 use order::Verdict;
-use plan::Plan;
+use plan::{Linked, Plan};
 use problem::{Problem, Problems};
 use read::{Preprocessor, Token};
 use source::{LIBRARY_NAME, Sources};
@@ -136,17 +136,15 @@ fn read_supplied(plan: &Plan, reader: &mut Preprocessor) -> [Vec<Token>; 2] {
     })
 }
 
-/// Parses and links the whole program: its start-up code, its own files, and then the library.
+/// The whole program: its start-up code, its own files, and then the library.
 fn units<'s>(
-    files: &[Vec<Token>],
+    Linked { mut units, hooks }: Linked<'s>,
     [startup, library]: &[Vec<Token>; 2],
     plan: &Plan,
     options: &Options,
     sources: &'s Sources,
     problems: &mut Problems,
 ) -> Vec<Unit<'s>> {
-    let mut units = plan::parse_files(files, &plan.origins, plan.syntax, options, sources, problems);
-    let hooks = compiled::link(&mut units, &plan.origins, &plan.entry, plan.delay_slots);
     let mut supplied = |tokens: &[Token], syntax, role| Unit {
         statements: parse::parse(tokens, sources, &syntax, problems),
         syntax,
@@ -196,16 +194,24 @@ pub fn assemble(files: &[Source], options: &Options, includer: Includer) -> Resu
 fn assemble_source(files: &[Source], options: &Options, includer: Includer) -> Result<Assembly, Vec<Diagnostic>> {
     let mut reader = Preprocessor::new(includer);
     let tokens = files.iter().map(|file| reader.unit(&file.path, &file.bytes, false)).collect::<Result<Vec<_>, _>>();
-    let Some((tokens, plan)) =
-        tokens.ok().and_then(|tokens| Plan::new(&tokens, &mut reader, options).map(|plan| (tokens, plan)))
-    else {
+    // The reader has yet to add the start-up code and the library to its sources, so the first statements borrow a copy.
+    let own_sources = reader.sources.clone();
+    let Some((tokens, (plan, linked))) = tokens.ok().and_then(|tokens| {
+        Plan::new(&tokens, &own_sources, reader.first_directive, options, &mut reader.problems)
+            .map(|made| (tokens, made))
+    }) else {
         return Err(diagnostics(&reader.sources, reader.problems));
     };
     let file_names = reader.sources.files.iter().map(|file| file.name.clone()).collect();
     let supplied = read_supplied(&plan, &mut reader);
     let Preprocessor { sources, mut problems, .. } = reader;
-    let units = units(&tokens, &supplied, &plan, options, &sources, &mut problems);
+    let linked = linked.unwrap_or_else(|| {
+        let mut units = plan::parse_files(&tokens, &plan.origins, plan.syntax, options, &sources, &mut problems);
+        let hooks = compiled::link(&mut units, &plan.origins, &plan.entry, plan.delay_slots);
+        Linked { units, hooks }
+    });
     drop(tokens);
+    let units = units(linked, &supplied, &plan, options, &sources, &mut problems);
 
     let own = units.iter().filter(|unit| matches!(unit.role, Role::Program | Role::ExceptionFile));
     let has_code = own.flat_map(|unit| &unit.statements).any(|statement| statement.as_instruction().is_some());

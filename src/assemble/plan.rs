@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use mipsc_core::dialect::Simulator;
 use mipsc_core::order::ByteOrder;
 
-use crate::compiled::{self, Origin};
+use crate::compiled::{self, Hooks, Origin};
 use crate::dialect::{MARS, Startup, Status, Syntax};
 use crate::options::Options;
 use crate::problem::{Problem, Problems};
-use crate::read::{Preprocessor, Token};
-use crate::source::Sources;
+use crate::read::Token;
+use crate::source::{Sources, Span};
 use crate::statement::{Role, Unit};
 use crate::{detect, library, parse};
 
@@ -39,6 +39,12 @@ pub struct Plan {
     pub has_hooks: bool,
 }
 
+/// The files that the user named, parsed and linked.
+pub struct Linked<'s> {
+    pub units: Vec<Unit<'s>>,
+    pub hooks: Hooks<'s>,
+}
+
 /// Parses the files that the user named. Compiler output has its own syntax, whatever the rest has.
 pub fn parse_files<'s>(
     files: &[Vec<Token>],
@@ -58,9 +64,16 @@ pub fn parse_files<'s>(
 }
 
 impl Plan {
-    /// Gives `None`, having reported why, if the program is for a machine that mipsc does not run.
-    pub fn new(files: &[Vec<Token>], reader: &mut Preprocessor, options: &Options) -> Option<Plan> {
-        let Preprocessor { sources, problems, first_directive, .. } = reader;
+    /// Gives `None`, having reported why, if the program is for a machine that mipsc does not run. With the plan come
+    /// the statements, if the first look has already read them as the plan would.
+    pub fn new<'s>(
+        files: &[Vec<Token>],
+        sources: &'s Sources,
+        first_directive: Option<Span>,
+        options: &Options,
+        problems: &mut Problems,
+    ) -> Option<(Plan, Option<Linked<'s>>)> {
+        let mut linked = None;
         let mars_directive = first_directive.map(|span| (span, sources.text(span)));
         let mut plan = Plan {
             syntax: Syntax::compiled(),
@@ -91,7 +104,7 @@ impl Plan {
                     return None;
                 }
             }
-            plan.survey(files, sources, mars_directive.map(|(_, name)| name), options);
+            linked = plan.survey(files, sources, mars_directive.map(|(_, name)| name), options);
         }
         let defines_start = |tokens: &Vec<Token>| {
             tokens.windows(2).any(|pair| pair[1].is(b':') && sources.text(pair[0].span) == "__start")
@@ -102,11 +115,17 @@ impl Plan {
             (plan.startup, plan.prefers_label) = (Startup::None, true);
         }
         plan.entry = options.entry.as_deref().unwrap_or(if has_own_startup { "__start" } else { "main" }).to_owned();
-        Some(plan)
+        Some((plan, linked.filter(|_| !has_own_startup)))
     }
 
     /// Fills in what `auto` finds out from the statements. Their problems are found again later.
-    fn survey(&mut self, files: &[Vec<Token>], sources: &Sources, mars_directive: Option<&str>, options: &Options) {
+    fn survey<'s>(
+        &mut self,
+        files: &[Vec<Token>],
+        sources: &'s Sources,
+        mars_directive: Option<&str>,
+        options: &Options,
+    ) -> Option<Linked<'s>> {
         // Any dialect's reading of the numbers will do for a first look.
         let (syntax, problems) = (Syntax::union(Simulator::Spim), &mut Problems::default());
         let mut units = parse_files(files, &self.origins, syntax, options, sources, problems);
@@ -132,6 +151,7 @@ impl Plan {
         if has_hooks && units.iter().any(|unit| unit.defines(entry)) {
             (self.has_hooks, self.startup) = (true, Startup::C);
         }
+        (problems.found.is_empty() && units.iter().all(|unit| unit.is_compiled)).then_some(Linked { units, hooks })
     }
 
     pub fn links_library(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Source files, and places in them.
 
+use std::sync::Arc;
+
 use std::path::PathBuf;
 
 use crate::encoding;
@@ -44,10 +46,10 @@ pub enum Via {
 #[derive(Clone)]
 pub struct File {
     pub name: String,
-    pub text: String,
+    pub text: Arc<str>,
     /// Whether mipsc supplied it: it is start-up code or the C library.
     pub is_startup: bool,
-    line_starts: Vec<u32>,
+    line_starts: Arc<[u32]>,
 }
 
 impl File {
@@ -79,7 +81,7 @@ impl Sources {
         let bytes = text.as_bytes();
         let ends_line = |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
         let line_starts = [0].into_iter().chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect();
-        self.files.push(File { name, text, is_startup, line_starts });
+        self.files.push(File { name, text: text.into(), is_startup, line_starts });
         self.files.len() as u32 - 1
     }
 

@@ -116,6 +116,9 @@ impl Compiler<'_> {
         let mut paying: Vec<(usize, usize, usize)> = wanted.into_iter().map(with_cost).collect();
         paying.retain(|&(_, samples, cost)| is_forced || cost <= samples * self.words_per_sample);
         paying.sort_by_key(|&(entry, samples, cost)| (1024 * cost / samples, entry));
+        // One new entry may well be all that a routine needs.
+        let mut routines = FxHashSet::default();
+        paying.retain(|candidate| routines.insert(self.translator.routines.owner(candidate.0)));
         let mut words = 0;
         let has_room = |candidate: &(usize, usize, usize)| {
             words += candidate.2;

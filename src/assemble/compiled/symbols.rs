@@ -38,6 +38,11 @@ pub fn make_private(statements: &mut Vec<Statement>, unit: usize, entry: &str) {
     }
 }
 
+/// The label that a name stands for: `1f` and `1b` both stand for some `1`.
+fn label_of(name: Name) -> Name {
+    Name { text: if name.is_numeric() { name.text.trim_end_matches(['f', 'b']) } else { name.text }, ..name }
+}
+
 /// Drops the labels that a compiler made only for its debugging tables. They would hide the names
 /// of functions in reports, and cut the code into needlessly small blocks.
 pub fn drop_unused_labels(statements: &mut Vec<Statement>) {
@@ -45,11 +50,8 @@ pub fn drop_unused_labels(statements: &mut Vec<Statement>) {
     // An unused constant may be all that uses a label, so this takes two rounds.
     for _ in 0..2 {
         let mut used = FxHashSet::default();
-        statements.iter_mut().for_each(|statement| statement.visit_uses(&mut |name| used.extend([*name])));
-        let is_used = |name: Name| match name.is_numeric() {
-            true => ["f", "b"].iter().any(|way| used.contains(&Name { text: &format!("{}{way}", name.text), ..name })),
-            false => !is_temporary(name) || used.contains(&name),
-        };
+        statements.iter_mut().for_each(|statement| statement.visit_uses(&mut |name| used.extend([label_of(*name)])));
+        let is_used = |name: Name| !(is_temporary(name) || name.is_numeric()) || used.contains(&name);
         statements.retain(|statement| statement.defined().is_none_or(is_used));
     }
 }

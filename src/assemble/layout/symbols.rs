@@ -1,7 +1,7 @@
 //! Labels and constants: their scopes, and the values of expressions that use them.
 
+use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::collections::HashMap;
 
 use crate::limits;
 use crate::problem::{Problem, near_matches, unknown_register};
@@ -44,10 +44,10 @@ pub struct Symbol<'a> {
 pub struct Symbols<'a> {
     pub all: Vec<Symbol<'a>>,
     /// Every definition of each name, in order.
-    by_name: HashMap<Name<'a>, Vec<usize>>,
-    exported: HashMap<Name<'a>, usize>,
+    by_name: FxHashMap<Name<'a>, Vec<usize>>,
+    exported: FxHashMap<Name<'a>, usize>,
     /// `--move-label`: uses of one name go to another.
-    moved: HashMap<&'a str, &'a str>,
+    moved: FxHashMap<&'a str, &'a str>,
     are_local: bool,
     /// Whether a file may use another's label that is not exported, if only one has it.
     are_shared: bool,
@@ -58,11 +58,11 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(are_local: bool, are_shared: bool, moved: HashMap<&'a str, &'a str>) -> Symbols<'a> {
+    pub fn new(are_local: bool, are_shared: bool, moved: FxHashMap<&'a str, &'a str>) -> Symbols<'a> {
         Symbols {
             all: Vec::new(),
-            by_name: HashMap::new(),
-            exported: HashMap::new(),
+            by_name: FxHashMap::default(),
+            exported: FxHashMap::default(),
             moved,
             are_local,
             are_shared,

@@ -6,6 +6,7 @@
 mod expression;
 mod literal;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use mipsc_core::isa::Reg;
@@ -33,6 +34,8 @@ struct Parser<'s, 'a> {
     /// Where the present statement starts among the tokens, and where its operands or values are from there.
     start: usize,
     parts: Vec<Range<usize>>,
+    /// The present instruction's operands. Gathering them here lets each instruction allocate just once.
+    operands: Vec<Operand<'s>>,
 }
 
 /// Parses one file's tokens, which end in a `LineEnd` unless there are none.
@@ -42,8 +45,17 @@ pub fn parse<'s>(
     syntax: &Syntax,
     problems: &mut Problems,
 ) -> Vec<Statement<'s>> {
-    let mut parser =
-        Parser { tokens, position: 0, sources, syntax, problems, open_list: None, start: 0, parts: Vec::new() };
+    let mut parser = Parser {
+        tokens,
+        position: 0,
+        sources,
+        syntax,
+        problems,
+        open_list: None,
+        start: 0,
+        parts: Vec::new(),
+        operands: Vec::new(),
+    };
     let mut statements = Vec::new();
     let mut checker = (!syntax.is_union).then(|| Checker::new(sources, *syntax));
     while parser.position < tokens.len() && !parser.problems.is_full() {
@@ -60,6 +72,10 @@ pub fn parse<'s>(
         statements.extend(statement);
     }
     statements
+}
+
+fn lower_case(word: &str) -> Cow<'_, str> {
+    if word.bytes().any(|byte| byte.is_ascii_uppercase()) { word.to_ascii_lowercase().into() } else { word.into() }
 }
 
 impl<'s> Parser<'s, '_> {
@@ -139,7 +155,7 @@ impl<'s> Parser<'s, '_> {
     /// Whether the token `ahead` starts a statement, rather than continuing a list.
     fn starts_statement(&self, ahead: usize) -> bool {
         let (token, after) = (self.peek_at(ahead), self.peek_at(ahead + 1));
-        let lower = || self.text(token).to_ascii_lowercase();
+        let lower = || lower_case(self.text(token));
         token.kind == Kind::Word
             && !self.syntax.statements_are_lines
             && self.register(token).is_none()
@@ -230,7 +246,7 @@ impl<'s> Parser<'s, '_> {
         let head = self.next();
         self.open_list = None;
         let (length, first_operand) = self.glued_register(head).unzip();
-        let lower = self.text(head)[..length.unwrap_or(self.text(head).len())].to_ascii_lowercase();
+        let lower = lower_case(&self.text(head)[..length.unwrap_or(self.text(head).len())]);
         let Some((mnemonic, owners)) = mnemonics::mnemonic(&lower) else {
             let directive = Some(format!(".{lower}")).filter(|dotted| directives::is_directive(dotted));
             let near =
@@ -241,20 +257,22 @@ impl<'s> Parser<'s, '_> {
             ));
         };
         self.require(owners, head.span, || format!("`{mnemonic}`"));
-        let mut operands = Vec::from_iter(first_operand);
+        self.operands.clear();
+        self.operands.extend(first_operand);
         loop {
             let mut has_comma = false;
             while self.eat(b',') {
                 has_comma = true;
             }
             // mipsy lets statements share a line with nothing between them.
-            let may_end = self.syntax.accepts(MIPSY) && !has_comma && !awaits_label(mnemonic, &operands);
+            let may_end = self.syntax.accepts(MIPSY) && !has_comma && !awaits_label(mnemonic, &self.operands);
             if self.at_end() || (may_end && self.starts_statement(0)) {
-                return Ok(Body::Instruction(mnemonic, operands.into()));
+                return Ok(Body::Instruction(mnemonic, self.operands.drain(..).collect()));
             }
             let first = self.peek();
             let position = self.position;
-            operands.push(Operand { form: self.operand()?, span: self.span_from(first) });
+            let operand = Operand { form: self.operand()?, span: self.span_from(first) };
+            self.operands.push(operand);
             self.end_part(position);
         }
     }
@@ -310,7 +328,7 @@ impl<'s> Parser<'s, '_> {
 
     fn directive(&mut self) -> Result<Body<'s>, Failed> {
         let head = self.next();
-        let lower = self.text(head).to_ascii_lowercase();
+        let lower = lower_case(self.text(head));
         let Some(directive) = directives::find(&lower, self.syntax) else {
             let is_wanted = self.problems.has_room_for_warnings() || !self.syntax.ignores_unknown_directives;
             let (name, near) = (

@@ -255,10 +255,16 @@ impl<'a> Blocks<'a> {
         starts
     }
 
-    /// The block that holds the instruction at an address.
+    /// The block that holds the instruction at an address. A delay slot is held by the block of its jump.
     pub fn holding(&self, address: u32) -> Option<usize> {
-        let before = &self.starting[..=self.program.index_of(address)?];
-        before.iter().rev().find_map(|block| block.map(|block| block as usize))
+        let index = self.program.index_of(address)?;
+        let is_slot = self.program.delay_slots && index > 0 && self.ops[index - 1].has_delay_slot();
+        self.starting[..=index - usize::from(is_slot)].iter().rev().find_map(|block| block.map(|block| block as usize))
+    }
+
+    /// Whether a function of an executable starts with a block, and finds the offset table from `$t9`.
+    pub fn reads_own_address(&self, id: usize) -> bool {
+        self.offset_table.as_ref().is_some_and(|table| table.users.binary_search(&self.all[id].address).is_ok())
     }
 
     /// Whether any valid instruction is of a kind that is left to the interpreter.

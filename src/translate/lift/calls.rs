@@ -18,11 +18,6 @@ const COUNTER_RESULT: u8 = Returned::StackPointer as u8;
 /// Each call is followed by a test for each landing, so only this many have one.
 const MOST_LANDINGS: usize = 8;
 
-/// gcc calls a nested function through code that it writes on the stack, which finds itself through `$t9`.
-fn for_interpreter(callee: Callee) -> RegSet {
-    if callee == Callee::Pointer { RegSet::of(&[Reg::T9]) } else { RegSet::EMPTY }
-}
-
 impl Lifter<'_> {
     pub(super) fn start(&mut self) {
         let Scope { blocks, graph, plan, .. } = self.scope;
@@ -147,6 +142,10 @@ impl Lifter<'_> {
         }
         if function.is_none() {
             self.note_jump();
+            // Translated code has no use for a function's own address, but the interpreter finds the table by it.
+            if matches!(callee, Callee::Block(block) if self.scope.blocks.reads_own_address(block)) {
+                self.set(Reg::T9, target);
+            }
         }
         if let Some(counter) = self.counter(function) {
             self.pass_counter(counter, COUNTER_ARGUMENT);
@@ -163,6 +162,16 @@ impl Lifter<'_> {
         values.into_iter().for_each(|(position, value)| self.effect(Inst::Argument(position, value)));
         // In exact code the home of an argument that the callee ignores has to be right all the same.
         (function, if function.is_none() && self.target.style == Style::Exact { links } else { passed })
+    }
+
+    /// The homes that a callee may read only if it is interpreted. A function in an executable, and the code that gcc
+    /// writes on the stack for a nested function, both find themselves through `$t9`.
+    fn for_interpreter(&self, callee: Callee, function: Option<usize>) -> RegSet {
+        let reads_address = match callee {
+            Callee::Pointer => true,
+            Callee::Block(block) => function.is_none() && self.scope.blocks.reads_own_address(block),
+        };
+        reads_address.then_some(Reg::T9).into_iter().collect()
     }
 
     /// The homes that a callee reads for its own purposes, whatever the guest's code does.
@@ -184,9 +193,9 @@ impl Lifter<'_> {
         let needed = match (self.target.style, callee) {
             (Style::Exact, _) => RegSet::ALL,
             (_, Callee::Pointer) if self.block_of(self.node).may_stray => RegSet::ALL,
-            (_, Callee::Block(_)) => self.scope.summaries.live_at(callee),
+            (_, Callee::Block(_)) => self.scope.summaries.live_at(callee) | self.for_interpreter(callee, function),
             // The address may be any of the node's other targets too, if its table has been changed.
-            (_, Callee::Pointer) => self.registers.live_at_end[self.node] | for_interpreter(callee),
+            (_, Callee::Pointer) => self.registers.live_at_end[self.node] | self.for_interpreter(callee, function),
         };
         let reads = self.target.variables(needed - taken) | self.bookkeeping(function);
         let site = self.add_site(CallSite { callee: function, reads, ..CallSite::default() });
@@ -211,7 +220,8 @@ impl Lifter<'_> {
             Style::Exact => RegSet::ALL - taken,
             // If the call does not return here, other code goes on from its return, with the registers in their homes.
             Style::Conventional => {
-                (summary.before(after) - (taken - after) - RegSet::of(&[Reg::SP])) | for_interpreter(callee)
+                (summary.before(after) - (taken - after) - RegSet::of(&[Reg::SP]))
+                    | self.for_interpreter(callee, function)
             }
             // The other half of a double may be wanted although the callee has written this one.
             Style::Optimistic => {

@@ -5,6 +5,7 @@
 
 mod calls;
 mod control;
+mod decoded;
 mod execute;
 mod float;
 mod observer;
@@ -18,28 +19,27 @@ use crate::isa::{self, Op, Reg};
 use crate::library;
 use crate::machine::{Call, Machine};
 use crate::stop::{Fault, Stop};
-use threaded::Threaded;
+use decoded::Decoded;
+use threaded::{Pauses, Threaded};
 
 /// How many instructions run between looks at the clock and at Ctrl-C.
 const SLICE: u64 = 1 << 16;
 
 pub struct Interpreter {
-    /// One for each word of the program's text.
-    ops: Vec<Op>,
+    ops: Decoded,
     /// Built when first needed.
     threaded: Option<Threaded>,
     /// Kept only if asked for, as calls are slower then.
     pub calls: Option<CallStack>,
     /// The address of the last jump taken and what it did to `calls`, until an observer has been told.
     transfer: Option<(u32, Transfer)>,
-    /// For each word of text, whether `run_to` pauses before it. It is empty unless a debugger has set it.
-    pauses: Vec<bool>,
+    pauses: Pauses,
 }
 
 impl Interpreter {
     pub fn new(machine: &Machine) -> Interpreter {
-        let ops = machine.program.text.iter().map(|word| isa::decode(word.bits, word.address)).collect();
-        Interpreter { ops, threaded: None, calls: None, transfer: None, pauses: Vec::new() }
+        let ops = Decoded::new(machine.program);
+        Interpreter { ops, threaded: None, calls: None, transfer: None, pauses: Pauses::default() }
     }
 
     pub fn tracing_calls(machine: &Machine) -> Interpreter {
@@ -51,7 +51,9 @@ impl Interpreter {
     pub fn fetch(&self, machine: &Machine) -> Option<Op> {
         let pc = machine.pc;
         if let Some(index) = machine.program.index_of(pc) {
-            return Some(self.ops[index]);
+            return Some(
+                self.ops.get(index).copied().unwrap_or_else(|| isa::decode(machine.program.text[index].bits, pc)),
+            );
         }
         // In text, zeros are where nothing was ever put.
         let is_code =
@@ -73,7 +75,11 @@ impl Interpreter {
 
     fn run_instruction(&mut self, machine: &mut Machine) -> Result<(), Stop> {
         let (pc, budget) = (machine.pc, machine.memory.get_long(Reg::BUDGET));
-        let Some(op) = self.fetch(machine) else {
+        let op = machine.program.index_of(pc).map(|index| {
+            self.ops.prepare(machine.program, index);
+            self.ops[index]
+        });
+        let Some(op) = op.or_else(|| self.fetch(machine)) else {
             return if machine.survive_unaligned_jump()? { Ok(()) } else { Err(no_instruction(machine)) };
         };
         machine.memory.set_long(Reg::BUDGET, budget - 1);
@@ -132,9 +138,9 @@ impl Interpreter {
     pub fn decode_again(&mut self, machine: &mut Machine) {
         for address in std::mem::take(&mut machine.stale_text).into_iter().flat_map(|range| range.step_by(4)) {
             if let (Some(index), Ok(bits)) = (machine.program.index_of(address), machine.memory.word(address)) {
-                self.ops[index] = isa::decode(bits, address);
+                self.ops.replace(machine.program, index, isa::decode(bits, address));
                 if let Some(threaded) = &mut self.threaded {
-                    threaded.replace(machine.program, &self.ops, index);
+                    threaded.refresh(machine.program, &self.ops, &self.pauses, index);
                 }
             }
         }
@@ -159,35 +165,37 @@ impl Interpreter {
     fn run_threaded(&mut self, machine: &mut Machine, steps: u64) {
         let traces_calls = self.calls.is_some();
         self.threaded.take_if(|threaded| threaded.traces_calls != traces_calls);
-        let build = || Threaded::new(machine.program, &self.ops, traces_calls, self.pauses.clone());
-        self.threaded.get_or_insert_with(build).run(machine, &self.ops, self.calls.as_mut(), steps);
+        let (Some(index), None) = (machine.program.index_of(machine.pc), machine.delayed_jump) else { return };
+        let threaded = self.threaded.get_or_insert_with(|| Threaded::new(machine.program, traces_calls));
+        self.ops.prepare(machine.program, index);
+        threaded.prepare(machine.program, &self.ops, &self.pauses, index);
+        threaded.run(machine, index, &self.ops, self.calls.as_mut(), steps);
     }
 
-    pub fn pause_at(&mut self, pauses: Vec<bool>) {
-        if pauses != self.pauses {
-            (self.pauses, self.threaded) = (pauses, None);
+    /// Sets, for each word of text, whether threaded code pauses before it.
+    pub fn pause_at(&mut self, words: Vec<bool>) {
+        if words != self.pauses.words {
+            self.pauses.words = words;
+            self.threaded = None;
         }
     }
 
-    /// Adds one word to those that `pause_at` named.
     pub fn add_pause(&mut self, machine: &Machine, index: usize) {
-        self.pauses[index] = true;
+        self.pauses.words.resize(machine.program.text.len(), false);
+        self.pauses.words[index] = true;
         if let Some(threaded) = &mut self.threaded {
-            threaded.pauses[index] = true;
-            threaded.replace(machine.program, &self.ops, index);
+            threaded.refresh(machine.program, &self.ops, &self.pauses, index);
         }
     }
 
-    pub fn has_pauses(&self) -> bool {
-        !self.pauses.is_empty()
+    /// Has threaded code pause before each call and return too. Says whether that is new.
+    pub fn pause_at_calls(&mut self) -> bool {
+        let is_new = !std::mem::replace(&mut self.pauses.at_calls, true);
+        self.threaded.take_if(|_| is_new);
+        is_new
     }
 
-    /// The operation of each word of the program's text.
-    pub fn ops(&self) -> &[Op] {
-        &self.ops
-    }
-
-    /// Runs a stretch of the commonest instructions, which ends before any word that `pause_at` named.
+    /// Runs a stretch of the commonest instructions, which ends at any pause.
     pub fn run_to_pause(&mut self, machine: &mut Machine, steps: u64) {
         if steps > 0 {
             self.run_threaded(machine, steps);
@@ -203,7 +211,7 @@ impl Interpreter {
                 next_look = machine.interpreted + SLICE;
             }
             self.run_threaded(machine, (end - machine.interpreted).saturating_sub(threaded::OVERRUN + 1).min(SLICE));
-            if machine.program.index_of(machine.pc).is_some_and(|index| self.pauses.get(index) == Some(&true)) {
+            if machine.program.index_of(machine.pc).is_some_and(|index| self.pauses.words.get(index) == Some(&true)) {
                 break;
             }
             self.step(machine)?;

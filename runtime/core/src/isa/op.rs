@@ -460,6 +460,15 @@ impl Op {
         matches!(self, Op::Invalid(_) | Op::ReadControl { .. } | Op::WriteControl { .. })
     }
 
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Branch { link, .. } | Op::JumpRegister { link, .. } if link != Reg::ZERO)
+    }
+
+    /// Whether it is `jr $ra`.
+    pub fn is_return(self) -> bool {
+        matches!(self, Op::JumpRegister { target: Reg::RA, link: Reg::ZERO })
+    }
+
     /// Whether the next instruction is this one's delay slot, when those are on.
     pub fn has_delay_slot(self) -> bool {
         matches!(self, Op::Branch { .. } | Op::JumpRegister { .. })

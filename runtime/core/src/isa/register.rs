@@ -83,8 +83,8 @@ impl Reg {
             digits.parse::<u8>().ok().filter(|&number| plain && number < 32)
         };
         // Comparing the bytes one by one is much quicker than a call to `memcmp` for each of such short names.
-        let by_name = NAMES.iter().position(|known| known.bytes().eq(name.bytes())).map(|index| index as u8);
-        let integer = by_name.or_else(|| number(name)).map(Reg);
+        let by_name = || NAMES.iter().position(|known| known.bytes().eq(name.bytes())).map(|index| index as u8);
+        let integer = number(name).or_else(by_name).map(Reg);
         integer.or_else(|| number(name.strip_prefix('f')?).map(|number| Reg::float(number.into())))
     }
 

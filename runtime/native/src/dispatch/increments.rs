@@ -27,10 +27,15 @@ impl Native {
         wrong_guesses: &mut u64,
     ) -> io::Result<Ended> {
         let room = Mapping::for_code(MOST_CODE)?;
-        let tables =
-            Tables { exact: Some(Version { entries: Vec::new(), ..first.version.clone() }), ..Tables::default() };
-        let native = Native { code: room.code(), size: MOST_CODE, tables, memory: Some(room), fallback: None };
-        let mut dispatcher = Dispatcher::new(&native, native.tables.exact.as_ref(), machine, wrong_guesses);
+        let version = Version { entries: Vec::new(), ..first.version.clone() };
+        let native = Native {
+            code: room.code(),
+            size: MOST_CODE,
+            tables: Tables::default(),
+            memory: Some(room),
+            fallback: None,
+        };
+        let mut dispatcher = Dispatcher::new(&native, &version, machine, wrong_guesses);
         dispatcher.interpreter = Some(interpreter);
         dispatcher.profiler = Some(profiler);
         dispatcher.install(first)?;
@@ -51,10 +56,14 @@ impl Dispatcher<'_, '_> {
             let (interpreter, machine) = self.pausing_interpreter();
             interpreter.add_pause(machine, entry.word as usize);
         }
-        let entries = &mut self.version.to_mut().entries;
-        entries.extend(increment.version.entries);
-        entries.sort_by_key(|entry| entry.word);
         Ok(())
+    }
+
+    /// The offset of the function that an increment has brought for the instruction at `pc`.
+    #[inline]
+    pub(super) fn installed_entry(&self) -> Option<u32> {
+        let offset = (self.targets[self.machine.program.index_of(self.machine.pc)?] - self.native.code.addr()) as u32;
+        (Some(offset) != self.version.no_target).then_some(offset)
     }
 
     /// If a sample is due, takes it, and installs any code that has come.

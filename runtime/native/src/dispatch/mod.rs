@@ -72,9 +72,9 @@ native_convention!(type Trampoline = fn(*mut u8, *const u8) -> u64);
 /// One run of one version of the code.
 struct Dispatcher<'a, 'p> {
     native: &'a Native,
-    /// These two are the code's own until an increment adds to them.
+    /// They are the code's own until an increment adds to them.
     tables: Cow<'a, Tables>,
-    version: Cow<'a, Version>,
+    version: &'a Version,
     /// For each word of text and then for any other address, the code that a pointer to it leads to.
     targets: Vec<usize>,
     machine: &'a mut Machine<'p>,
@@ -139,7 +139,9 @@ impl Native {
         let optimistic = self.tables.optimistic.as_ref().filter(|_| start == Start::Beginning);
         machine.host.journal.may_overfill = optimistic.is_some();
         let _private_stack = optimistic.map(|_| hide_stack(machine)).transpose()?;
-        let dispatcher = Dispatcher::new(self, optimistic.or(self.tables.exact.as_ref()), machine, wrong_guesses);
+        let no_code = Version { is_exact: true, ..Version::default() };
+        let version = optimistic.or(self.tables.exact.as_ref()).unwrap_or(&no_code);
+        let dispatcher = Dispatcher::new(self, version, machine, wrong_guesses);
         dispatcher.on_native_stack(if optimistic.is_some() { Dispatcher::run_optimistically } else { Dispatcher::run })
     }
 }
@@ -152,14 +154,7 @@ fn entry_at(version: &Version, machine: &Machine, address: u32) -> Option<u32> {
 }
 
 impl<'a, 'p> Dispatcher<'a, 'p> {
-    /// With no version, the interpreter does everything.
-    fn new(
-        native: &'a Native,
-        version: Option<&'a Version>,
-        machine: &'a mut Machine<'p>,
-        wrong_guesses: &'a mut u64,
-    ) -> Self {
-        let version = version.map_or(Cow::Owned(Version { is_exact: true, ..Version::default() }), Cow::Borrowed);
+    fn new(native: &'a Native, version: &'a Version, machine: &'a mut Machine<'p>, wrong_guesses: &'a mut u64) -> Self {
         let address = |offset: u32| native.code.addr() + offset as usize;
         let words = machine.program.text.len();
         let mut targets = version.no_target.map_or(Vec::new(), |offset| vec![address(offset); words + 1]);
@@ -187,7 +182,7 @@ impl<'a, 'p> Dispatcher<'a, 'p> {
 
     /// Optimistic code runs once. Whatever makes it return, it cannot be entered again.
     fn run_optimistically(&mut self, stack: &mut NativeStack) -> Ended {
-        let entry = entry_at(&self.version, self.machine, self.machine.program.entry);
+        let entry = entry_at(self.version, self.machine, self.machine.program.entry);
         let Some(entry) = entry.filter(|_| self.machine.pc == self.machine.program.entry) else {
             return Ended::Restart;
         };
@@ -288,7 +283,11 @@ impl<'a, 'p> Dispatcher<'a, 'p> {
     #[inline]
     fn entry(&self) -> Option<u32> {
         let may_enter = self.machine.delayed_jump.is_none() && self.has_budget() && self.machine.rounds_to_nearest();
-        entry_at(&self.version, self.machine, self.machine.pc).filter(|_| may_enter)
+        let entry = match self.profiler {
+            Some(_) => self.installed_entry(),
+            None => entry_at(self.version, self.machine, self.machine.pc),
+        };
+        entry.filter(|_| may_enter)
     }
 
     #[inline]

@@ -37,14 +37,6 @@ pub(super) fn entry_point() -> usize {
     resume as Resume as usize
 }
 
-fn is_call(op: Op) -> bool {
-    matches!(op, Op::Branch { link, .. } | Op::JumpRegister { link, .. } if link != Reg::ZERO)
-}
-
-fn is_return(op: Op) -> bool {
-    op == Op::JumpRegister { target: Reg::RA, link: Reg::ZERO }
-}
-
 impl<'p> Dispatcher<'_, 'p> {
     /// Where the interpreter has much to do, runs it at full speed up to the next call, return or entry at most.
     pub(super) fn hurry(&mut self) {
@@ -60,10 +52,8 @@ impl<'p> Dispatcher<'_, 'p> {
     /// The interpreter, set to pause at each call, return and entry.
     pub(super) fn pausing_interpreter(&mut self) -> (&mut Interpreter, &mut Machine<'p>) {
         let interpreter = self.interpreter.get_or_insert_with(|| Interpreter::new(self.machine));
-        if !interpreter.has_pauses() {
-            let mut pauses: Vec<bool> = interpreter.ops().iter().map(|&op| is_call(op) || is_return(op)).collect();
-            self.version.entries.iter().for_each(|entry| pauses[entry.word as usize] = true);
-            interpreter.pause_at(pauses);
+        if interpreter.pause_at_calls() {
+            self.version.entries.iter().for_each(|entry| interpreter.add_pause(self.machine, entry.word as usize));
         }
         (interpreter, self.machine)
     }
@@ -110,8 +100,8 @@ impl<'p> Dispatcher<'_, 'p> {
                 if !self.machine.rounds_to_nearest() {
                     return Ok(Exit::Jump.status(self.machine.pc));
                 }
-                is_in_call |= is_call(op) && self.machine.memory.get(Reg::SP) >= first_pointer;
-                if is_return(op) {
+                is_in_call |= op.is_call() && self.machine.memory.get(Reg::SP) >= first_pointer;
+                if op.is_return() {
                     break Exit::Return.status(self.machine.pc);
                 }
                 self.hurry();

@@ -2,6 +2,7 @@
 //!
 //! Each system's folder supplies the same few items, and the files beside this one build on them.
 
+mod allocator;
 mod cpu;
 mod features;
 mod guard;
@@ -15,6 +16,7 @@ mod thread_state;
 
 use std::time::Duration;
 
+pub use allocator::Allocator;
 pub(crate) use cpu::native_convention;
 pub use features::processor_features;
 pub(crate) use guard::{NativeStack, with_native_stack};

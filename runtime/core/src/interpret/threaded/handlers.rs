@@ -84,12 +84,12 @@ unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64,
     unsafe {
         if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
             return match delayed(cell, base, context) {
-                Some(next) => jump(next, base, fuel - 2, context),
+                Some(target) => jump(target, base, fuel - 2, context),
                 None => leave(cell, fuel),
             };
         }
         match act(const { KINDS[KIND] }, cell, base, context) {
-            Then::Next => ((*cell.add(1)).handler)(cell.add(1), base, fuel - 1, context),
+            Then::Next => next(cell.add(1), base, fuel - 1, context),
             Then::Jump(target) => jump(target, base, fuel - 1, context),
             Then::Leave => leave(cell, fuel),
         }
@@ -108,7 +108,7 @@ unsafe fn pair<const FIRST: usize, const SECOND: usize>(
     unsafe {
         match act(const { KINDS[FIRST] }, cell, base, context) {
             Then::Next => match act(const { KINDS[SECOND] }, cell.add(1), base, context) {
-                Then::Next => ((*cell.add(2)).handler)(cell.add(2), base, fuel - 2, context),
+                Then::Next => next(cell.add(2), base, fuel - 2, context),
                 Then::Jump(target) => jump(target, base, fuel - 2, context),
                 Then::Leave => leave(cell.add(1), fuel - 1),
             },
@@ -121,9 +121,22 @@ unsafe fn pair<const FIRST: usize, const SECOND: usize>(
 /// # Safety
 /// As for [`single`].
 #[inline(always)]
-unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+pub(super) unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
     // SAFETY: the caller's promise.
-    if fuel > 0 { unsafe { ((*cell).handler)(cell, base, fuel, context) } } else { leave(cell, fuel) }
+    unsafe {
+        match (*cell).handler {
+            Some(handler) if fuel > 0 => handler(cell, base, fuel, context),
+            _ => leave(cell, fuel),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`single`], and the cell before this one has just run.
+#[inline(always)]
+unsafe fn next(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+    // SAFETY: the last cell of a page never runs, so this one is in the same page as that before it, and has a handler.
+    unsafe { (*cell).handler.unwrap_unchecked()(cell, base, fuel, context) }
 }
 
 /// # Safety

@@ -10,6 +10,7 @@ mod handlers;
 use std::cell::RefCell;
 
 use super::calls::{CallStack, Frame};
+use super::decoded::{Decoded, PAGE_WORDS};
 use super::execute;
 use crate::dialect::Rules;
 use crate::isa::{
@@ -17,20 +18,21 @@ use crate::isa::{
 };
 use crate::machine::Machine;
 use crate::memory::Memory;
-use crate::program::Program;
+use crate::program::{Program, Word};
 use handlers::{Handler, Kind};
 
 /// A chain ends at the first jump taken after this many instructions. Without optimisation, as in the debug build
 /// of a program that uses the library, each handler keeps kilobytes of stack, so chains have to be short.
 const FUEL: u64 = if cfg!(unoptimised) { 32 } else { 2048 };
-/// Every word at a multiple of this is left to the plain interpreter, to break up straight code.
-const LONGEST_RUN: usize = if cfg!(unoptimised) { 32 } else { 1024 };
+/// The last word of each page is left to the plain interpreter, to break up straight code.
+const LONGEST_RUN: usize = PAGE_WORDS;
 /// How many more instructions may run than were asked for.
 pub(super) const OVERRUN: u64 = LONGEST_RUN as u64 + 2;
 
 #[derive(Clone, Copy)]
 struct Cell {
-    handler: Handler,
+    /// There is none until the cell's page is first run, and then every cell of the page has one.
+    handler: Option<Handler>,
     operands: Operands,
 }
 
@@ -50,56 +52,71 @@ struct Context<'a> {
     /// How many cells run on without a gap from `text_start`.
     contiguous: usize,
     text_start: u32,
-    ops: &'a [Op],
+    ops: &'a Decoded,
     rules: &'a Rules,
     memory: *mut Memory,
     calls: RefCell<Option<&'a mut CallStack>>,
 }
 
+/// The words that are left to the plain interpreter, so that its caller can look at the machine before them.
+#[derive(Default)]
+pub(super) struct Pauses {
+    /// It may be empty.
+    pub words: Vec<bool>,
+    pub at_calls: bool,
+}
+
 pub(super) struct Threaded {
-    cells: Vec<Cell>,
+    cells: Box<[Cell]>,
     kinds: Vec<Kind>,
     contiguous: usize,
     pub traces_calls: bool,
-    /// The words that are left to the plain interpreter so that it can pause there.
-    pub pauses: Vec<bool>,
 }
 
 impl Threaded {
-    pub fn new(program: &Program, ops: &[Op], traces_calls: bool, pauses: Vec<bool>) -> Threaded {
-        let is_in_place = |(index, word): &(usize, &crate::program::Word)| {
-            word.address - program.text[0].address == 4 * *index as u32
+    pub fn new(program: &Program, traces_calls: bool) -> Threaded {
+        let text = &program.text;
+        let is_in_place = |word: &Word| {
+            text.element_offset(word).is_some_and(|index| word.address - text[0].address == 4 * index as u32)
         };
-        let contiguous = program.text.iter().enumerate().take_while(is_in_place).count();
-        let blank = Cell {
-            handler: handlers::choose(Kind::Other, Kind::Other),
-            operands: operands(Reg::ZERO, Reg::ZERO, Source::Imm(0)),
-        };
-        // One more than the words, so that every cell has a next.
-        let (cells, kinds) = (vec![blank; ops.len() + 1], vec![Kind::Other; ops.len() + 1]);
-        let mut threaded = Threaded { cells, kinds, contiguous, traces_calls, pauses };
-        (0..ops.len()).for_each(|index| threaded.replace(program, ops, index));
-        threaded
+        // There is one more than the words, so that every cell has a next.
+        // SAFETY: a cell of zeros has no handler, and its other fields are numbers.
+        let cells = unsafe { Box::new_zeroed_slice(text.len() + 1).assume_init() };
+        let kinds = vec![Kind::Other; text.len() + 1];
+        Threaded { cells, kinds, contiguous: text.partition_point(is_in_place), traces_calls }
     }
 
-    /// Brings the cells up to date with `ops[index]`.
-    pub fn replace(&mut self, program: &Program, ops: &[Op], index: usize) {
-        let (kind, operands) =
-            self.classify(program, ops[index], index).unwrap_or((Kind::Other, self.cells[index].operands));
-        self.kinds[index] = if program.order.is_big() { kind.big_endian() } else { kind };
-        self.cells[index].operands = operands;
-        for at in index.saturating_sub(1)..=index {
-            self.cells[at].handler = handlers::choose(self.kinds[at], self.kinds[at + 1]);
+    /// Fills the cells in the page of a word, unless that has been done.
+    #[inline]
+    pub fn prepare(&mut self, program: &Program, ops: &Decoded, pauses: &Pauses, index: usize) {
+        if self.cells[index].handler.is_none() {
+            ops.page_of(index).rev().for_each(|index| self.fill(program, ops, pauses, index));
         }
+    }
+
+    /// Brings the cells up to date with a word's operation and pause.
+    pub fn refresh(&mut self, program: &Program, ops: &Decoded, pauses: &Pauses, index: usize) {
+        if self.cells[index].handler.is_some() {
+            let first = ops.page_of(index).start.max(index.saturating_sub(1));
+            (first..=index).rev().for_each(|index| self.fill(program, ops, pauses, index));
+        }
+    }
+
+    /// A handler depends on the next cell's kind, so that has to be filled first.
+    fn fill(&mut self, program: &Program, ops: &Decoded, pauses: &Pauses, index: usize) {
+        let op = ops[index];
+        let is_paused = pauses.words.get(index) == Some(&true) || (pauses.at_calls && (op.is_call() || op.is_return()));
+        let classified = self.classify(program, op, index).filter(|_| !is_paused);
+        let (kind, operands) = classified.unwrap_or((Kind::Other, self.cells[index].operands));
+        self.kinds[index] = if program.order.is_big() { kind.big_endian() } else { kind };
+        self.cells[index] =
+            Cell { handler: Some(handlers::choose(self.kinds[index], self.kinds[index + 1])), operands };
     }
 
     fn classify(&self, program: &Program, op: Op, index: usize) -> Option<(Kind, Operands)> {
         let address = program.text[index].address;
         let has_next = program.text.get(index + 1).is_some_and(|next| next.address == address + 4);
-        if self.pauses.get(index) == Some(&true)
-            || (index + 1).is_multiple_of(LONGEST_RUN)
-            || program.layout.kernel_text.contains(address)
-        {
+        if (index + 1).is_multiple_of(LONGEST_RUN) || program.layout.kernel_text.contains(address) {
             return None;
         }
         let plain_jumps = !program.delay_slots && index < self.contiguous;
@@ -135,9 +152,8 @@ impl Threaded {
         }
     }
 
-    /// Runs about `steps` instructions, or up to one that it cannot run.
-    pub fn run(&self, machine: &mut Machine, ops: &[Op], calls: Option<&mut CallStack>, steps: u64) {
-        let (Some(index), None) = (machine.program.index_of(machine.pc), machine.delayed_jump) else { return };
+    /// Runs about `steps` instructions from a word on, or up to one that it cannot run.
+    pub fn run(&self, machine: &mut Machine, index: usize, ops: &Decoded, calls: Option<&mut CallStack>, steps: u64) {
         let budget = machine.memory.get_long(Reg::BUDGET);
         // The last instruction of the budget is left to `step`, which knows what comes after it.
         let allowed = steps.min(budget.saturating_sub(OVERRUN + 1));
@@ -157,7 +173,7 @@ impl Threaded {
         while done < allowed {
             let fuel = FUEL.min(allowed - done) as i64;
             // SAFETY: `cell` is one of `context.cells`, and `base` belongs to `context.memory`.
-            let left = unsafe { ((*cell).handler)(cell, base, fuel, &context) };
+            let left = unsafe { handlers::jump(cell, base, fuel, &context) };
             cell = left.cell;
             done += (fuel - left.fuel) as u64;
             if left.fuel > 0 {
