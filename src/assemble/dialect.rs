@@ -65,7 +65,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Syntax {
     pub simulator: Simulator,
     /// The other simulators' syntax is accepted too.

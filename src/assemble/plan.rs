@@ -126,8 +126,9 @@ impl Plan {
         mars_directive: Option<&str>,
         options: &Options,
     ) -> Option<Linked<'s>> {
-        // Any dialect's reading of the numbers will do for a first look.
-        let (syntax, problems) = (Syntax::union(Simulator::Spim), &mut Problems::default());
+        // Any dialect's reading of the numbers will do for a first look, and the likeliest may spare a second.
+        let syntax = Syntax::union(if mars_directive.is_some() { Simulator::Mars } else { Simulator::Spim });
+        let problems = &mut Problems::default();
         let mut units = parse_files(files, &self.origins, syntax, options, sources, problems);
         let entry = options.entry.as_deref().unwrap_or("main");
         if !units.iter().any(|unit| unit.is_compiled && unit.defines(entry)) {
@@ -151,7 +152,8 @@ impl Plan {
         if has_hooks && units.iter().any(|unit| unit.defines(entry)) {
             (self.has_hooks, self.startup) = (true, Startup::C);
         }
-        (problems.found.is_empty() && units.iter().all(|unit| unit.is_compiled)).then_some(Linked { units, hooks })
+        let is_final = |unit: &Unit| unit.is_compiled || unit.syntax == self.syntax;
+        (problems.found.is_empty() && units.iter().all(is_final)).then_some(Linked { units, hooks })
     }
 
     pub fn links_library(&self) -> bool {

@@ -20,7 +20,7 @@ use super::{guessed_blocks, proved_frames, target_for, without_panics};
 use crate::error::Error;
 
 /// A program of at most this many words is compiled whole in a moment.
-const SMALL_PROGRAM: usize = 6000;
+pub const SMALL_PROGRAM: usize = 6000;
 /// One sample pays for compiling this many words: with a processor to spare, and without.
 const WORDS_PER_SAMPLE: [usize; 2] = [12, 2];
 /// Each function takes as long to compile as this many more words, which keeps a single sample from paying for one.
@@ -119,10 +119,13 @@ impl Compiler<'_> {
         // One new entry may well be all that a routine needs.
         let mut routines = FxHashSet::default();
         paying.retain(|candidate| routines.insert(self.translator.routines.owner(candidate.0)));
-        let mut words = 0;
-        let has_room = |candidate: &(usize, usize, usize)| {
-            words += candidate.2;
-            words - candidate.2 < INCREMENT_WORDS
+        let (mut words, mut room) = (0, INCREMENT_WORDS);
+        let has_room = |&(_, _, cost): &(usize, usize, usize)| {
+            let fits = words < room;
+            words += cost;
+            // While one processor compiles a large function, another can do as much again.
+            room = room.max(2 * cost);
+            fits
         };
         paying.into_iter().take_while(has_room).map(|candidate| candidate.0).collect()
     }

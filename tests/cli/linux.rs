@@ -28,8 +28,8 @@ fn executables_print_what_they_do_under_qemu() {
         let path = std::path::PathBuf::from(repository("tests/linux")).join(name);
         let Some(folder) = linked(command, name, std::fs::read(&path).unwrap()) else { continue };
         let expected = std::fs::read_to_string(path.with_extension("stdout")).unwrap();
-        for engine in [engine, "--interpret"] {
-            folder.run(engine, "p", "").exits(0).prints(&expected);
+        for (engine, arguments) in [(engine, "p"), ("--interpret", "p"), ("tiered", "--switch-at 100 p")] {
+            folder.run(engine, arguments, "").exits(0).prints(&expected);
         }
     }
 }
@@ -126,4 +126,18 @@ fn source_may_use_linuxs_numbers() {
         Folder::with(source).run(engine, "p.s", "").exits(5 * 9).prints("hello");
     }
     Folder::with(source).mipsc("run --dialect mars p.s", "").exits(70);
+}
+
+#[test]
+fn the_hot_functions_of_an_executable_are_compiled_as_it_runs() {
+    let source = "#include <stdio.h>\n#include <stdlib.h>\nint main(void) {\n char text[9];\n int sum = 0;\n\
+        for (int i = 0; i < 5000; i++) sprintf(text, \"%d\", i), sum += atoi(text);\n printf(\"%d\", sum);\n}";
+    let Some(folder) = from_c("-O2 -static -s", source) else { return };
+    let interpreted = |options: &str| -> u64 {
+        let ran = folder.mipsc(&format!("run --stats {options} p"), "").exits(0).prints("12497500");
+        let ran = ran.says("wrong guesses: 0\n");
+        ran.err.split_once("interpreted: ").unwrap().1.lines().next().unwrap().parse().unwrap()
+    };
+    assert!(interpreted("--switch-at 20000") < interpreted("--interpret") / 4);
+    folder.mipsc("sweep p --seeds 1..3", "").exits(0).shows("12497500");
 }

@@ -10,6 +10,9 @@ unsafe extern "C" {
     static mipsc_image: image::Header;
 }
 
+#[global_allocator]
+static ALLOCATOR: os::Allocator = os::Allocator;
+
 /// # Safety
 /// Only the C library may call this, in an executable that is linked with an object from mipsc.
 #[unsafe(no_mangle)]

@@ -8,6 +8,9 @@ use std::ffi::{c_char, c_int};
 
 use mipsc_native::{executable, os};
 
+#[global_allocator]
+static ALLOCATOR: os::Allocator = os::Allocator;
+
 /// # Safety
 /// Only the C library may call this, in an executable that mipsc has attached a program to.
 #[unsafe(no_mangle)]

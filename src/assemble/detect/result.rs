@@ -1,9 +1,10 @@
 //! What `main` has in `$v0` when it returns: a value that it means as its result, or what a service left there.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use mipsc_core::isa::Reg;
 use mipsc_core::services;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::survey::Survey;
 use crate::dialect::Status;
@@ -18,9 +19,9 @@ pub struct Results {
 
 /// For each instruction, those that can run just before it. A routine is taken to return to all its callers, and
 /// `None` stands for one that is not known.
-fn predecessors(survey: &Survey) -> HashMap<usize, Vec<Option<usize>>> {
-    let mut before = HashMap::<usize, Vec<Option<usize>>>::new();
-    let mut returns = HashMap::new();
+fn predecessors(survey: &Survey) -> FxHashMap<usize, Vec<Option<usize>>> {
+    let mut before = FxHashMap::<usize, Vec<Option<usize>>>::default();
+    let mut returns = FxHashMap::default();
     for (position, &(mnemonic, operands)) in survey.instructions.iter().enumerate() {
         let target = survey.target(operands).filter(|_| is_jump(mnemonic));
         target.into_iter().for_each(|target| before.entry(target).or_default().push(Some(position)));
@@ -48,10 +49,10 @@ fn sets_v0(survey: &Survey, position: usize) -> bool {
 impl Results {
     /// Follows control backwards from the `returns` to whatever last concerned `$v0`.
     pub fn at(survey: &Survey, returns: &[usize]) -> Results {
-        let before = if returns.is_empty() { HashMap::new() } else { predecessors(survey) };
+        let before = if returns.is_empty() { FxHashMap::default() } else { predecessors(survey) };
         let mut results = Results::default();
         let mut pending: Vec<Option<usize>> = returns.iter().copied().map(Some).collect();
-        let mut visited = HashSet::new();
+        let mut visited = FxHashSet::default();
         while let Some(position) = pending.pop() {
             match position {
                 _ if !visited.insert(position) => {}

@@ -1,9 +1,8 @@
 //! The facts about a program that detection draws on, and a walk along its control flow.
 
-use std::collections::{HashMap, HashSet};
-
 use mipsc_core::isa::{Reg, RegSet};
 use mipsc_core::services;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directives::Directive;
 use crate::mnemonics::is_jump;
@@ -15,11 +14,11 @@ const LOOK_BACK: usize = 12;
 pub struct Survey<'a, 's> {
     pub instructions: Vec<(&'static str, &'a [Operand<'s>])>,
     /// For each label, the position among the instructions of the one that follows it.
-    pub labels: HashMap<Name<'s>, usize>,
-    pub exported: HashSet<Name<'s>>,
-    constants: HashMap<Name<'s>, i64>,
+    pub labels: FxHashMap<Name<'s>, usize>,
+    pub exported: FxHashSet<Name<'s>>,
+    constants: FxHashMap<Name<'s>, i64>,
     /// The positions that `jal` goes to.
-    routines: HashSet<usize>,
+    routines: FxHashSet<usize>,
 }
 
 /// What a walk through the code came upon.
@@ -30,7 +29,7 @@ pub struct Walk {
     /// Whether it went past the last instruction.
     pub runs_off_the_end: bool,
     /// The positions that it passed, or called.
-    pub reached: HashSet<usize>,
+    pub reached: FxHashSet<usize>,
 }
 
 impl<'a, 's> Survey<'a, 's> {
@@ -134,7 +133,7 @@ impl<'a, 's> Survey<'a, 's> {
 
     /// Follows control from `start`, stepping over calls but noting where they go.
     pub fn walk(&self, start: usize) -> Walk {
-        let (mut walk, mut pending, mut visited) = (Walk::default(), vec![start], HashSet::new());
+        let (mut walk, mut pending, mut visited) = (Walk::default(), vec![start], FxHashSet::default());
         // The registers that hold the return address, and each jump through a register.
         let (mut copies, mut jumps) = (RegSet::of(&[Reg::RA]), Vec::new());
         while let Some(position) = pending.pop() {

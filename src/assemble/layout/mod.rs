@@ -10,10 +10,11 @@ mod places;
 mod symbols;
 mod variables;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use mipsc_core::order::ByteOrder;
 use mipsc_core::program::{Area, Chunk, Place, Purpose, Symbol, Word};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dialect::{MIPSY, SPIM, Syntax};
 use crate::directives::{Directive, Segment};
@@ -70,7 +71,7 @@ struct Layouter<'a> {
     problems: &'a mut Problems,
     symbols: Symbols<'a>,
     /// The symbol that each defining statement declared.
-    declared: HashMap<usize, usize>,
+    declared: FxHashMap<usize, usize>,
     position: Position,
     segment: Segment,
     previous_segment: Segment,
@@ -88,7 +89,7 @@ struct Layouter<'a> {
     /// The line of C that the next instructions come from.
     compiled_from: Option<&'a str>,
     /// The statements whose branches go by way of a jump, and others that turn out to need to.
-    far: &'a HashSet<usize>,
+    far: &'a FxHashSet<usize>,
     too_short: Vec<(usize, Span)>,
     undefined: BTreeSet<String>,
     text: Vec<Word>,
@@ -120,7 +121,7 @@ pub struct Setup<'a> {
 /// Lays the program out. A branch that cannot reach its label takes more words, which moves all
 /// that follows it, so then the work is done again.
 pub fn lay_out<'a>(units: &'a [Unit<'a>], setup: &Setup<'a>, problems: &mut Problems) -> Image {
-    let (mut far, mut layouts) = (HashSet::new(), 0);
+    let (mut far, mut layouts) = (FxHashSet::default(), 0);
     loop {
         let mut attempt = problems.clone();
         layouts += 1;
@@ -138,7 +139,7 @@ pub fn lay_out<'a>(units: &'a [Unit<'a>], setup: &Setup<'a>, problems: &mut Prob
 fn lay_out_once<'a>(
     units: &'a [Unit<'a>],
     setup: &Setup<'a>,
-    far: &'a HashSet<usize>,
+    far: &'a FxHashSet<usize>,
     problems: &'a mut Problems,
 ) -> (Image, Vec<(usize, Span)>) {
     let Setup { sources, syntax, options, map, entry, delay_slots, order } = *setup;
@@ -153,7 +154,7 @@ fn lay_out_once<'a>(
         map,
         problems,
         symbols: Symbols::new(syntax.labels_are_local, syntax.accepts(SPIM | MIPSY), moved),
-        declared: HashMap::new(),
+        declared: FxHashMap::default(),
         position: Position { unit: 0, statement: 0 },
         segment: Segment::Text,
         previous_segment: Segment::Text,

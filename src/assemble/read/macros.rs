@@ -1,6 +1,6 @@
 //! Macro definitions, and what a call makes of one.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Token};
 use crate::source::{Sources, Span};
@@ -34,12 +34,12 @@ impl Macro {
     pub fn new(parameters: &[Token], body: &[Token], sources: &Sources) -> Macro {
         let text = |token: &Token| sources.text(token.span);
         // Of two parameters with one name, the first counts.
-        let positions: HashMap<&str, usize> = parameters.iter().map(text).zip(0..parameters.len()).rev().collect();
+        let positions: FxHashMap<&str, usize> = parameters.iter().map(text).zip(0..parameters.len()).rev().collect();
         let is_label = |at: &usize| {
             let starts_statement = *at == 0 || body[at - 1].kind == Kind::LineEnd || body[at - 1].is(b':');
             starts_statement && body[*at].kind == Kind::Word && body.get(at + 1).is_some_and(|next| next.is(b':'))
         };
-        let labels: HashSet<&str> = (0..body.len()).filter(is_label).map(|at| text(&body[at])).collect();
+        let labels: FxHashSet<&str> = (0..body.len()).filter(is_label).map(|at| text(&body[at])).collect();
         let piece = |token: &Token| match positions.get(text(token)) {
             Some(&position) => Piece::Argument { position, is_spaced: token.is_spaced },
             None if labels.contains(text(token)) => Piece::Local(*token),

@@ -1,10 +1,12 @@
 //! `.include`, `.eqv` and macros, which work on lines of tokens before any dialect is chosen.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::lexer::Lexer;
 use super::macros::{Macro, split_arguments};
@@ -29,9 +31,9 @@ struct Draft {
 /// What belongs to one file named by the user, with all that it includes.
 #[derive(Default)]
 struct Unit {
-    equivalences: HashMap<String, Rc<[Token]>>,
+    equivalences: FxHashMap<String, Rc<[Token]>>,
     /// By name, then by the number of parameters.
-    macros: HashMap<String, BTreeMap<usize, Rc<Macro>>>,
+    macros: FxHashMap<String, BTreeMap<usize, Rc<Macro>>>,
     draft: Option<Draft>,
     output: Vec<Token>,
     /// The parts of `output` that came from macro calls, in order.

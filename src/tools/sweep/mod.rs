@@ -1,4 +1,4 @@
-//! A sweep: one compilation, and a run for each input and seed.
+//! A sweep: a run for each input and seed, with one compilation for them all.
 
 mod statistic;
 mod written;
@@ -6,6 +6,8 @@ mod written;
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use mipsc_assemble::Assembly;
 use mipsc_core::machine::Launch;
@@ -13,14 +15,19 @@ use mipsc_core::{explain, status};
 use mipsc_native::dispatch::Native;
 use mipsc_native::run::{self, Engine};
 
+use super::execute::{self, Needs};
 use super::sandbox::{Change, PrivateFiles, Sandbox};
-use super::{execute, workers};
+use super::workers;
 use crate::error::Error;
+use crate::translate::incremental::SMALL_PROGRAM;
 pub use statistic::{Reading, Sample, Statistic};
 pub use written::Written;
 
 /// Each run's output is held in memory, so it has this limit unless `--max-output` gives another.
 const DEFAULT_OUTPUT_LIMIT: u64 = 16 << 20;
+
+/// Roughly what compiling a whole program takes.
+const COMPILING_PER_WORD: Duration = Duration::from_micros(20);
 
 /// What one run did.
 #[derive(Default)]
@@ -35,7 +42,10 @@ pub struct Record {
 
 pub struct Sweep {
     assembly: Assembly,
-    native: Native,
+    /// Code for the whole program, once that is worth having. There is none if compiling it has failed.
+    native: OnceLock<Option<Native>>,
+    /// Until then each run compiles its own hot functions, which is quicker for a few runs of a large program.
+    whole_after: Instant,
     launch: Launch,
     jobs: usize,
 }
@@ -43,15 +53,29 @@ pub struct Sweep {
 impl Sweep {
     pub fn new(mut assembly: Assembly, launch: Launch, jobs: usize) -> Result<Sweep, Error> {
         assembly.program.settings.max_output.get_or_insert(DEFAULT_OUTPUT_LIMIT);
-        Ok(Sweep { native: execute::compile(&assembly)?, assembly, launch, jobs })
+        let (words, native) = (assembly.program.text.len(), OnceLock::new());
+        if words <= SMALL_PROGRAM {
+            _ = native.set(Some(execute::compile(&assembly)?));
+        }
+        Ok(Sweep { native, whole_after: Instant::now() + COMPILING_PER_WORD * words as u32, assembly, launch, jobs })
     }
 
     fn run_once(&self, input: &[u8], seed: i64) -> Record {
+        let is_early = self.native.get().is_none() && Instant::now() < self.whole_after;
+        // What is said of a failure depends on the engine, so every failure is met by the same one.
+        let record = is_early.then(|| self.run_on(None, input, seed)).filter(|record| record.error.is_none());
+        record.unwrap_or_else(|| {
+            self.run_on(self.native.get_or_init(|| execute::compile(&self.assembly).ok()).as_ref(), input, seed)
+        })
+    }
+
+    fn run_on(&self, native: Option<&Native>, input: &[u8], seed: i64) -> Record {
         let (program, files) = (&self.assembly.program, Rc::new(PrivateFiles::default()));
         let host = Sandbox::default().with_files(Rc::clone(&files)).captured(&program.settings, input);
         let launch = Launch { seed: Some(seed as u64), ..self.launch.clone() };
-        match run::within_timeout(program, || {
-            run::run_unexplained(program, &launch, host, Engine::Native(&self.native))
+        match run::within_timeout(program, || match native {
+            Some(native) => run::run_unexplained(program, &launch, host, Engine::Native(native)),
+            None => execute::run_tiered(&self.assembly, &launch, host, Needs::default(), |_| {}),
         }) {
             Ok(mut outcome) => Record {
                 status: outcome.stop.status(),

@@ -12,6 +12,15 @@ const NAMES: [&str; 32] = [
     "zero", "at", "v0", "v1", "a0", "a1", "a2", "a3", "t0", "t1", "t2", "t3", "t4", "t5", "t6", "t7", "s0", "s1", "s2",
     "s3", "s4", "s5", "s6", "s7", "t8", "t9", "k0", "k1", "gp", "sp", "fp", "ra",
 ];
+/// The names after the first, which all have two letters.
+const PAIRS: [[u8; 2]; 31] = {
+    let (mut pairs, mut index) = ([[0; 2]; 31], 0);
+    while index < pairs.len() {
+        pairs[index] = *NAMES[index + 1].as_bytes().first_chunk().unwrap();
+        index += 1;
+    }
+    pairs
+};
 const FLAGS: u8 = 34;
 const FLOATS: u8 = 48;
 const STREAMS: u8 = 80;
@@ -82,8 +91,11 @@ impl Reg {
             let plain = digits.bytes().all(|byte| byte.is_ascii_digit());
             digits.parse::<u8>().ok().filter(|&number| plain && number < 32)
         };
-        // Comparing the bytes one by one is much quicker than a call to `memcmp` for each of such short names.
-        let by_name = || NAMES.iter().position(|known| known.bytes().eq(name.bytes())).map(|index| index as u8);
+        // Comparing pairs of bytes is much quicker than a call to `memcmp` for each of such short names.
+        let by_name = || match *name.as_bytes() {
+            [first, second] => PAIRS.iter().position(|&pair| pair == [first, second]).map(|index| index as u8 + 1),
+            _ => (name == NAMES[0]).then_some(0),
+        };
         let integer = number(name).or_else(by_name).map(Reg);
         integer.or_else(|| number(name.strip_prefix('f')?).map(|number| Reg::float(number.into())))
     }

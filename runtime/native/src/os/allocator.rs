@@ -9,6 +9,7 @@ const LARGE_PAGE: usize = 2 << 20;
 
 pub struct Allocator;
 
+#[inline]
 fn advised(start: *mut u8, size: usize) -> *mut u8 {
     if size >= LARGE_PAGE && !start.is_null() {
         let offset = start.addr() % system::page_size();
@@ -19,21 +20,25 @@ fn advised(start: *mut u8, size: usize) -> *mut u8 {
 
 // SAFETY: each method gives what the system's does, and the advice changes no contents.
 unsafe impl GlobalAlloc for Allocator {
+    #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are those that the system's method needs, here and below.
         advised(unsafe { System.alloc(layout) }, layout.size())
     }
 
+    #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as in `alloc`.
         advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
     }
 
+    #[inline]
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as in `alloc`.
         advised(unsafe { System.realloc(start, layout, size) }, size)
     }
 
+    #[inline]
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
         // SAFETY: as in `alloc`.
         unsafe { System.dealloc(start, layout) }
