@@ -17,8 +17,8 @@ use crate::error::Error;
 use crate::rehearsal;
 
 /// Reads enough to tell whether the source is too large, and no more.
-fn read_source(mut reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(1 << 14);
+fn read_source(mut reader: impl Read, likely_size: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(likely_size.min(limits::SOURCE_BYTES as u64) as usize + 1);
     reader.by_ref().take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limits::SOURCE_BYTES && is_executable(&bytes) {
         reader.take((limits::EXECUTABLE_BYTES - limits::SOURCE_BYTES) as u64).read_to_end(&mut bytes)?;
@@ -26,20 +26,24 @@ fn read_source(mut reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+fn read_file(file: File) -> io::Result<Vec<u8>> {
+    read_source(&file, file.metadata()?.len())
+}
+
 /// A file named on a command line, where `-` is standard input.
 pub fn source(path: &Path) -> Result<Source, Error> {
     /// Standard input can be read only once, and a restart assembles the program again.
     static PIPED: OnceLock<Vec<u8>> = OnceLock::new();
     let bytes = match PIPED.get() {
-        _ if path != "-" => File::open(path).and_then(read_source),
+        _ if path != "-" => File::open(path).and_then(read_file),
         Some(piped) => Ok(piped.clone()),
-        None => read_source(io::stdin()).map(|bytes| PIPED.get_or_init(|| bytes).clone()),
+        None => read_source(io::stdin(), 0).map(|bytes| PIPED.get_or_init(|| bytes).clone()),
     };
     Ok(Source { path: path.to_owned(), bytes: bytes.map_err(|error| Error::Unreadable(path.to_owned(), error))? })
 }
 
 pub fn include(access: &FileAccess, path: &Path) -> io::Result<Vec<u8>> {
-    read_source(confine::open_regular(access, path)?)
+    read_file(confine::open_regular(access, path)?)
 }
 
 pub fn assemble_sources(sources: Vec<Source>, options: &Options) -> Result<Assembly, Error> {

@@ -83,6 +83,11 @@ impl Arguments {
                 assembly.reason, outcome.interpreted, outcome.wrong_guesses
             ));
         }
+        if !program.settings.viewing.web {
+            // The process is about to end, and that frees a large program far sooner than dropping it would.
+            drop(outcome);
+            std::mem::forget(assembly);
+        }
         Ok(status)
     }
 }

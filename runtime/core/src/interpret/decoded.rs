@@ -19,7 +19,7 @@ pub(super) struct Decoded {
 impl Decoded {
     pub fn new(program: &Program) -> Decoded {
         let words = program.text.len();
-        Decoded { ops: Box::new_uninit_slice(words), is_ready: vec![false; words.div_ceil(PAGE_WORDS)] }
+        Decoded { ops: Box::new_zeroed_slice(words), is_ready: vec![false; words.div_ceil(PAGE_WORDS)] }
     }
 
     /// The positions of the words in the same page as one.

@@ -28,8 +28,9 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // A large table of zeros is often sparse, so it gets no advice.
         // SAFETY: as in `alloc`.
-        advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        unsafe { System.alloc_zeroed(layout) }
     }
 
     #[inline]
