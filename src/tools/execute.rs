@@ -61,6 +61,8 @@ pub struct Needs {
     pub checks_values: bool,
     /// Without this, the final registers and memory may be lost.
     pub reads_state: bool,
+    /// Other runs go on at the same time.
+    pub shares_processors: bool,
     /// The engine changes where this says, and not when the clock does.
     pub switch: Option<Switch>,
 }
@@ -89,14 +91,15 @@ pub fn run_tiered<'p>(
     assembly: &'p Assembly,
     launch: &Launch,
     host: JournalledHost,
-    Needs { checks_values, reads_state, switch }: Needs,
+    Needs { checks_values, reads_state, shares_processors, switch }: Needs,
     on_failure: fn(&Error),
 ) -> Result<Outcome<'p>, Stop> {
     let compile = &|start, connection| {
         // The compiler's thread can outlive this run, so it gets a copy.
         let assembly = Arc::new(assembly.clone());
         Background::start(move |cancelled| {
-            let request = request_for(Goal { keeps_state: reads_state, recovery: Recovery::Deferred }, cancelled);
+            let goal = Goal { keeps_state: reads_state, recovery: Recovery::Deferred };
+            let request = Request { shares_processors, ..request_for(goal, cancelled) };
             if let Err(error) = serve_run(&assembly, request, start, connection)
                 && !cancelled.load(Ordering::Relaxed)
             {

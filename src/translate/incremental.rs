@@ -22,8 +22,8 @@ use crate::error::Error;
 /// A program of at most this many words is compiled whole in a moment.
 pub const SMALL_PROGRAM: usize = 6000;
 /// One sample pays for compiling this many words: with a processor to spare, and without.
-const WORDS_PER_SAMPLE: [usize; 2] = [12, 2];
-/// Each function takes as long to compile as this many more words, which keeps a single sample from paying for one.
+const WORDS_PER_SAMPLE: [usize; 2] = [64, 3];
+/// Each function takes as long to compile as this many more words.
 const FUNCTION_WORDS: usize = 16;
 /// An increment takes more functions until it has this many words.
 const INCREMENT_WORDS: usize = 1500;
@@ -50,7 +50,8 @@ pub fn serve(assembly: &Assembly, request: &Request, first: Report, connection: 
         let blocks = blocks_for(assembly, request);
         let routines = Routines::new(&blocks);
         let target = target_for(assembly, &blocks, request);
-        let has_spare_processor = thread::available_parallelism().map_or(1, NonZero::get) > 1;
+        let has_spare_processor =
+            !request.shares_processors && thread::available_parallelism().map_or(1, NonZero::get) > 1;
         let mut compiler = Compiler {
             translator: Translator { routines: &routines, request },
             summaries: Summaries::new(&routines, None, target.style),
@@ -90,9 +91,14 @@ struct Compiler<'a> {
 impl Compiler<'_> {
     fn answer(&mut self, report: Report) -> Result<Answer, Error> {
         let routines = self.translator.routines;
+        // A call that has been seen stands for many, which between them take about as long as a sample.
+        let is_new_routine = |&block: &usize| routines.is_called(block) && self.plan.function_at(block).is_none();
+        let called = report.jumps.keys().filter_map(|jump| routines.blocks.at(jump.1)).filter(is_new_routine);
+        let sampled = report.samples.iter().filter_map(|&address| routines.blocks.holding(address));
+        let blocks: Vec<usize> = sampled.chain(called.filter(|_| !report.is_forced)).collect();
         self.plan.learn_from(report.jumps);
         let latest = std::mem::take(&mut self.latest);
-        for block in report.samples.iter().filter_map(|&address| routines.blocks.holding(address)) {
+        for block in blocks {
             if report.is_forced || !latest.contains(&routines.owner(block)) {
                 *self.heat.entry(block).or_default() += 1;
             }

@@ -66,6 +66,8 @@ pub struct Request<'a> {
     pub goal: Goal,
     /// What the interpreter has seen of the run so far.
     pub profile: Option<&'a Profile>,
+    /// Whether other runs want the other processors, so that compiling while this one runs is not free.
+    pub shares_processors: bool,
     /// Once another thread sets this, the translation soon ends with an error.
     pub cancelled: Option<&'a AtomicBool>,
     /// Whether to run our verifier after each pass, and Cranelift's too.
@@ -83,6 +85,7 @@ impl Request<'_> {
             region_words: REGION_WORDS,
             goal: Goal { keeps_state: true, recovery: Recovery::Included },
             profile: None,
+            shares_processors: false,
             cancelled: None,
             verifies: false,
             observer: None,

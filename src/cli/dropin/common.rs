@@ -23,6 +23,6 @@ pub fn run<'p>(assembly: &'p Assembly, arguments: &[OsString], reads_state: bool
     let (launch, host) = (launch(arguments, assembly)?, host::standard(&program.settings));
     // Ctrl-C waits until the program's output has been flushed.
     let _deferral = Deferral::start();
-    let needs = Needs { checks_values: program.rules().uninitialised_is_fatal, reads_state, switch: None };
+    let needs = Needs { checks_values: program.rules().uninitialised_is_fatal, reads_state, ..Needs::default() };
     Ok(within_timeout(program, || run_tiered(assembly, &launch, host, needs, warn_of_failure))?)
 }

@@ -78,8 +78,9 @@ fn attempt(suite: &Suite, case: &Case, input: &[u8], assembly: &Assembly, folder
     let settings = Settings { files: FileAccess::Within(folder.to_owned()), ..program.settings.clone() };
     let files = PrivateFiles::holding(suite.files.iter().map(|(name, bytes)| (folder.join(name), bytes.clone())));
     let host = Sandbox::with_clock(case.clock).with_files(Rc::new(files)).captured(&settings, input);
+    let needs = Needs { reads_state: true, shares_processors: true, ..Needs::default() };
     let result = run::within_timeout(program, || match (&launch.call, &launch.random) {
-        (None, None) => run_tiered(assembly, &launch, host, Needs { reads_state: true, ..Needs::default() }, |_| {}),
+        (None, None) => run_tiered(assembly, &launch, host, needs, |_| {}),
         _ => run::run(program, &launch, host, Engine::Interpreter),
     });
     let mut outcome = match result {

@@ -73,9 +73,10 @@ impl Sweep {
         let (program, files) = (&self.assembly.program, Rc::new(PrivateFiles::default()));
         let host = Sandbox::default().with_files(Rc::clone(&files)).captured(&program.settings, input);
         let launch = Launch { seed: Some(seed as u64), ..self.launch.clone() };
+        let needs = Needs { shares_processors: self.jobs > 1, ..Needs::default() };
         match run::within_timeout(program, || match native {
             Some(native) => run::run_unexplained(program, &launch, host, Engine::Native(native)),
-            None => execute::run_tiered(&self.assembly, &launch, host, Needs::default(), |_| {}),
+            None => execute::run_tiered(&self.assembly, &launch, host, needs, |_| {}),
         }) {
             Ok(mut outcome) => Record {
                 status: outcome.stop.status(),

@@ -66,13 +66,14 @@ impl<'a> Plan<'a> {
         self.add(graph);
     }
 
-    /// Adds all that the functions from `first` on may jump to with their frames still open. The interpreter can take
+    /// Adds the routines that the functions from `first` on may jump to with their frames still open. The interpreter can take
     /// the place of a whole call without disturbing the callers, but not of part of one.
     pub fn add_continuations(&mut self, mut first: usize) {
         while let Some(graph) = self.graphs.get(first) {
             let jumps: Vec<Callee> = graph.nodes.iter().flat_map(|node| &node.tail_calls).copied().collect();
             for jump in jumps {
                 if let Callee::Block(block) = jump
+                    && self.routines.owner[block] == block
                     && !self.routines.blocks.is_declared(block)
                 {
                     self.add_entry(block);

@@ -194,6 +194,11 @@ impl<'a> Routines<'a> {
         self.owner[id]
     }
 
+    /// Whether a block starts a routine that is called, by name or through a pointer.
+    pub fn is_called(&self, id: usize) -> bool {
+        !self.callers[id].is_empty() || self.blocks.is_declared(id)
+    }
+
     /// The blocks of each routine, in order.
     pub(super) fn members(&self) -> FxHashMap<usize, Vec<usize>> {
         let mut members = FxHashMap::<usize, Vec<usize>>::default();

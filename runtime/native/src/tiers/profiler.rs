@@ -18,6 +18,9 @@ const STEP_TIME: u64 = 8;
 const COLD_CALL_TIME: u64 = 64;
 /// After each sample this many instructions are run one by one, to see where the jumps among them go.
 const BURST: u32 = 64;
+/// Bursts slow the interpreter, so in a long wait for the compiler they follow only one sample in a few.
+const FULLY_WATCHED: usize = 256;
+const LATER_BURSTS: usize = 8;
 /// Waking the compiler for fewer samples than this would take too large a share of the time.
 const LEAST_REPORTED: usize = 8;
 
@@ -88,7 +91,8 @@ impl Profiler {
             self.report.samples.push(machine.pc);
             self.forced_period = self.forced_period.map(|period| period + 1 + period / 4);
             self.next_sample = self.time(machine) + self.forced_period.unwrap_or(PERIOD);
-            self.burst = BURST;
+            let count = self.report.samples.len();
+            self.burst = if count < FULLY_WATCHED || count.is_multiple_of(LATER_BURSTS) { BURST } else { 0 };
         }
         is_due
     }
