@@ -21,6 +21,19 @@ pub use terminal::{KeyMode, terminal_size};
 pub fn prepare_process() {
     files::reserve_standard_descriptors();
     signals::reset_inherited();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    keep_freed_memory();
+}
+
+/// Each pass over a large program frees large blocks and millions of small ones. Left to itself, glibc hands the first
+/// back to the system to be cleared again, and stops from time to time to merge the second.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn keep_freed_memory() {
+    for (setting, value) in [(libc::M_MXFAST, 0), (libc::M_MMAP_THRESHOLD, 30 << 20), (libc::M_TRIM_THRESHOLD, 1 << 28)]
+    {
+        // SAFETY: these settings change only where later blocks come from.
+        unsafe { libc::mallopt(setting, value) };
+    }
 }
 
 /// The program's arguments, without its name.
