@@ -114,6 +114,24 @@ fn a_variable_in_a_register_outlasts_calls() {
 }
 
 #[test]
+fn results_of_four_words_and_jumps_by_distance_survive_every_engine() {
+    let wide = "volatile long long x = 3;\n__attribute__((noipa)) _Complex long long make(int n) {\n\
+        return n ? make(n - 1) + 1i : x + x * 5i;\n}\nint main(void) { return __imag__ make(2) + __real__ make(0); }";
+    let by_distance = "int c;\n__attribute__((noipa)) void go(int x) {\n static int b[] = {&&one - &&end, &&two - &&end};\n\
+        goto *(&&end + b[x]);\n one: c += 18;\n two: c++;\n end:;\n}\nint main(void) { go(0); go(1); return c; }";
+    for (source, level) in [wide, by_distance].into_iter().flat_map(|source| [(source, "-O0"), (source, "-O2")]) {
+        if is_installed(GCC) {
+            let folder = Folder::new().and("p.c", source);
+            compile(&folder, GCC, level, "p");
+            folder.mipsc("run --native --stats p.s", "").exits(20).says("wrong guesses: 0\n");
+            (1..20).for_each(|after| {
+                drop(folder.mipsc(&format!("run --switch-at {after} --incremental p.s"), "").exits(20))
+            });
+        }
+    }
+}
+
+#[test]
 fn a_large_fread_starts_with_what_was_pushed_back_and_leaves_the_rest() {
     let source = "#include <stdio.h>\nstatic char b[70000];\nint main(void) {\n FILE *f = tmpfile();\n\
         for (int i = 0; i < 70003; i++) putc('a' + i % 26, f);\n rewind(f);\n getc(f);\n ungetc('!', f);\n\

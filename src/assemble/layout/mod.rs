@@ -23,7 +23,7 @@ use crate::memory_map::{Extent, MemoryMap};
 use crate::options::Options;
 use crate::problem::{Problem, Problems};
 use crate::source::{Sources, Span};
-use crate::statement::{Body, Expression, Item, Name, Relocation, Role, Statement, Unit};
+use crate::statement::{Body, Expression, Item, Name, Operator, Relocation, Role, Statement, Unit};
 use instructions::Deferred;
 use places::Places;
 use symbols::{Position, Symbols, Unknown};
@@ -368,14 +368,23 @@ impl<'a> Layouter<'a> {
             Expression::Relocated(Relocation::High, _) if self.unit.is_compiled => {}
             Expression::Relocated(_, whole) => self.note_address(whole, position),
             _ => {
+                self.note_difference(expression, position);
                 let address = self.symbols.evaluate(expression, position).ok().map(|value| value.number as u32);
                 self.taken_addresses.extend(address);
             }
         }
     }
 
+    /// GNU C can jump to one label by adding its distance to another.
+    fn note_difference(&mut self, expression: &Expression<'a>, position: Position) {
+        if let (Expression::Binary(Operator::Subtract, sides), true) = (expression, self.unit.is_compiled) {
+            sides.iter().filter(|side| side.name().is_some()).for_each(|side| self.note_address(side, position));
+        }
+    }
+
     fn apply(&mut self, patch: &Patch<'a>) {
         self.enter(patch.position);
+        self.note_difference(&patch.item.value, patch.position);
         self.variables.refer(None, &patch.item.value, &self.symbols, patch.position);
         match self.symbols.evaluate(&patch.item.value, patch.position) {
             Ok(value) => {
