@@ -1,4 +1,4 @@
-//! How `run` gets the best of both engines. The interpreter starts at once, and its [`profiler`] samples where the time
+//! How `run` gets the best of both engines. The interpreter starts at once, and its profiler samples where the time
 //! goes. If the program keeps running, the samples go to a compiler on another thread, which answers in one of two ways.
 //!
 //! A large program is compiled in *increments*: its hottest functions first, and its cold ones never. The interpreter
