@@ -371,9 +371,14 @@ impl Program {
 
     /// The word of initialised data at an address.
     pub fn initial_word(&self, address: u32) -> Option<u32> {
-        let within =
-            |chunk: &Chunk| chunk.bytes.get(address.checked_sub(chunk.address)? as usize..)?.first_chunk().copied();
-        self.data.iter().find_map(within).map(|bytes| self.order.word(bytes))
+        Some(self.order.word(*self.initial_bytes(address)?.first_chunk()?))
+    }
+
+    /// What the data holds at the start, from an address to the end of its chunk.
+    pub fn initial_bytes(&self, address: u32) -> Option<&[u8]> {
+        let mut rest =
+            self.data.iter().filter_map(|chunk| chunk.bytes.get(address.checked_sub(chunk.address)? as usize..));
+        rest.find(|bytes| !bytes.is_empty())
     }
 
     pub fn purpose_of(&self, address: u32) -> Purpose {

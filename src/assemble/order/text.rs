@@ -24,12 +24,7 @@ impl<'a> Literals<'a> {
     }
 
     fn contain(&self, piece: &[u8]) -> bool {
-        let bytes_of = |address: u32, size: u32| {
-            self.program
-                .data
-                .iter()
-                .find_map(|chunk| chunk.bytes.get(address.checked_sub(chunk.address)? as usize..)?.get(..size as usize))
-        };
+        let bytes_of = |address: u32, size: u32| self.program.initial_bytes(address)?.get(..size as usize);
         let strings =
             self.program.variables.iter().filter(|variable| matches!(variable.contents, Contents::Text { .. }));
         let gather = || {

@@ -156,7 +156,7 @@ impl<'a> Function<'a> {
     pub fn data_at(&self, address: u32, contents: Contents) -> Option<&'a [u8]> {
         let variables = &self.program.variables;
         let variable = variables[..variables.partition_point(|variable| variable.address <= address)].last()?;
-        self.bytes_from(address).filter(|_| variable.contents == contents)
+        self.program.initial_bytes(address).filter(|_| variable.contents == contents)
     }
 
     pub fn word_as_written(&self, address: u32) -> Option<u32> {
@@ -164,13 +164,7 @@ impl<'a> Function<'a> {
     }
 
     pub fn string_at(&self, address: u32) -> Option<&'a [u8]> {
-        self.bytes_from(address)?.split(|&byte| byte == 0).next()
-    }
-
-    fn bytes_from(&self, address: u32) -> Option<&'a [u8]> {
-        self.program.data.iter().find_map(|chunk| {
-            chunk.bytes.get(address.checked_sub(chunk.address)? as usize..).filter(|rest| !rest.is_empty())
-        })
+        self.program.initial_bytes(address)?.split(|&byte| byte == 0).next()
     }
 
     /// The address itself if it is constant, and that of the first element if it is an array's.

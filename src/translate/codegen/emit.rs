@@ -20,6 +20,8 @@ use super::translation::Base;
 use crate::translate::analysis::{Loops, Order};
 use crate::translate::ir::{BlockId, End, Function, Inst, Style, Target, Type, Value};
 
+const LONGEST_SHORT_LEAF: usize = 80;
+
 pub(super) struct Emitter<'a> {
     pub function: &'a Function,
     pub target: &'a Target<'a>,
@@ -38,6 +40,7 @@ pub(super) struct Emitter<'a> {
     /// In a big-endian program, what the block's loads gave before their bytes were reversed.
     pub unswapped: Vec<(Value, clif::Value)>,
     pub calls: Calls,
+    puts_frame_away: bool,
     /// In compiler output: the place on the host's stack that holds the frame's address.
     frame_slot: Option<clif::StackSlot>,
     pub origins: Origins,
@@ -88,6 +91,7 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa, base: Bas
         unswapped: Vec::new(),
         base,
         calls: Calls::new(builder.block_params(start)),
+        puts_frame_away: target.style == Style::Conventional && !is_short_leaf(function, &order),
         frame_slot: None,
         origins: Origins::default(),
         builder,
@@ -99,6 +103,12 @@ pub fn emit(function: &Function, target: &Target, isa: &dyn TargetIsa, base: Bas
     builder.seal_all_blocks();
     builder.finalize(isa.frontend_config());
     (output, origins)
+}
+
+/// Whether a function makes no calls, and is too short to run out of registers.
+fn is_short_leaf(function: &Function, order: &Order) -> bool {
+    let mut insts = function.insts_of(&order.blocks).enumerate();
+    insts.all(|(position, value)| position < LONGEST_SHORT_LEAF && !function[value].inst.is_call())
 }
 
 /// Which words index memory, or are passed on to a parameter that does.
@@ -162,7 +172,7 @@ impl Emitter<'_> {
             }
             if function[value].inst.is_call() {
                 self.forget_frame();
-            } else if Some(value) == function.frame && self.target.style == Style::Conventional {
+            } else if Some(value) == function.frame && self.puts_frame_away {
                 self.put_frame_away(value);
             }
         }

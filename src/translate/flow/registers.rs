@@ -9,7 +9,7 @@ use mipsc_native::contract::ARGUMENTS;
 
 use super::blocks::Blocks;
 use super::graph::{Callee, Graph, Node, NodeId};
-use super::summaries::{CALLEE_SAVED, SCRATCH, Summaries, is_library_call};
+use super::summaries::{CALLEE_SAVED, POSSIBLE_RESULTS, SCRATCH, Summaries, is_library_call};
 use crate::translate::analysis::{Direction, Order, solve};
 use crate::translate::ir::{Style, Target};
 
@@ -176,8 +176,7 @@ impl Analysis<'_> {
             let block = &self.blocks.all[graph.nodes[id].block];
             let clobbers = union(graph.nodes[id].calls.iter().map(|&callee| self.summaries.of(callee).clobbers));
             let of_library = if is_library_call(self.blocks, block) { SCRATCH } else { RegSet::EMPTY };
-            (at_start[id] - block.usage.writes)
-                | ((clobbers | of_library) - self.summaries.results - RegSet::of(&[Reg::RA]))
+            (at_start[id] - block.usage.writes) | ((clobbers | of_library) - POSSIBLE_RESULTS - RegSet::of(&[Reg::RA]))
         };
         solve(order, Direction::Forward, RegSet::EMPTY, |id, at_start| {
             union(order.predecessors[id].iter().map(|&before| at_end(before, at_start)))

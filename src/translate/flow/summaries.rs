@@ -25,8 +25,9 @@ pub const CALLEE_SAVED: RegSet =
     integers(16, 23).union(RegSet::of(&[Reg::FP])).union(RegSet::span(Reg::float(20), Reg::float(31)));
 /// The registers in which it returns results.
 const RESULTS: RegSet = integers(2, 3).union(RegSet::span(Reg::float(0), Reg::float(3)));
-/// gcc and clang return a vector or a complex integer of four words in these as well.
-const WIDE_RESULTS: RegSet = integers(4, 5);
+/// gcc and clang return a vector or a complex integer of four words in `$a0` and `$a1` as well. Nothing in the code
+/// proves that a function does not, so any function that writes them is taken to.
+pub(super) const POSSIBLE_RESULTS: RegSet = RESULTS.union(integers(4, 5));
 /// The registers in which it passes arguments, with the return address.
 const PASSED: RegSet = integers(4, 7).union(RegSet::span(Reg::float(12), Reg::float(15))).union(RegSet::of(&[Reg::RA]));
 /// The registers that it leaves undefined after a call.
@@ -67,8 +68,6 @@ pub struct Summaries<'a> {
     returned: Vec<RegSet>,
     /// In compiler output: the registers that each function saves before it uses them.
     saved: RegSet,
-    /// In compiler output: the registers that may hold a function's result.
-    pub(super) results: RegSet,
 }
 
 fn streams() -> RegSet {
@@ -187,14 +186,10 @@ impl<'a> Summaries<'a> {
             live: Vec::new(),
             returned: Vec::new(),
             saved: RegSet::EMPTY,
-            results: RESULTS,
         };
         summaries.find_writes();
         if style == Style::Conventional {
             summaries.find_clobbers();
-            if summaries.has_wide_results() {
-                summaries.results |= WIDE_RESULTS;
-            }
             summaries.saved = CALLEE_SAVED - global_registers(routines);
         }
         summaries.find_liveness();
@@ -245,32 +240,6 @@ impl<'a> Summaries<'a> {
         self.clobbers = spread(blocks.all.iter().map(own).chain([RegSet::EMPTY]).collect(), &next);
     }
 
-    /// Whether any function seems to return four words. Otherwise the registers for the last two only seem to be live
-    /// after some calls, and returning them would slow every function.
-    fn has_wide_results(&self) -> bool {
-        let blocks = self.routines.blocks;
-        let is_own = |block: &Block| !blocks.program.is_library(block.address);
-        // A compiler sets no register in vain, so one that is set last and not read before a return is a result.
-        let returns_one = |block: &Block| {
-            let unread = |unread: RegSet, op: &Op| (unread - op.usage().reads) | (op.usage().writes & WIDE_RESULTS);
-            block.may_return
-                && !blocks.unwinds(block)
-                && !blocks.ops_of(block).iter().fold(RegSet::EMPTY, unread).is_empty()
-        };
-        let reads_one = |id: usize| {
-            let clobbered = match blocks.all[id].ending {
-                Ending::Call { .. } => {
-                    blocks.callees(id).fold(RegSet::EMPTY, |all, callee| all | self.clobbers[callee])
-                }
-                Ending::IndirectCall => WIDE_RESULTS,
-                _ => return false,
-            };
-            let read = blocks.return_point(id).map_or(RegSet::EMPTY, |back| blocks.all[back].usage.reads);
-            !(read & clobbered & WIDE_RESULTS).is_empty()
-        };
-        (0..blocks.all.len()).any(|id| is_own(&blocks.all[id]) && (returns_one(&blocks.all[id]) || reads_one(id)))
-    }
-
     /// The summary of a call, given what is live at each routine's start and what is wanted after its return.
     fn summary_from(&self, callee: Callee, live: &[RegSet], returned: &[RegSet]) -> Summary {
         let at = self.position(callee);
@@ -304,7 +273,7 @@ impl<'a> Summaries<'a> {
     fn supplied(&self, summary: Summary, after: RegSet) -> RegSet {
         match self.style {
             Style::Exact => RegSet::EMPTY,
-            Style::Conventional => after & self.results & summary.writes,
+            Style::Conventional => after & POSSIBLE_RESULTS & summary.writes,
             Style::Optimistic => after & summary.clobbers,
         }
     }

@@ -264,9 +264,9 @@ impl Guesser<'_> {
             let is_compiled = self.blocks.is_compiler_output(block);
             let is_certain = matches!(origin, Origin::Constant(_));
             block.is_open = is_compiled || (!is_certain && callable.len() > MOST_CALLEES);
-            if !block.is_open && !is_certain {
+            if callable.len() <= MOST_CALLEES && !is_certain {
                 likely.extend(callable);
-            } else if is_compiled && likely.len() > MOST_COMPILED_CALLEES && callable.len() > MOST_CALLEES {
+            } else if is_compiled && likely.len() > MOST_COMPILED_CALLEES {
                 likely.clear();
             }
             block.targets = distinct(likely).into();

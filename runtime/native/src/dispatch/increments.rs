@@ -39,7 +39,7 @@ impl Native {
         dispatcher.interpreter = Some(interpreter);
         dispatcher.profiler = Some(profiler);
         dispatcher.install(first)?;
-        dispatcher.on_native_stack(Dispatcher::run)
+        dispatcher.on_native_stack(crate::services::table(false), Dispatcher::run)
     }
 }
 

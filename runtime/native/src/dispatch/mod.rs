@@ -142,7 +142,8 @@ impl Native {
         let no_code = Version { is_exact: true, ..Version::default() };
         let version = optimistic.or(self.tables.exact.as_ref()).unwrap_or(&no_code);
         let dispatcher = Dispatcher::new(self, version, machine, wrong_guesses);
-        dispatcher.on_native_stack(if optimistic.is_some() { Dispatcher::run_optimistically } else { Dispatcher::run })
+        let work = if optimistic.is_some() { Dispatcher::run_optimistically } else { Dispatcher::run };
+        dispatcher.on_native_stack(services::table(optimistic.is_some()), work)
     }
 }
 
@@ -164,8 +165,11 @@ impl<'a, 'p> Dispatcher<'a, 'p> {
     }
 
     /// Gives the code its stack and its ways into the runtime, for as long as `work` takes.
-    fn on_native_stack(mut self, work: fn(&mut Self, &mut NativeStack) -> Ended) -> io::Result<Ended> {
-        let services = services::table(self.machine.host.journal.may_overfill);
+    fn on_native_stack(
+        mut self,
+        services: [usize; 5],
+        work: fn(&mut Self, &mut NativeStack) -> Ended,
+    ) -> io::Result<Ended> {
         let state = self.machine.memory.state_mut();
         state.services = services;
         state.short_cuts = services::short_cuts();
