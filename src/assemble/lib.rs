@@ -44,6 +44,7 @@ mod source;
 mod statement;
 mod strict;
 mod top_memory;
+mod vocabulary;
 
 use std::path::Path;
 
@@ -59,6 +60,7 @@ pub use outline::Outline;
 pub use read::{Includer, tidy};
 pub use source::Source;
 pub use strict::without_a_simulator;
+pub use vocabulary::{Meaning, Vocabulary};
 
 use compiled::Origin;
 use dialect::{Startup, Syntax};
@@ -81,6 +83,7 @@ pub struct Assembly {
     pub warnings: Vec<Diagnostic>,
     /// The labels that are used but not defined, in order of name, if the options make that a warning.
     pub undefined: Vec<String>,
+    pub vocabulary: Vocabulary,
     sources: Sources,
 }
 
@@ -204,7 +207,7 @@ fn assemble_source(files: &[Source], options: &Options, includer: Includer) -> R
     };
     let file_names = reader.sources.files.iter().map(|file| file.name.clone()).collect();
     let supplied = read_supplied(&plan, &mut reader);
-    let Preprocessor { sources, mut problems, .. } = reader;
+    let Preprocessor { sources, mut problems, equivalences, .. } = reader;
     let linked = linked.unwrap_or_else(|| {
         let mut units = plan::parse_files(&tokens, &plan.origins, plan.syntax, options, &sources, &mut problems);
         let hooks = compiled::link(&mut units, &plan.origins, &plan.entry, plan.delay_slots);
@@ -292,6 +295,7 @@ fn assemble_source(files: &[Source], options: &Options, includer: Includer) -> R
         reason: plan.reason,
         warnings: diagnostics(&sources, problems),
         undefined: image.undefined,
+        vocabulary: Vocabulary { syntax: *syntax, constants: image.constants.into_iter().rev().collect(), equivalences },
         sources,
     })
 }

@@ -36,8 +36,10 @@ pub struct MemoryMap {
     pub kernel_data: Room,
     /// Where the space for `.extern` starts, which is below `.data`.
     pub externs: u32,
-    /// Whether every label fits in 16 bits.
-    pub is_compact: bool,
+    /// Whether it is one of the small layouts, whose areas never grow.
+    is_compact: bool,
+    /// Whether pseudo-instructions take every label to fit in 16 bits.
+    pub has_short_labels: bool,
     /// Whether the simulator has memory from 0xffff0000 up, which `auto` maps only if it is used.
     pub has_top_memory_on_demand: bool,
     /// Whether the heap moves up to make room for `.data`.
@@ -110,6 +112,7 @@ fn mars() -> MemoryMap {
         kernel_data: Room { area: layout.other[0], start: 0x9000_0000 },
         externs: 0x1000_0000,
         is_compact: false,
+        has_short_labels: false,
         has_top_memory_on_demand: false,
         heap_follows_data: false,
         layout,
@@ -139,10 +142,21 @@ fn compact(text: u32, low: u32, externs: u32, data: u32) -> MemoryMap {
         kernel_data: room(0x5000, 0x5000, 0x7f00),
         externs,
         is_compact: true,
+        has_short_labels: true,
         has_top_memory_on_demand: false,
         heap_follows_data: false,
         layout,
     }
+}
+
+/// Text takes all the addresses from 0x3000 to 64 KiB. The kernel's lies within it, and its data is out of reach.
+fn compact_large_text() -> MemoryMap {
+    let mut map = compact(0x3000, 0, 0x1000, 0);
+    map.text.area.end = 0x1_0000;
+    map.kernel_text.area.end = 0x7000;
+    map.kernel_data.area.end = map.kernel_data.area.start;
+    map.layout = Layout { text: map.text.area, kernel_text: Area::new(0, 0), other: Vec::new(), ..map.layout };
+    MemoryMap { has_short_labels: false, ..map }
 }
 
 fn spim(has_own_handler_file: bool) -> MemoryMap {
@@ -186,6 +200,7 @@ impl MemoryMap {
         let mut map = match (options.memory, syntax.simulator) {
             (MemoryLayout::CompactData, _) => return compact(0x3000, 0, 0x1000, 0),
             (MemoryLayout::CompactText, _) => return compact(0, 0x1000, 0x1000, 0x2000),
+            (MemoryLayout::CompactLargeText, _) => return compact_large_text(),
             (_, Simulator::Mars) => mars(),
             (_, Simulator::Spim) => spim(options.exception_file.is_some()),
             (_, Simulator::Mipsy) => mipsy(),

@@ -42,12 +42,15 @@ impl Dialect {
 }
 
 /// MARS's memory configurations.
-#[derive(Clone, Copy, PartialEq, Debug, Default)]
+#[derive(Clone, Copy, PartialEq, Debug, Default, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum MemoryLayout {
     #[default]
     Default,
     CompactData,
     CompactText,
+    /// Not MARS's own, but that of the fork which BUAA's courses use.
+    CompactLargeText,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug, Default)]

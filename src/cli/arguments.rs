@@ -54,6 +54,7 @@ enum Layout {
     Default,
     CompactData,
     CompactText,
+    CompactLargeText,
 }
 
 impl From<Layout> for MemoryLayout {
@@ -62,6 +63,7 @@ impl From<Layout> for MemoryLayout {
             Layout::Default => MemoryLayout::Default,
             Layout::CompactData => MemoryLayout::CompactData,
             Layout::CompactText => MemoryLayout::CompactText,
+            Layout::CompactLargeText => MemoryLayout::CompactLargeText,
         }
     }
 }

@@ -23,6 +23,7 @@ pub mod order;
 pub mod outcome;
 pub mod packed;
 pub mod picture;
+pub mod play;
 pub mod program;
 mod rounding;
 pub mod sanitize;

@@ -8,7 +8,7 @@ use crate::dialect::{Arguments, Rules};
 use crate::host::{JournalledHost, Moment, Sight};
 use crate::isa::Reg;
 use crate::linux;
-use crate::memory::{Memory, PAGE, READABLE, RESERVATION_SIZE, WATCHED, WRITABLE};
+use crate::memory::{Memory, PAGE, READABLE, WATCHED, WRITABLE};
 use crate::picture::Picture;
 use crate::program::{Area, Chunk, Program};
 use crate::rounding::Direction;
@@ -82,9 +82,7 @@ pub fn out_of_memory(error: io::Error) -> Stop {
 impl<'p> Machine<'p> {
     /// A machine at the program's first instruction.
     pub fn new(program: &'p Program, launch: &Launch, host: JournalledHost) -> Result<Machine<'p>, Stop> {
-        let memory = host
-            .reserve(RESERVATION_SIZE)
-            .and_then(|space| Memory::new(space, program.layout.is_fine_grained(), program.order));
+        let memory = Memory::new(|size| host.reserve(size), program.layout.is_fine_grained(), program.order);
         let mut machine = Machine {
             program,
             rules: program.rules(),

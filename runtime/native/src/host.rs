@@ -4,18 +4,22 @@ use std::cell::RefCell;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, IsTerminal};
 use std::rc::Rc;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use mipsc_core::host::{FileSystem, Host, JournalledHost, Key, OpenFile, Stream};
 use mipsc_core::memory::AddressSpace;
+use mipsc_core::play::Pace;
 use mipsc_core::program::Settings;
 use mipsc_core::stop::Stop;
 
 use crate::file_system::SystemFiles;
 use crate::keyboard::Keyboard;
 use crate::os::{self, Mapping, check_interruption};
-use crate::pace::Pace;
 use crate::system_file::SystemFile;
+
+/// The moment from which the times of pictures and of slices are counted.
+pub(crate) static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// A host on this process's own streams.
 pub fn standard(settings: &Settings) -> JournalledHost {
@@ -82,11 +86,14 @@ impl Host for System {
     }
 
     fn note_fruitless_poll(&self) {
-        self.pace.borrow_mut().note_fruitless_poll();
+        if let Some(rest) = self.pace.borrow_mut().note_fruitless_poll(|| EPOCH.elapsed()) {
+            std::thread::sleep(rest);
+        }
     }
 
     fn end_slice(&self, least_time: Duration, is_idle: bool) -> Result<(), Stop> {
-        sleep_until(self.pace.borrow_mut().end_of_slice(least_time, is_idle), check_interruption)
+        let end = self.pace.borrow_mut().end_of_slice(least_time, is_idle, EPOCH.elapsed());
+        sleep_until(*EPOCH + end, check_interruption)
     }
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {

@@ -5,13 +5,12 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use mipsc_core::host::Key;
+use mipsc_core::play::MOST_REPEATS;
 
 use crate::os::{Deferral, KeyMode};
 
 /// A program can poll millions of times a second, and asking the system each time would be slow.
 const ASKING_INTERVAL: Duration = Duration::from_micros(500);
-/// A held key repeats faster than a slow game reads. Keeping only this many lets the game stop when the key is let go.
-pub(crate) const MOST_REPEATS: usize = 4;
 const MOST_KEYS: usize = 4096;
 const ESCAPE: u8 = 0x1b;
 

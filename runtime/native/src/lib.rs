@@ -15,7 +15,6 @@ pub mod host;
 pub mod image;
 mod keyboard;
 pub mod os;
-mod pace;
 pub mod process;
 pub mod run;
 pub mod screen;

@@ -225,6 +225,7 @@ fn read(source: &Source, options: &Options, includer: Includer) -> Result<Assemb
         reason: "it is a Linux executable".to_owned(),
         warnings: Vec::new(),
         undefined: Vec::new(),
+        vocabulary: crate::Vocabulary::empty(crate::dialect::Syntax::compiled()),
         sources,
     })
 }

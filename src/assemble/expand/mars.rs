@@ -50,7 +50,7 @@ fn own(out: &mut Expander, name: &str, args: &[Arg]) -> Option<()> {
 
 /// In a compact layout a bare label is a short immediate.
 fn is_short_label(out: &Expander, value: Value) -> bool {
-    out.setting.is_compact && value.nature == Nature::BareLabel
+    out.setting.has_short_labels && value.nature == Nature::BareLabel
 }
 
 fn load_address(out: &mut Expander, d: Arg, address: Arg) -> Option<()> {

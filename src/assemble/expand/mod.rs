@@ -150,7 +150,7 @@ pub struct Setting<'a> {
     pub syntax: &'a Syntax,
     pub delay_slots: bool,
     pub order: ByteOrder,
-    pub is_compact: bool,
+    pub has_short_labels: bool,
     /// The program or its user will look at the words, so even a faulty expansion is copied.
     pub words_are_visible: bool,
     pub basic_only: bool,

@@ -250,7 +250,7 @@ impl<'a> Layouter<'a> {
             syntax: self.syntax,
             delay_slots: self.delay_slots,
             order: self.order,
-            is_compact: self.map.is_compact,
+            has_short_labels: self.map.has_short_labels,
             words_are_visible: self.options.self_modifying || self.options.dumps_words,
             basic_only: self.options.basic_only && self.unit.role == Role::Program,
             is_far: self.far.contains(&self.position.statement),

@@ -26,6 +26,7 @@ use crate::source::{Sources, Span};
 use crate::statement::{Body, Expression, Item, Name, Operator, Relocation, Role, Statement, Unit};
 use instructions::Deferred;
 use places::Places;
+pub use symbols::apply;
 use symbols::{Position, Symbols, Unknown};
 use variables::Variables;
 
@@ -38,6 +39,8 @@ pub struct Image {
     pub data: Vec<Chunk>,
     pub places: Vec<Place>,
     pub symbols: Vec<Symbol>,
+    /// The value of each name that is defined by `=`.
+    pub constants: Vec<(String, i64)>,
     pub variables: Variables,
     /// The addresses that the program takes as values, and so may jump to.
     pub taken_addresses: Vec<u32>,
@@ -463,6 +466,10 @@ impl<'a> Layouter<'a> {
             .iter()
             .filter_map(|symbol| Some(Symbol { address: symbol.address?, name: named(symbol.name) }));
         let mut symbols: Vec<Symbol> = labels.collect();
+        let constant = |symbol: &symbols::Symbol<'a>| {
+            Some((named(symbol.name), self.symbols.evaluate(symbol.definition?, symbol.position).ok()?.number))
+        };
+        let constants = self.symbols.all.iter().filter_map(constant).collect();
         self.variables.all.sort_by_key(|variable| variable.address);
         symbols.sort_by_key(|symbol| symbol.address);
         let entry = entry.and_then(|id| {
@@ -473,6 +480,7 @@ impl<'a> Layouter<'a> {
             data: self.chunks.into_iter().map(|(chunk, _)| chunk).collect(),
             places: self.places.all,
             symbols,
+            constants,
             variables: self.variables,
             taken_addresses: self.taken_addresses.into_iter().collect(),
             extent: self.extent,

@@ -220,7 +220,7 @@ impl<'a> Symbols<'a> {
     }
 }
 
-fn apply(operator: Operator, left: i64, right: i64) -> Option<i64> {
+pub fn apply(operator: Operator, left: i64, right: i64) -> Option<i64> {
     Some(match operator {
         Operator::Divide | Operator::Remainder if right == 0 => return None,
         Operator::Or => left | right,

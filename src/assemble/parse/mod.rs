@@ -4,7 +4,7 @@
 //! lines, and any number may be an expression. After an error, parsing resumes at the next line.
 
 mod expression;
-mod literal;
+pub mod literal;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -45,6 +45,8 @@ pub struct Preprocessor<'a> {
     pub problems: Problems,
     /// The first `.include`, `.eqv` or `.macro`. Only MARS has them.
     pub first_directive: Option<Span>,
+    /// The text that each `.eqv` name stands for, in the first file that defines it.
+    pub equivalences: BTreeMap<String, String>,
     includer: Includer<'a>,
     unit: Unit,
     open_files: Vec<PathBuf>,
@@ -70,6 +72,7 @@ impl<'a> Preprocessor<'a> {
             sources: Sources::default(),
             problems: Problems::default(),
             first_directive: None,
+            equivalences: BTreeMap::new(),
             includer,
             unit: Unit::default(),
             open_files: Vec::new(),
@@ -84,6 +87,10 @@ impl<'a> Preprocessor<'a> {
         self.file(path, bytes, None, is_startup)?;
         self.substitute_late_names()?;
         let unit = std::mem::take(&mut self.unit);
+        for (name, tokens) in unit.equivalences {
+            let whole = tokens[0].span.through(tokens[tokens.len() - 1].span);
+            self.equivalences.entry(name).or_insert_with(|| self.sources.text(whole).to_owned());
+        }
         if let Some(draft) = unit.draft {
             self.problems.report(draft.name.span, Problem::UnclosedMacro);
         }

@@ -139,7 +139,7 @@ impl<'p> Timeline<'p> {
     pub fn run_to(&mut self, end: u64) -> Result<(), Stop> {
         while self.now() < end {
             let stage = self.next_stage();
-            self.interpreter.run_to(&mut self.machine, stage.min(end))?;
+            self.interpreter.run_to(&mut self.machine, stage.min(end), None)?;
             if self.now() < stage {
                 break;
             }

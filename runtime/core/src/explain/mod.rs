@@ -116,7 +116,7 @@ pub fn report_of(scene: &Scene, blame: Option<&Blame>) -> Option<String> {
 fn call_lines(program: &Program, calls: &CallStack) -> Vec<String> {
     let frames: Vec<_> = calls.frames.iter().rev().collect();
     let mut lines = Vec::new();
-    for run in frames.chunk_by(|a, b| a == b) {
+    for run in frames.chunk_by(|inner, outer| (inner.call, inner.routine) == (outer.call, outer.routine)) {
         if lines.len() == MOST_FRAMES_SHOWN {
             lines.push("and so on".to_owned());
             break;

@@ -110,6 +110,10 @@ impl JournalledHost {
         self.host.check_interruption()
     }
 
+    pub fn wants_control(&self) -> bool {
+        self.host.wants_control()
+    }
+
     pub(crate) fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>> {
         self.host.reserve(size)
     }

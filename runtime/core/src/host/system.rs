@@ -103,5 +103,12 @@ pub trait Host {
     /// Ends the run if its time is up or the user has asked it to stop.
     fn check_interruption(&self) -> Result<(), Stop>;
 
+    /// Whether the debugger's run should pause at the next instruction. A host that cannot wait, such as a page in a
+    /// browser, does its waiting then.
+    fn wants_control(&self) -> bool {
+        false
+    }
+
+    /// A 32-bit host is never asked for this.
     fn reserve(&self, size: u64) -> io::Result<Box<dyn AddressSpace>>;
 }

@@ -16,6 +16,8 @@ pub struct Frame {
     pub call: u32,
     pub routine: u32,
     pub return_address: u32,
+    /// What `$sp` was at the call.
+    pub stack_pointer: u32,
 }
 
 /// What a jump that was taken did to the calls in progress.
@@ -63,13 +65,13 @@ impl CallStack {
     }
 
     /// Notes that `op`, at `pc`, went to `target`.
-    pub(super) fn note_jump(&mut self, op: Op, pc: u32, target: u32, delay_slots: bool) -> Transfer {
+    pub(super) fn note_jump(&mut self, op: Op, pc: u32, target: u32, stack_pointer: u32, delay_slots: bool) -> Transfer {
         match op {
             // This is how position-independent code finds its own address.
             Op::Branch { .. } if delay_slots && target == pc.wrapping_add(8) => Transfer::Jump,
             Op::Branch { link, .. } | Op::JumpRegister { link, .. } if link != Reg::ZERO => {
                 let return_address = pc.wrapping_add(if delay_slots { 8 } else { 4 });
-                let frame = Frame { call: pc, routine: target, return_address };
+                let frame = Frame { call: pc, routine: target, return_address, stack_pointer };
                 self.push(frame);
                 Transfer::Call(frame)
             }

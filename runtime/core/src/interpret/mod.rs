@@ -13,17 +13,27 @@ mod slices;
 mod threaded;
 
 pub use calls::{CallStack, Frame, MOST_FRAMES, Transfer};
-pub use observer::{Observer, Step};
+pub use observer::{Event, Interests, Meter, Observer, Step};
 
-use crate::isa::{self, Op, Reg};
+use crate::isa::{self, Alu, Op, Reg};
 use crate::library;
 use crate::machine::{Call, Machine};
-use crate::stop::{Fault, Stop};
+use crate::program::Program;
+use crate::stop::{Fault, Limit, Stop};
 use decoded::Decoded;
 use threaded::{Pauses, Threaded};
 
 /// How many instructions run between looks at the clock and at Ctrl-C.
 const SLICE: u64 = 1 << 16;
+
+/// How the last instruction ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Completion {
+    Done,
+    Faulted,
+    /// A service was interrupted. It has been counted, but has not done all its work.
+    CutShort,
+}
 
 pub struct Interpreter {
     ops: Decoded,
@@ -34,16 +44,33 @@ pub struct Interpreter {
     /// The address of the last jump taken and what it did to `calls`, until an observer has been told.
     transfer: Option<(u32, Transfer)>,
     pauses: Pauses,
+    completion: Completion,
 }
 
 impl Interpreter {
     pub fn new(machine: &Machine) -> Interpreter {
         let ops = Decoded::new(machine.program);
-        Interpreter { ops, threaded: None, calls: None, transfer: None, pauses: Pauses::default() }
+        Interpreter { ops, threaded: None, calls: None, transfer: None, pauses: Pauses::default(), completion: Completion::Done }
     }
 
     pub fn tracing_calls(machine: &Machine) -> Interpreter {
         Interpreter { calls: Some(CallStack::default()), ..Interpreter::new(machine) }
+    }
+
+    /// Makes `add`, `addi` and `sub` wrap, as they do in a processor that has no exceptions.
+    pub fn ignore_overflow(&mut self, program: &Program) {
+        for (index, word) in program.text.iter().enumerate() {
+            if let Op::Alu { op: op @ (Alu::AddTrapping | Alu::SubTrapping), dest, left, right } = isa::decode(word.bits, word.address) {
+                let op = if op == Alu::AddTrapping { Alu::Add } else { Alu::Sub };
+                self.ops.replace(program, index, Op::Alu { op, dest, left, right });
+            }
+        }
+        self.threaded = None;
+    }
+
+    /// Whether the last instruction was a service that an interruption ended early. This forgets that it was.
+    pub fn take_cut_short(&mut self) -> bool {
+        std::mem::replace(&mut self.completion, Completion::Done) == Completion::CutShort
     }
 
     /// The next instruction, if there is one.
@@ -66,11 +93,27 @@ impl Interpreter {
     pub fn step(&mut self, machine: &mut Machine) -> Result<(), Stop> {
         prepare_step(machine)?;
         self.run_instruction(machine)?;
-        // An interrupt is taken now and not before the next step, so that a debugger can pause at its handler.
-        if machine.memory.get_long(Reg::BUDGET) == 0 && machine.steps() < machine.step_limit() {
-            slices::renew(machine)?;
+        finish_step(machine)
+    }
+
+    /// The same, under an observer. Its `arrive` is not called.
+    pub fn step_observed(&mut self, machine: &mut Machine, observer: &mut (impl Observer + ?Sized)) -> Result<(), Stop> {
+        self.run_observed(machine, observer)?;
+        finish_step(machine)
+    }
+
+    #[inline(always)]
+    fn run_observed(&mut self, machine: &mut Machine, observer: &mut (impl Observer + ?Sized)) -> Result<(), Stop> {
+        prepare_step(machine)?;
+        let Some(op) = self.fetch(machine) else { return self.step(machine) };
+        let index = machine.program.index_of(machine.pc).filter(|_| !machine.text_is_modified);
+        let step = Step { pc: machine.pc, op, index };
+        observer.before(machine, &step)?;
+        self.run_instruction(machine)?;
+        if self.completion == Completion::Faulted {
+            observer.fault();
         }
-        Ok(())
+        observer.after(machine, &step)
     }
 
     fn run_instruction(&mut self, machine: &mut Machine) -> Result<(), Stop> {
@@ -95,12 +138,17 @@ impl Interpreter {
         let result = match execute::execute(machine, op) {
             Ok(next) => {
                 if let (Some(calls), execute::Next::Jump(target)) = (&mut self.calls, next) {
-                    self.transfer = Some((pc, calls.note_jump(op, pc, target, machine.program.delay_slots)));
+                    self.transfer = Some((pc, calls.note_jump(op, pc, target, machine.memory.get(Reg::SP), machine.program.delay_slots)));
                 }
+                self.completion = Completion::Done;
                 execute::advance(machine, op, next);
                 Ok(())
             }
-            Err(stop) => machine.raise(stop, op),
+            Err(stop) => {
+                let is_cut_short = matches!(stop, Stop::Interrupted | Stop::Limit(Limit::Time));
+                self.completion = if is_cut_short { Completion::CutShort } else { Completion::Faulted };
+                machine.raise(stop, op)
+            }
         };
         if !machine.stale_text.is_empty() {
             self.decode_again(machine);
@@ -116,16 +164,7 @@ impl Interpreter {
             if count % 1024 == 0 {
                 machine.host.check_interruption()?;
             }
-            prepare_step(machine)?;
-            let Some(op) = self.fetch(machine) else {
-                self.step(machine)?;
-                continue;
-            };
-            let index = machine.program.index_of(machine.pc).filter(|_| !machine.text_is_modified);
-            let step = Step { pc: machine.pc, op, index };
-            observer.before(machine, &step)?;
-            self.run_instruction(machine)?;
-            observer.after(machine, &step)?;
+            self.run_observed(machine, observer)?;
             if let Some((from, transfer)) = self.transfer.take_if(|_| machine.delayed_jump.is_none()) {
                 observer.arrive(machine, from, transfer)?;
             }
@@ -154,7 +193,7 @@ impl Interpreter {
             let slice_end = end.min(machine.interpreted + SLICE);
             while machine.interpreted < slice_end {
                 if machine.counts.is_none() {
-                    self.run_threaded(machine, slice_end - machine.interpreted);
+                    self.run_threaded(machine, slice_end - machine.interpreted, None);
                 }
                 self.step(machine)?;
             }
@@ -162,14 +201,15 @@ impl Interpreter {
         Ok(())
     }
 
-    fn run_threaded(&mut self, machine: &mut Machine, steps: u64) {
+    fn run_threaded(&mut self, machine: &mut Machine, steps: u64, meter: Option<&mut dyn Meter>) {
         let traces_calls = self.calls.is_some();
-        self.threaded.take_if(|threaded| threaded.traces_calls != traces_calls);
+        let interests = meter.as_ref().map(|meter| meter.interests()).unwrap_or_default();
+        self.threaded.take_if(|threaded| threaded.traces_calls != traces_calls || threaded.interests != interests);
         let (Some(index), None) = (machine.program.index_of(machine.pc), machine.delayed_jump) else { return };
-        let threaded = self.threaded.get_or_insert_with(|| Threaded::new(machine.program, traces_calls));
+        let threaded = self.threaded.get_or_insert_with(|| Threaded::new(machine.program, traces_calls, interests));
         self.ops.prepare(machine.program, index);
         threaded.prepare(machine.program, &self.ops, &self.pauses, index);
-        threaded.run(machine, index, &self.ops, self.calls.as_mut(), steps);
+        threaded.run(machine, index, &self.ops, self.calls.as_mut(), steps, meter);
     }
 
     /// Sets, for each word of text, whether threaded code pauses before it.
@@ -198,23 +238,31 @@ impl Interpreter {
     /// Runs a stretch of the commonest instructions, which ends at any pause.
     pub fn run_to_pause(&mut self, machine: &mut Machine, steps: u64) {
         if steps > 0 {
-            self.run_threaded(machine, steps);
+            self.run_threaded(machine, steps, None);
         }
     }
 
-    /// Runs until exactly `end` instructions have run in all, or until a word that `pause_at` named is next.
-    pub fn run_to(&mut self, machine: &mut Machine, end: u64) -> Result<(), Stop> {
+    /// Runs until exactly `end` instructions have run in all, or until a word that `pause_at` named is next. If the
+    /// host wants control, that is an interruption.
+    pub fn run_to(&mut self, machine: &mut Machine, end: u64, mut meter: Option<&mut dyn Meter>) -> Result<(), Stop> {
         let mut next_look = machine.interpreted;
         while machine.interpreted < end {
             if machine.interpreted >= next_look {
                 machine.host.check_interruption()?;
                 next_look = machine.interpreted + SLICE;
             }
-            self.run_threaded(machine, (end - machine.interpreted).saturating_sub(threaded::OVERRUN + 1).min(SLICE));
+            if machine.host.wants_control() {
+                return Err(Stop::Interrupted);
+            }
+            let steps = (end - machine.interpreted).saturating_sub(threaded::OVERRUN + 1).min(SLICE);
+            self.run_threaded(machine, steps, meter.as_mut().map(|meter| &mut **meter as _));
             if machine.program.index_of(machine.pc).is_some_and(|index| self.pauses.words.get(index) == Some(&true)) {
                 break;
             }
-            self.step(machine)?;
+            match &mut meter {
+                Some(meter) => self.step_observed(machine, *meter),
+                None => self.step(machine),
+            }?;
         }
         Ok(())
     }
@@ -236,6 +284,13 @@ fn prepare_step(machine: &mut Machine) -> Result<(), Stop> {
         return Err(Stop::Exit(0));
     }
     if machine.memory.get_long(Reg::BUDGET) == 0 { slices::renew(machine) } else { Ok(()) }
+}
+
+/// An interrupt is taken now and not before the next step, so that a debugger can pause at its handler.
+#[inline]
+fn finish_step(machine: &mut Machine) -> Result<(), Stop> {
+    let is_due = machine.memory.get_long(Reg::BUDGET) == 0 && machine.steps() < machine.step_limit();
+    if is_due { slices::renew(machine) } else { Ok(()) }
 }
 
 /// Why the run ends when there is no instruction at `pc`.

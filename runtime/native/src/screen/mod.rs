@@ -5,7 +5,6 @@
 mod page;
 mod screenshot;
 mod terminal;
-mod timing;
 mod viewer;
 
 use std::io::{self, IsTerminal};

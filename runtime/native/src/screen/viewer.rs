@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use mipsc_core::host::{FileSystem, Host, Key, Moment, OpenFile, Sight, Stream};
 use mipsc_core::memory::AddressSpace;
 use mipsc_core::picture::Picture;
+use mipsc_core::play::Timing;
 use mipsc_core::program::Program;
 use mipsc_core::stop::Stop;
 
 use super::page::Page;
 use super::terminal::Terminal;
-use super::timing::Timing;
-use crate::host::{System, sleep_until};
+use crate::host::{EPOCH, System, sleep_until};
 use crate::os;
 
 const SPEED_HINT: &str =
@@ -111,7 +111,7 @@ impl Host for Viewer {
     }
 
     fn wants_picture(&self, moment: Moment) -> bool {
-        self.timing.borrow_mut().wants_picture(moment)
+        self.timing.borrow_mut().wants_picture(moment, EPOCH.elapsed())
     }
 
     fn show(&self, sight: Sight) {
@@ -143,7 +143,7 @@ impl Host for Viewer {
             self.timing.borrow_mut().note_pacing();
         }
         // Showing the picture is part of the sleep, or a game that sleeps 16 ms would fall short of 60 frames a second.
-        let began = self.timing.borrow_mut().take_start_of_sleep().unwrap_or_else(Instant::now);
+        let began = self.timing.borrow_mut().take_start_of_sleep().map_or_else(Instant::now, |time| *EPOCH + time);
         let end = began + Duration::from_millis(milliseconds.into());
         self.page().map_or_else(|| sleep_until(end, os::check_interruption), |page| page.sleep_until(end))
     }

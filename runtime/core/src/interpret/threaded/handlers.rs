@@ -2,9 +2,11 @@
 
 use super::super::execute::{alu, compare, product};
 use super::super::float;
+use super::super::observer::{Event, Interests};
 use super::{Cell, Context};
 use crate::isa::{Alu, Comparison, FloatBinary, Op, Reg};
-use crate::memory::{PAGE, PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE};
+use crate::memory::{PAGE, PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE, host_address};
+use crate::stop::Access;
 
 /// Runs from a cell with some fuel, given the base of memory.
 pub(super) type Handler = unsafe fn(*const Cell, *mut u8, i64, &Context) -> Left;
@@ -27,6 +29,7 @@ macro_rules! kinds {
         const KINDS: &[Kind] = &[$(Kind::$paired,)+ $(Kind::$alone),+];
         const PAIRED: usize = [$(Kind::$paired),+].len();
         static SINGLES: &[Handler] = &[$(single::<{ Kind::$paired as usize }>,)+ $(single::<{ Kind::$alone as usize }>),+];
+        static RECORDERS: &[Handler] = &[$(recorder::<{ Kind::$paired as usize }>,)+ $(recorder::<{ Kind::$alone as usize }>),+];
         static SLOTS: &[Slot] = &[$(slot::<{ Kind::$paired as usize }>,)+ $(slot::<{ Kind::$alone as usize }>),+];
         static PAIRS: [[Handler; PAIRED]; PAIRED] = [$(pairs_starting::<{ Kind::$paired as usize }>()),+];
 
@@ -49,12 +52,40 @@ kinds! {
 }
 
 /// The handler for a cell of kind `first` that is followed by one of kind `second`.
-pub(super) fn choose(first: Kind, second: Kind) -> Handler {
+pub(super) fn choose(first: Kind, second: Kind, interests: Interests) -> Handler {
+    if first.is_recorded(interests) {
+        return RECORDERS[first as usize];
+    }
     let paired = PAIRS.get(first as usize).and_then(|row| row.get(second as usize));
-    *paired.unwrap_or(&SINGLES[first as usize])
+    *paired.filter(|_| !second.is_recorded(interests)).unwrap_or(&SINGLES[first as usize])
 }
 
 impl Kind {
+    /// Which way it moves data, and how many words of memory it reaches.
+    #[inline(always)]
+    const fn access(self) -> Option<(Access, u32)> {
+        use Kind::*;
+        match self {
+            LoadWord | LoadByte | LoadByteUnsigned | LoadHalf | LoadHalfUnsigned => Some((Access::Load, 1)),
+            LoadBigWord | LoadBigHalf | LoadBigHalfUnsigned => Some((Access::Load, 1)),
+            StoreWord | StoreByte | StoreHalf | StoreBigWord | StoreBigHalf => Some((Access::Store, 1)),
+            LoadDouble | LoadBigDouble => Some((Access::Load, 2)),
+            StoreDouble | StoreBigDouble => Some((Access::Store, 2)),
+            _ => None,
+        }
+    }
+
+    const fn is_jump(self) -> bool {
+        use Kind::*;
+        let is_branch = matches!(self, BranchEq | BranchNe | BranchLt | BranchGe | BranchLe | BranchGt);
+        is_branch || matches!(self, Jump | Call | JumpRegister | TracedCall | TracedJumpRegister | Delayed)
+    }
+
+    /// A jump that runs with its delay slot records the slot's access too.
+    fn is_recorded(self, interests: Interests) -> bool {
+        (interests.jumps && self.is_jump()) || (interests.accesses && (self.access().is_some() || self == Kind::Delayed))
+    }
+
     /// The kind that does the same in a big-endian program.
     pub(super) fn big_endian(self) -> Kind {
         match self {
@@ -83,7 +114,7 @@ unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64,
     // SAFETY: the caller's promise; and `act` gives only cells that exist.
     unsafe {
         if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
-            return match delayed(cell, base, context) {
+            return match delayed::<false>(cell, base, context) {
                 Some(target) => jump(target, base, fuel - 2, context),
                 None => leave(cell, fuel),
             };
@@ -93,6 +124,56 @@ unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64,
             Then::Jump(target) => jump(target, base, fuel - 1, context),
             Then::Leave => leave(cell, fuel),
         }
+    }
+}
+
+/// The same as [`single`], for a cell whose work a meter wants to hear of.
+///
+/// # Safety
+/// As for [`single`].
+unsafe fn recorder<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+    let word = context.index_of(cell) as u32;
+    // SAFETY: as in `single`.
+    unsafe {
+        if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
+            return match delayed::<true>(cell, base, context) {
+                Some(target) => jump(target, base, fuel - 2, context),
+                None => leave(cell, fuel),
+            };
+        }
+        let address = address_of(cell, base);
+        match act(const { KINDS[KIND] }, cell, base, context) {
+            Then::Next => {
+                record_access(const { KINDS[KIND] }, word, address, context);
+                if const { KINDS[KIND].is_jump() } {
+                    context.record(Event::NotTaken { word });
+                }
+                next(cell.add(1), base, fuel - 1, context)
+            }
+            Then::Jump(target) => {
+                context.record(Event::Jump { word, target: context.index_of(target) as u32 });
+                jump(target, base, fuel - 1, context)
+            }
+            Then::Leave => leave(cell, fuel),
+        }
+    }
+}
+
+/// The address that a cell would reach now, if it is a load or a store.
+///
+/// # Safety
+/// As for [`single`].
+#[inline(always)]
+unsafe fn address_of(cell: *const Cell, base: *mut u8) -> u32 {
+    // SAFETY: the caller's promise.
+    let operands = unsafe { &(*cell).operands };
+    Guest(base).get::<u32>(operands.left).wrapping_add(operands.constant)
+}
+
+#[inline(always)]
+fn record_access(kind: Kind, word: u32, address: u32, context: &Context) {
+    if let Some((access, words)) = kind.access() {
+        (0..words).for_each(|part| context.record(Event::Access { word, address: address + 4 * part, access }));
     }
 }
 
@@ -152,28 +233,34 @@ unsafe fn slot<const KIND: usize>(cell: *const Cell, base: *mut u8, context: &Co
 /// # Safety
 /// As for [`single`]. The cell's kind is [`Kind::Delayed`], so two more cells follow it.
 #[inline(always)]
-unsafe fn delayed(cell: *const Cell, base: *mut u8, context: &Context) -> Option<*const Cell> {
+unsafe fn delayed<const RECORDS: bool>(cell: *const Cell, base: *mut u8, context: &Context) -> Option<*const Cell> {
     // SAFETY: the caller's promise.
     let (guest, operands, index) = (Guest(base), unsafe { &(*cell).operands }, context.index_of(cell));
     let (left, right): (u32, u32) = (guest.get(operands.left), guest.get(operands.right));
-    let next = match context.ops[index] {
-        Op::Branch { condition, .. } if compare(condition.comparison, left, right) => {
-            cell.wrapping_byte_offset(operands.constant as i32 as isize)
-        }
-        Op::Branch { .. } => cell.wrapping_add(2),
+    let target = match context.ops[index] {
+        Op::Branch { condition, .. } => compare(condition.comparison, left, right)
+            .then(|| cell.wrapping_byte_offset(operands.constant as i32 as isize)),
         _ => {
             let target = left.wrapping_sub(context.text_start).rotate_right(2) as usize;
-            (target < context.contiguous).then(|| context.cells.as_ptr().wrapping_add(target))?
+            Some((target < context.contiguous).then(|| context.cells.as_ptr().wrapping_add(target))?)
         }
     };
     let old_link: u32 = guest.get(operands.dest);
     guest.set(operands.dest, context.text_start + 4 * index as u32 + 8);
+    let kind = context.kinds[index + 1];
     // SAFETY: the caller's promise.
-    if unsafe { SLOTS[context.kinds[index + 1] as usize](cell.add(1), base, context) } {
-        return Some(next);
+    let address = unsafe { address_of(cell.add(1), base) };
+    // SAFETY: the caller's promise.
+    if !unsafe { SLOTS[kind as usize](cell.add(1), base, context) } {
+        guest.set(operands.dest, old_link);
+        return None;
     }
-    guest.set(operands.dest, old_link);
-    None
+    if RECORDS {
+        let word = index as u32;
+        context.record(target.map_or(Event::NotTaken { word }, |to| Event::Jump { word, target: context.index_of(to) as u32 }));
+        record_access(kind, word + 1, address, context);
+    }
+    Some(target.unwrap_or(cell.wrapping_add(2)))
 }
 
 /// A call like the handlers' own, or the compiler would merge its result with theirs and so
@@ -209,8 +296,9 @@ impl Guest {
     fn place<T>(self, address: u32, needed: u8) -> Option<*mut T> {
         // SAFETY: the page table has a byte for every 32-bit address.
         let page = unsafe { *self.0.offset(PAGE_TABLE_OFFSET as isize).add(address as usize / PAGE as usize) };
-        ((address as usize).is_multiple_of(size_of::<T>()) && page & needed != 0)
-            .then(|| self.0.wrapping_add(address as usize).cast())
+        let is_allowed = (address as usize).is_multiple_of(size_of::<T>()) && page & needed != 0;
+        // SAFETY: a guest is made only from the base of a live memory.
+        is_allowed.then(|| unsafe { host_address(self.0, address) }.cast())
     }
 
     #[inline(always)]
@@ -313,7 +401,7 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
             if kind == Kind::TracedCall
                 && let Op::Branch { target, .. } = context.ops[context.index_of(cell)]
             {
-                context.trace_call(context.text_start + 4 * context.index_of(cell) as u32, target);
+                context.trace_call(context.text_start + 4 * context.index_of(cell) as u32, target, guest.get(Reg::SP.0));
             }
             guest.set(dest, context.text_start + 4 * context.index_of(cell) as u32 + 4);
             Then::Jump(target)
@@ -323,7 +411,7 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
             match left.wrapping_sub(context.text_start).rotate_right(2) as usize {
                 index if index < context.contiguous => {
                     if kind == Kind::TracedJumpRegister && !(dest == Reg::DISCARD.0 && context.trace_return(left)) {
-                        context.trace(cell, left);
+                        context.trace(cell, left, guest.get(Reg::SP.0));
                     }
                     guest.set(dest, constant);
                     Then::Jump(context.cells.as_ptr().wrapping_add(index))

@@ -12,6 +12,7 @@ use std::cell::RefCell;
 use super::calls::{CallStack, Frame};
 use super::decoded::{Decoded, PAGE_WORDS};
 use super::execute;
+use super::observer::{Event, Interests, Meter};
 use crate::dialect::Rules;
 use crate::isa::{
     Accumulate, Alu, Comparison, Condition, FloatBinary, FloatOp, FloatTest, Format, Op, Reg, Source, Width,
@@ -28,6 +29,8 @@ const FUEL: u64 = if cfg!(unoptimised) { 32 } else { 2048 };
 const LONGEST_RUN: usize = PAGE_WORDS;
 /// How many more instructions may run than were asked for.
 pub(super) const OVERRUN: u64 = LONGEST_RUN as u64 + 2;
+/// No instruction makes more than two events.
+const MOST_EVENTS: usize = 2 * (FUEL + OVERRUN) as usize;
 
 #[derive(Clone, Copy)]
 struct Cell {
@@ -56,6 +59,9 @@ struct Context<'a> {
     rules: &'a Rules,
     memory: *mut Memory,
     calls: RefCell<Option<&'a mut CallStack>>,
+    /// The events of the current chain of handlers are the first `event_count` of these.
+    events: &'a [std::cell::Cell<Event>],
+    event_count: std::cell::Cell<usize>,
 }
 
 /// The words that are left to the plain interpreter, so that its caller can look at the machine before them.
@@ -71,10 +77,12 @@ pub(super) struct Threaded {
     kinds: Vec<Kind>,
     contiguous: usize,
     pub traces_calls: bool,
+    pub interests: Interests,
+    events: Vec<Event>,
 }
 
 impl Threaded {
-    pub fn new(program: &Program, traces_calls: bool) -> Threaded {
+    pub fn new(program: &Program, traces_calls: bool, interests: Interests) -> Threaded {
         let text = &program.text;
         let is_in_place = |word: &Word| {
             text.element_offset(word).is_some_and(|index| word.address - text[0].address == 4 * index as u32)
@@ -83,7 +91,8 @@ impl Threaded {
         // SAFETY: a cell of zeros has no handler, and its other fields are numbers.
         let cells = unsafe { Box::new_zeroed_slice(text.len() + 1).assume_init() };
         let kinds = vec![Kind::Other; text.len() + 1];
-        Threaded { cells, kinds, contiguous: text.partition_point(is_in_place), traces_calls }
+        let events = vec![Event::NotTaken { word: 0 }; if interests == Interests::default() { 0 } else { MOST_EVENTS }];
+        Threaded { cells, kinds, contiguous: text.partition_point(is_in_place), traces_calls, interests, events }
     }
 
     /// Fills the cells in the page of a word, unless that has been done.
@@ -110,7 +119,7 @@ impl Threaded {
         let (kind, operands) = classified.unwrap_or((Kind::Other, self.cells[index].operands));
         self.kinds[index] = if program.order.is_big() { kind.big_endian() } else { kind };
         self.cells[index] =
-            Cell { handler: Some(handlers::choose(self.kinds[index], self.kinds[index + 1])), operands };
+            Cell { handler: Some(handlers::choose(self.kinds[index], self.kinds[index + 1], self.interests)), operands };
     }
 
     fn classify(&self, program: &Program, op: Op, index: usize) -> Option<(Kind, Operands)> {
@@ -153,7 +162,7 @@ impl Threaded {
     }
 
     /// Runs about `steps` instructions from a word on, or up to one that it cannot run.
-    pub fn run(&self, machine: &mut Machine, index: usize, ops: &Decoded, calls: Option<&mut CallStack>, steps: u64) {
+    pub fn run(&mut self, machine: &mut Machine, index: usize, ops: &Decoded, calls: Option<&mut CallStack>, steps: u64, mut meter: Option<&mut dyn Meter>) {
         let budget = machine.memory.get_long(Reg::BUDGET);
         // The last instruction of the budget is left to `step`, which knows what comes after it.
         let allowed = steps.min(budget.saturating_sub(OVERRUN + 1));
@@ -168,12 +177,19 @@ impl Threaded {
             rules: &machine.rules,
             memory: &raw mut machine.memory,
             calls: RefCell::new(calls),
+            events: std::cell::Cell::from_mut(&mut self.events[..]).as_slice_of_cells(),
+            event_count: 0.into(),
         };
         let (mut cell, mut done) = (cells.as_ptr().wrapping_add(index), 0);
         while done < allowed {
             let fuel = FUEL.min(allowed - done) as i64;
             // SAFETY: `cell` is one of `context.cells`, and `base` belongs to `context.memory`.
             let left = unsafe { handlers::jump(cell, base, fuel, &context) };
+            if let Some(meter) = &mut meter {
+                // SAFETY: a cell has the layout of what it holds, and no handler runs while the meter has the events.
+                let events = unsafe { std::slice::from_raw_parts(context.events.as_ptr().cast(), context.event_count.take()) };
+                meter.take(context.index_of(cell), events, context.index_of(left.cell));
+            }
             cell = left.cell;
             done += (fuel - left.fuel) as u64;
             if left.fuel > 0 {
@@ -192,9 +208,17 @@ impl Context<'_> {
     }
 
     #[inline(always)]
-    fn trace_call(&self, call: u32, routine: u32) {
+    fn record(&self, event: Event) {
+        if let Some(place) = self.events.get(self.event_count.get()) {
+            place.set(event);
+            self.event_count.update(|count| count + 1);
+        }
+    }
+
+    #[inline(always)]
+    fn trace_call(&self, call: u32, routine: u32, stack_pointer: u32) {
         if let Some(calls) = self.calls.borrow_mut().as_mut() {
-            calls.push(Frame { call, routine, return_address: call + 4 });
+            calls.push(Frame { call, routine, return_address: call + 4, stack_pointer });
         }
     }
 
@@ -205,10 +229,10 @@ impl Context<'_> {
 
     /// Tells the call stack of the jump from one cell to another.
     #[inline(never)]
-    fn trace(&self, cell: *const Cell, target: u32) {
+    fn trace(&self, cell: *const Cell, target: u32, stack_pointer: u32) {
         let index = self.index_of(cell);
         if let Some(calls) = self.calls.borrow_mut().as_mut() {
-            calls.note_jump(self.ops[index], self.text_start + 4 * index as u32, target, false);
+            calls.note_jump(self.ops[index], self.text_start + 4 * index as u32, target, stack_pointer, false);
         }
     }
 

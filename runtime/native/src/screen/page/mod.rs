@@ -2,7 +2,6 @@
 
 mod server;
 mod state;
-mod typing;
 
 use std::io::{self, IsTerminal, Read};
 use std::sync::{Arc, OnceLock};

@@ -5,10 +5,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use mipsc_core::host::Note;
+use mipsc_core::play::Typing;
 use mipsc_core::program::Display;
 use serde::Serialize;
-
-use super::typing::Typing;
 
 /// The latest items of a sequence that only grows.
 pub struct Recent<T, const MOST: usize> {

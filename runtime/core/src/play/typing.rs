@@ -1,10 +1,10 @@
-//! What has been typed on the page and not yet read. As at a terminal, it is one queue, whether the program goes on
+//! What has been typed on a page and not yet read. As at a terminal, it is one queue, whether the program goes on
 //! to read keys or lines.
 
 use std::collections::VecDeque;
 
-use crate::keyboard::MOST_REPEATS;
-
+/// A held key repeats faster than a slow game reads. Keeping only this many lets the game stop when the key is let go.
+pub const MOST_REPEATS: usize = 4;
 const MOST_WAITING: usize = 1 << 20;
 const BACKSPACE: char = '\u{8}';
 

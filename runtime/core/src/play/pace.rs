@@ -1,6 +1,6 @@
 //! Holding a program back: to `--speed`, and while it only waits.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A program that polls for a key or for the time sleeps for a millisecond after this many polls within
 /// one. That leaves the core nearly idle, and is still as often as MARS can poll.
@@ -14,26 +14,24 @@ const MOST_CREDIT: Duration = Duration::from_millis(5);
 #[derive(Default)]
 pub struct Pace {
     polls: u32,
-    polls_began: Option<Instant>,
-    slice_ended: Option<Instant>,
+    polls_began: Option<Duration>,
+    slice_ended: Option<Duration>,
 }
 
 impl Pace {
-    pub fn note_fruitless_poll(&mut self) {
-        self.polls += 1;
-        if self.polls == POLLS_A_MILLISECOND {
-            if self.polls_began.is_some_and(|began| began.elapsed() < MILLISECOND) {
-                std::thread::sleep(MILLISECOND);
-            }
-            (self.polls, self.polls_began) = (0, Some(Instant::now()));
-        }
+    /// Gives the time for which the program should now rest, if it should.
+    pub fn note_fruitless_poll(&mut self, now: impl FnOnce() -> Duration) -> Option<Duration> {
+        self.polls = (self.polls + 1) % POLLS_A_MILLISECOND;
+        let now = (self.polls == 0).then(now)?;
+        let rest = self.polls_began.is_some_and(|began| now < began + MILLISECOND).then_some(MILLISECOND);
+        self.polls_began = Some(now + rest.unwrap_or_default());
+        rest
     }
 
     /// When a slice that has just been run may end.
-    pub fn end_of_slice(&mut self, least_time: Duration, is_idle: bool) -> Instant {
-        let now = Instant::now();
+    pub fn end_of_slice(&mut self, least_time: Duration, is_idle: bool, now: Duration) -> Duration {
         let least_time = if is_idle { least_time.max(IDLE_SLICE) } else { least_time };
-        let earliest = now.checked_sub(MOST_CREDIT).unwrap_or(now);
+        let earliest = now.saturating_sub(MOST_CREDIT);
         *self.slice_ended.insert((self.slice_ended.unwrap_or(now) + least_time).max(earliest))
     }
 }

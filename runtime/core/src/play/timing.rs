@@ -1,8 +1,8 @@
 //! When to take a picture, and whether a game is running too fast to be played.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use mipsc_core::host::Moment;
+use crate::host::Moment;
 
 /// A little under a sixtieth of a second, so that delays do not cost frames.
 const FRAME: Duration = Duration::from_millis(14);
@@ -14,17 +14,16 @@ const RESTLESS_PICTURES: u32 = 30;
 
 #[derive(Default)]
 pub struct Timing {
-    taken: Option<Instant>,
-    rested: Option<Instant>,
+    taken: Option<Duration>,
+    rested: Option<Duration>,
     /// When the program offered its picture before the sleep that is about to begin.
-    start_of_sleep: Option<Instant>,
+    start_of_sleep: Option<Duration>,
     restless_pictures: u32,
 }
 
 impl Timing {
-    pub fn wants_picture(&mut self, moment: Moment) -> bool {
-        let now = Instant::now();
-        let has_passed = |since: Option<Instant>, time| since.is_none_or(|since| now - since >= time);
+    pub fn wants_picture(&mut self, moment: Moment, now: Duration) -> bool {
+        let has_passed = |since: Option<Duration>, time| since.is_none_or(|since| now >= since + time);
         let is_wanted = match moment {
             Moment::Waiting(Some(time)) if time < FRAME => has_passed(self.taken, FRAME),
             Moment::Waiting(_) => true,
@@ -41,7 +40,7 @@ impl Timing {
         is_wanted
     }
 
-    pub fn take_start_of_sleep(&mut self) -> Option<Instant> {
+    pub fn take_start_of_sleep(&mut self) -> Option<Duration> {
         self.start_of_sleep.take()
     }
 

@@ -7,8 +7,14 @@
 //! The interpreter and the services look each access up in the page table. The host's protection
 //! matches that table, so native code needs no such check: a bad access traps. The guards catch a
 //! constant offset that carries an address past either end.
+//!
+//! A 32-bit host, such as WebAssembly, has no room for the guest's addresses, and keeps them as `paged` describes.
+
+mod paged;
 
 use std::io;
+
+use paged::Paged;
 
 use crate::isa::Reg;
 use crate::library::SHORT_CUTS;
@@ -31,7 +37,8 @@ pub const STATE_OFFSET: i32 = -((GUARD + PAGE as usize) as i32);
 pub const PAGE_TABLE_OFFSET: i32 = STATE_OFFSET - PAGE_COUNT as i32;
 /// Where the base is in the reservation.
 const BASE: u64 = (-PAGE_TABLE_OFFSET as u64).next_multiple_of(LARGEST_HOST_PAGE);
-pub(crate) const RESERVATION_SIZE: u64 = BASE + GUEST_SIZE + GUARD as u64;
+const RESERVATION_SIZE: u64 = BASE + GUEST_SIZE + GUARD as u64;
+const IS_PAGED: bool = usize::BITS < 64;
 
 /// Large pages make an array of this size quicker to reach. Below it, clearing them slows a short run.
 const LARGE_ARRAY: u64 = 8 << 20;
@@ -75,7 +82,7 @@ const _: () = assert!(size_of::<State>() <= PAGE as usize);
 ///
 /// # Safety
 /// `start` must stay the same, and be aligned to `page_size`, which is a power of two of at most 64 KiB.
-/// A range must be accessible from a successful `allow` until `forbid` or until the space is dropped,
+/// A range must be accessible, where `host_address` puts it, from a successful `allow` until `forbid` or until the space is dropped,
 /// and nothing else may use it.
 pub unsafe trait AddressSpace {
     fn start(&self) -> *mut u8;
@@ -95,6 +102,20 @@ pub unsafe trait AddressSpace {
     fn prefer_large_pages(&self, offset: u64, size: u64);
 }
 
+/// Where the host keeps the byte at a guest address. Mapped bytes that are neighbours in the guest are so in the host.
+///
+/// # Safety
+/// `base` must be that of a live [`Memory`].
+#[inline(always)]
+pub(crate) unsafe fn host_address(base: *mut u8, address: u32) -> *mut u8 {
+    if IS_PAGED {
+        // SAFETY: on such a host, `Memory::new` makes every space a paged one.
+        unsafe { paged::locate(base, address) }
+    } else {
+        base.wrapping_add(address as usize)
+    }
+}
+
 pub struct Memory {
     base: *mut u8,
     space: Box<dyn AddressSpace>,
@@ -104,12 +125,17 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Takes a space of `RESERVATION_SIZE` bytes.
+    /// `reserve` gives an address space of the size that it is asked for.
     ///
     /// Unchecked native code can use all of a host page. So that both engines fault at the same
     /// addresses, areas grow to whole host pages, unless the layout `is_fine_grained` and its native
     /// code therefore checks the page table.
-    pub(crate) fn new(mut space: Box<dyn AddressSpace>, is_fine_grained: bool, order: ByteOrder) -> io::Result<Memory> {
+    pub(crate) fn new(
+        reserve: impl FnOnce(u64) -> io::Result<Box<dyn AddressSpace>>,
+        is_fine_grained: bool,
+        order: ByteOrder,
+    ) -> io::Result<Memory> {
+        let mut space = if IS_PAGED { Box::new(Paged::new()?) } else { reserve(RESERVATION_SIZE)? };
         space.allow(0, BASE - GUARD as u64, true)?;
         let granule = if is_fine_grained { PAGE } else { space.page_size().max(PAGE) };
         Ok(Memory { base: space.start().wrapping_add(BASE as usize), space, granule, order })
@@ -119,6 +145,12 @@ impl Memory {
     #[inline]
     pub fn base(&self) -> *mut u8 {
         self.base
+    }
+
+    #[inline(always)]
+    fn locate(&self, address: u32) -> *mut u8 {
+        // SAFETY: the base is this memory's own.
+        unsafe { host_address(self.base, address) }
     }
 
     #[inline]
@@ -246,7 +278,7 @@ impl Memory {
     pub fn bytes(&self, address: u32, size: usize) -> Result<&[u8], Fault> {
         self.check(address, size, READABLE)?;
         // SAFETY: every page of the range is readable, and stays so for the life of `self`.
-        Ok(unsafe { std::slice::from_raw_parts(self.base().add(address as usize), size) })
+        Ok(unsafe { std::slice::from_raw_parts(self.locate(address), size) })
     }
 
     #[inline]
@@ -298,7 +330,7 @@ impl Memory {
     fn writable(&mut self, address: u32, size: usize, needed: u8) -> Result<&mut [u8], Fault> {
         self.check(address, size, needed)?;
         // SAFETY: the host allows stores to every page of the range, and `self` is borrowed uniquely.
-        Ok(unsafe { std::slice::from_raw_parts_mut(self.base().add(address as usize), size) })
+        Ok(unsafe { std::slice::from_raw_parts_mut(self.locate(address), size) })
     }
 
     /// Whether a range is no longer than a page, and has a permission at both its ends.
@@ -313,14 +345,14 @@ impl Memory {
     #[inline]
     pub(crate) fn short(&self, address: u32, size: u32) -> Option<&[u8]> {
         // SAFETY: the range's pages are readable, and stay so while `self` is borrowed.
-        let bytes = || unsafe { std::slice::from_raw_parts(self.base().add(address as usize), size as usize) };
+        let bytes = || unsafe { std::slice::from_raw_parts(self.locate(address), size as usize) };
         self.is_short(address, size, READABLE).then(bytes)
     }
 
     #[inline]
     pub(crate) fn short_mut(&mut self, address: u32, size: u32) -> Option<&mut [u8]> {
         // SAFETY: the range's pages are writable, and `self` is borrowed uniquely.
-        let bytes = || unsafe { std::slice::from_raw_parts_mut(self.base().add(address as usize), size as usize) };
+        let bytes = || unsafe { std::slice::from_raw_parts_mut(self.locate(address), size as usize) };
         self.is_short(address, size, WRITABLE).then(bytes)
     }
 
@@ -329,7 +361,7 @@ impl Memory {
     pub(crate) fn copy_short(&mut self, dest: u32, source: u32, size: u32) -> Option<()> {
         (self.is_short(source, size, READABLE) && self.is_short(dest, size, WRITABLE)).then_some(())?;
         // SAFETY: the host allows both accesses to every page of the ranges, and `self` is borrowed uniquely.
-        unsafe { self.base().add(source as usize).copy_to(self.base().add(dest as usize), size as usize) };
+        unsafe { self.locate(source).copy_to(self.locate(dest), size as usize) };
         Some(())
     }
 
@@ -337,9 +369,9 @@ impl Memory {
     #[inline]
     pub fn copy(&mut self, dest: u32, source: u32, size: usize) -> Result<(), Fault> {
         self.check(source, size, READABLE)?;
-        self.check(dest, size, WRITABLE)?;
+        self.bytes_mut(dest, size)?;
         // SAFETY: the host allows both accesses to every page of the ranges, and `self` is borrowed uniquely.
-        unsafe { self.base().add(source as usize).copy_to(self.base().add(dest as usize), size) };
+        unsafe { self.locate(source).copy_to(self.locate(dest), size) };
         Ok(())
     }
 
