@@ -36,7 +36,6 @@ mod output;
 mod rehearsal;
 mod tools;
 mod translate;
-mod units;
 
 pub use api::{Options, Program, Run};
 /// The `mipsc` command. This is public only for `main.rs`, and is no part of the API.

@@ -13,7 +13,7 @@ use mipsc_core::program::{FileAccess, printable};
 use mipsc_native::confine;
 pub use mipsc_native::files::folder_of;
 
-use crate::error::Error;
+use crate::error::{Error, shown};
 use crate::rehearsal;
 
 /// Reads enough to tell whether the source is too large, and no more.
@@ -134,4 +134,19 @@ fn point_to_siblings(diagnostics: &mut [Diagnostic], sources: &[Source]) {
             replace_tip(diagnostic, format!("{path} defines it: name that file too"));
         }
     }
+}
+
+/// Reads a whole file, unless it has more than `limit` bytes. `purpose` says in the error what that limit is for.
+pub fn read_within(path: &Path, limit: u64, purpose: &str) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| Error::Unreadable(path.to_owned(), error))? as u64 > limit {
+        return Err(Error::Usage(format!("{} is past the limit of {} MiB for {purpose}", shown(path), limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// Reads a file that is to be a debugged program's whole input. The journal must be able to hold it.
+pub fn debugger_input(path: &Path) -> Result<Vec<u8>, Error> {
+    read_within(path, 32 << 20, "the debugger's input")
 }

@@ -295,7 +295,11 @@ fn assemble_source(files: &[Source], options: &Options, includer: Includer) -> R
         reason: plan.reason,
         warnings: diagnostics(&sources, problems),
         undefined: image.undefined,
-        vocabulary: Vocabulary { syntax: *syntax, constants: image.constants.into_iter().rev().collect(), equivalences },
+        vocabulary: Vocabulary {
+            syntax: *syntax,
+            constants: image.constants.into_iter().rev().collect(),
+            equivalences,
+        },
         sources,
     })
 }

@@ -10,10 +10,10 @@ use mipsc_core::machine::Launch;
 use mipsc_core::order::ByteOrder;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_core::warning::Check;
+use mipsc_inspect::units::{parse_memory_size, parse_size, seconds};
 use mipsc_native::process;
 
 use crate::error::Error;
-use crate::units::{parse_memory_size, parse_size, seconds};
 use crate::{load, output};
 use mipsc_assemble::Assembly;
 use mipsc_assemble::{DIALECT_NAMES, Dialect, MemoryLayout, Options, dialect_named};

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use clap::Args;
+use mipsc_inspect::lint;
 use serde::Serialize;
 
 use super::arguments::ProgramArguments;
 use super::format::Format;
 use crate::error::Error;
-use crate::tools::{lint, report};
+use crate::tools::report;
 use crate::{load, output};
 use mipsc_assemble::{Assembly, Diagnostic, Options};
 use mipsc_native::process::tell;

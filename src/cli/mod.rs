@@ -14,6 +14,7 @@ mod profile;
 mod run;
 mod sweep;
 mod test;
+mod trace;
 mod verify;
 mod viewing;
 
@@ -74,8 +75,10 @@ enum Command {
     Bench(bench::Arguments),
     /// Run once for each of many seeds, on all cores
     Sweep(sweep::Arguments),
-    /// Count the instructions run, by routine, line and class
+    /// Count the instructions run, by routine, line and class; model caches and branch predictors
     Profile(profile::Arguments),
+    /// Print each instruction that runs, or check a processor's log against them
+    Trace(trace::Arguments),
     /// Grade submissions against a suite
     Test(test::Arguments),
     /// Serve an editor's debugger, by the Debug Adapter Protocol
@@ -157,6 +160,7 @@ fn dispatch(arguments: Vec<OsString>) -> Result<u8, Error> {
         Command::Bench(command) => command.run(),
         Command::Sweep(command) => command.run(),
         Command::Profile(command) => command.run(),
+        Command::Trace(command) => command.run(),
         Command::Test(command) => command.run(),
         Command::Mars(_) | Command::Spim(_) | Command::Mipsy(_) => {
             Err(Error::Usage("the simulator's name must come first".to_owned()))

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use mipsc_core::warning::Shown;
+use mipsc_inspect::lint;
 use mipsc_native::process::tell;
 use mipsc_native::run::{self, Engine};
 use mipsc_native::screen;
@@ -11,7 +12,6 @@ use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use super::viewing::ViewingArguments;
 use crate::error::Error;
 use crate::tools::execute::{Needs, run_natively, run_tiered};
-use crate::tools::lint;
 
 #[derive(Args)]
 pub struct Arguments {

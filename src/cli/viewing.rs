@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use mipsc_assemble::{Assembly, DisplayChoice, Options};
 use mipsc_core::program::{StoredPath, Viewing};
+use mipsc_inspect::units::{parse_display, parse_speed};
 use mipsc_native::process::tell;
 use mipsc_native::screen;
 
 use super::arguments::ProgramArguments;
 use crate::error::Error;
 use crate::files;
-use crate::units::{parse_display, parse_speed};
 
 const DISPLAY_TIP: &str = "give its size in units and its address, as in `--display 32x32@0x10008000`";
 

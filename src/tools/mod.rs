@@ -2,10 +2,8 @@
 
 pub mod bench;
 pub mod compare;
-pub mod debug;
 pub mod execute;
 pub mod grade;
-pub mod lint;
 pub mod profile;
 pub mod project;
 pub mod report;
@@ -13,4 +11,3 @@ pub mod sandbox;
 pub mod sweep;
 pub mod verify;
 pub mod workers;
-pub mod workspace;

@@ -4,32 +4,30 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::sync::mpsc::{Receiver, TryRecvError};
+use std::time::{Duration, Instant};
 
-use encoding_rs::{Decoder, UTF_8};
-use mipsc_core::host::Stream;
+use mipsc_core::host::{Host, Stream};
 use mipsc_core::stop::Stop;
+use mipsc_inspect::dap::{Outbox, command_of};
+use mipsc_inspect::debug::Console;
+use mipsc_native::host::{System, sleep_until};
 use serde_json::{Value, json};
 
 use crate::cli::framing;
 use crate::output;
-use crate::tools::debug::Console;
 
 pub struct Link {
     incoming: Receiver<serde_json::Result<Value>>,
     /// Requests that came while the program ran, and have yet to be answered.
     waiting: RefCell<VecDeque<Value>>,
-    sequence: Cell<u64>,
+    pub outbox: Rc<Outbox>,
     /// Whether the program can be paused for any request, and then sent on its way again.
     pub can_resume: Cell<bool>,
     /// Whether the user has been told that the program waits for its next line.
     has_prompted: Cell<bool>,
-    /// For standard output and standard error. Each holds back a character that a write has only begun.
-    decoders: RefCell<[Decoder; 2]>,
-}
-
-pub fn command_of(request: &Value) -> &str {
-    request["command"].as_str().unwrap_or_default()
+    system: System,
 }
 
 impl Link {
@@ -37,52 +35,24 @@ impl Link {
         Link {
             incoming: framing::incoming(),
             waiting: RefCell::default(),
-            sequence: Cell::new(0),
+            // If the editor cannot be written to, its requests end too, and that ends the server.
+            outbox: Rc::new(Outbox::new(|message| _ = output::print(framing::framed(message)))),
             can_resume: Cell::new(false),
             has_prompted: Cell::new(false),
-            decoders: RefCell::new([(); 2].map(|()| UTF_8.new_decoder_without_bom_handling())),
+            system: System::default(),
         }
-    }
-
-    fn send(&self, mut message: Value) {
-        self.sequence.update(|sequence| sequence + 1);
-        message["seq"] = self.sequence.get().into();
-        // If the editor cannot be written to, its requests end too, and that ends the server.
-        let _ = output::print(framing::framed(&message));
-    }
-
-    pub fn respond(&self, request: &Value, result: Result<Value, String>) {
-        let mut response = json!({"type": "response", "request_seq": request["seq"], "command": request["command"], "success": result.is_ok()});
-        match result {
-            Ok(body) => response["body"] = body,
-            Err(message) => {
-                // In `format`, braces would name variables.
-                response["body"] =
-                    json!({"error": {"id": 1, "format": "{_message}", "variables": {"_message": message}}});
-                response["message"] = message.into();
-            }
-        }
-        self.send(response);
-    }
-
-    pub fn event(&self, event: &str, body: Value) {
-        self.send(json!({"type": "event", "event": event, "body": body}));
-    }
-
-    pub fn say(&self, category: &str, text: &str) {
-        self.event("output", json!({"category": category, "output": text}));
     }
 
     /// Answers a request that needs no paused program, and otherwise keeps it for later.
     fn take(&self, message: Option<serde_json::Result<Value>>) {
         let request = match message {
             Some(Ok(request)) => request,
-            Some(Err(error)) => return self.say("stderr", &format!("a request is not JSON: {error}\n")),
+            Some(Err(error)) => return self.outbox.say("stderr", &format!("a request is not JSON: {error}\n")),
             // An editor that has gone away has disconnected.
             None => json!({"seq": 0, "command": "disconnect"}),
         };
         match command_of(&request) {
-            "threads" => self.respond(&request, Ok(json!({"threads": [{"id": 1, "name": "main"}]}))),
+            "threads" => self.outbox.respond(&request, Ok(json!({"threads": [{"id": 1, "name": "main"}]}))),
             _ => self.waiting.borrow_mut().push_back(request),
         }
     }
@@ -105,13 +75,13 @@ impl Console for Link {
     fn read_line(&self) -> Option<Vec<u8>> {
         let is_input = |request: &Value| command_of(request) == "evaluate" && request["arguments"]["context"] == "repl";
         if !self.has_prompted.replace(true) {
-            self.say("console", "(type the input in the debug console)\n");
+            self.outbox.say("console", "(type the input in the debug console)\n");
         }
         loop {
             let position = self.waiting.borrow().iter().position(is_input);
             if let Some(request) = position.and_then(|position| self.waiting.borrow_mut().remove(position)) {
                 self.has_prompted.set(false);
-                self.respond(&request, Ok(json!({"result": "", "variablesReference": 0})));
+                self.outbox.respond(&request, Ok(json!({"result": "", "variablesReference": 0})));
                 return Some(format!("{}\n", request["arguments"]["expression"].as_str()?).into_bytes());
             }
             // Any other request is answered first, and the program then asks again.
@@ -123,13 +93,16 @@ impl Console for Link {
     }
 
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Stop> {
-        let decoder = &mut self.decoders.borrow_mut()[stream as usize];
-        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        _ = decoder.decode_to_string(bytes, &mut text, false);
-        if !text.is_empty() {
-            self.say(if stream == Stream::Output { "stdout" } else { "stderr" }, &text);
-        }
+        self.outbox.print(stream, bytes);
         Ok(())
+    }
+
+    fn sleep(&self, milliseconds: u32, check: &dyn Fn() -> Result<(), Stop>) -> Result<(), Stop> {
+        sleep_until(Instant::now() + Duration::from_millis(milliseconds.into()), check)
+    }
+
+    fn system(&self) -> &dyn Host {
+        &self.system
     }
 
     fn take_interruption(&self) -> bool {

@@ -1,19 +1,24 @@
-//! Reading each command, and doing it.
+//! What each command does.
 
+use std::collections::BTreeMap;
+use std::ops::RangeBounds;
 use std::path::{Path, PathBuf};
 
 use mipsc_assemble::Assembly;
 use mipsc_core::picture::Picture;
 use mipsc_core::program::Contents;
 use mipsc_core::stop::Stop;
+use mipsc_inspect::debug::{
+    Expression, Location, Motion, Pause, Session, Style, Trigger, addresses_of, show_expression,
+};
 use mipsc_native::screen;
 
-use super::help::{Command, help};
+use super::help::help;
+use super::syntax::{parse, split_word};
 use super::terminal::Terminal;
 use super::view;
 use crate::error::Error;
 use crate::files;
-use crate::tools::debug::{Expression, Location, Motion, Session, Style, Trigger, addresses_of, show_expression};
 
 const MOST_EXAMINED: u32 = 1 << 16;
 
@@ -34,47 +39,6 @@ impl<T: Into<String>> From<T> for Failure {
     fn from(message: T) -> Failure {
         Failure::Mistake(message.into())
     }
-}
-
-/// The first word of some text, and the rest.
-fn split_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.trim().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
-    (word, rest.trim_start())
-}
-
-/// A command's full name, what follows a `/` after it, and its operands. Forms of two words become the usual ones.
-fn parse(line: &str) -> Result<(&'static str, &str, &str), String> {
-    let (word, rest) = split_word(line);
-    let ((word, format), (second, after)) = (word.split_once('/').unwrap_or((word, "")), split_word(rest));
-    if matches!(word, "info" | "i") {
-        return match second {
-            _ if !second.is_empty() && ("breakpoints".starts_with(second) || "watchpoints".starts_with(second)) => {
-                Ok(("break", "", ""))
-            }
-            _ if !second.is_empty() && "registers".starts_with(second) => {
-                Ok((if after.is_empty() { "registers" } else { "print" }, "", after))
-            }
-            "stack" | "frame" => Ok(("backtrace", "", "")),
-            _ => Err("`info` takes `breakpoints`, `registers` or `stack`".to_owned()),
-        };
-    }
-    let name = Command::named(word).ok_or_else(|| format!("there is no command `{word}`; try `help`"))?.name();
-    Ok(match (name, second) {
-        // In mipsy, `d` alone disassembles. It should not delete everything.
-        ("delete", "") if word == "d" => ("disassemble", "", ""),
-        ("step", "back" | "b") => ("back", "", after),
-        ("print", "all") => ("registers", "", ""),
-        ("break" | "watch", "list") => ("break", "", ""),
-        ("break" | "watch", _) if !after.is_empty() && split_word(after).0 != "if" => match second {
-            "insert" | "ins" | "in" | "i" | "add" => (name, "", after),
-            "temporary" | "temp" | "tmp" => ("tbreak", "", after),
-            "remove" | "delete" | "del" | "rm" | "r" => ("delete", "", after),
-            "enable" | "e" => ("enable", "", after),
-            "disable" | "d" => ("disable", "", after),
-            _ => (name, "", rest),
-        },
-        _ => (name, format, rest),
-    })
 }
 
 fn leaving(name: &str, operands: &str) -> Option<Leave> {
@@ -109,11 +73,13 @@ pub struct Prompt<'a> {
     session: Session<'a>,
     /// The motion that an empty line repeats.
     repeated: Option<Motion>,
+    /// What is shown after each motion, by number: a format and an expression.
+    displays: BTreeMap<u32, (String, String)>,
 }
 
 impl<'a> Prompt<'a> {
     pub fn new(terminal: &'a Terminal, assembly: &'a Assembly, session: Session<'a>) -> Prompt<'a> {
-        Prompt { terminal, assembly, session, repeated: None }
+        Prompt { terminal, assembly, session, repeated: None, displays: BTreeMap::new() }
     }
 
     pub fn run(mut self) -> Result<Leave, Error> {
@@ -145,11 +111,40 @@ impl<'a> Prompt<'a> {
         }
         self.repeated = Some(motion);
         let pause = self.session.go(motion).map_err(Failure::System)?;
-        Ok(view::pause(&self.session, &pause, motion.goes_back()))
+        if let Pause::Refused(why) = pause {
+            return Err(why.into());
+        }
+        let changes =
+            if pause == Pause::Arrived { self.session.changes().map_err(Failure::System)? } else { Vec::new() };
+        let changes: String = changes.iter().map(|change| format!("  {change}\n")).collect();
+        let place = view::pause(&self.session, &pause, motion.goes_back());
+        Ok(format!("{changes}{}\n{}", place.trim_end(), self.displayed(..)))
+    }
+
+    fn displayed(&self, numbers: impl RangeBounds<u32>) -> String {
+        let line = |(number, (format, text)): (_, &(String, String))| {
+            format!("{number}: {}\n", self.print(format, text).unwrap_or_else(|why| format!("{text}: {why}")))
+        };
+        self.displays.range(numbers).map(line).collect()
+    }
+
+    fn display(&mut self, format: &str, operands: &str) -> Result<String, String> {
+        let (format, operands) = operands.strip_prefix('/').map_or((format, operands), split_word);
+        self.styled(format, operands)?;
+        let number = self.displays.keys().last().map_or(1, |last| last + 1);
+        self.displays.insert(number, (format.to_owned(), operands.to_owned()));
+        Ok(self.displayed(number..))
+    }
+
+    fn undisplay(&mut self, operands: &str) -> Result<String, String> {
+        let count = self.displays.len();
+        self.displays.retain(|number, (_, text)| !["", &number.to_string(), text].contains(&operands));
+        let is_wrong = self.displays.len() == count && !operands.is_empty();
+        if is_wrong { Err(format!("`{operands}` is not being displayed")) } else { Ok(String::new()) }
     }
 
     fn expression(&self, text: &str) -> Result<Expression, String> {
-        Expression::parse(&self.assembly.program, text)
+        self.session.parse(text)
     }
 
     fn obey(&mut self, name: &str, format: &str, operands: &str) -> Result<String, Failure> {
@@ -183,9 +178,16 @@ impl<'a> Prompt<'a> {
             "reverse-continue" => self.go(Motion::ReverseContinue)?,
             "reset" => self.session.reset().map(|()| view::here(&self.session)).map_err(Failure::System)?,
             "break" | "watch" if operands.is_empty() => view::points(&self.session),
-            "break" | "tbreak" | "watch" => self.add_point(name, operands)?,
+            "break" | "tbreak" | "watch" | "rwatch" | "awatch" => self.add_point(name, operands)?,
             "delete" | "enable" | "disable" => self.change_points(name, operands)?,
             "print" => self.print(format, operands)?,
+            "display" if operands.is_empty() => self.displayed(..),
+            "display" => self.display(format, operands)?,
+            "undisplay" => self.undisplay(operands)?,
+            "stack" if operands.is_empty() => view::stack(&self.session, view::MOST_FRAMES_SHOWN),
+            "stack" => view::stack(&self.session, count()? as usize),
+            "encoding" if operands.is_empty() => view::encodings(machine, machine.pc)?,
+            "encoding" => view::encodings(machine, addresses_of(program, machine.pc, operands)?[0])?,
             "examine" => self.examine(format, operands)?,
             "set" => self.set(operands)?,
             "registers" => view::registers(&self.session),
@@ -221,9 +223,17 @@ impl<'a> Prompt<'a> {
             operands.split_once(" if ").map_or((operands, None), |(what, condition)| (what.trim(), Some(condition)));
         let condition = condition.map(|condition| self.expression(condition)).transpose()?;
         let trigger = match name {
-            "watch" => self
-                .session
-                .trigger_on_write(&self.expression(what.trim_end_matches(" write").trim_end_matches(" w"))?)?,
+            "watch" | "rwatch" | "awatch" => {
+                // In mipsy, a word after the register says which accesses count.
+                let (what, name) = match what.rsplit_once(' ') {
+                    Some((what, "write" | "w")) => (what, "watch"),
+                    Some((what, "read" | "r")) => (what, "rwatch"),
+                    Some((what, "rw" | "r/w" | "read/write")) => (what, "awatch"),
+                    _ => (what, name),
+                };
+                let watched = self.session.watched(&self.expression(what)?)?;
+                Trigger::Access { watched, on_reads: name != "watch", on_writes: name != "rwatch" }
+            }
             _ => Trigger::Reach(addresses_of(&self.assembly.program, self.session.machine().pc, what)?),
         };
         self.session.add(operands, trigger, condition, name == "tbreak");
@@ -233,7 +243,7 @@ impl<'a> Prompt<'a> {
     /// Points are named by their numbers, or by what they were set on.
     fn change_points(&mut self, name: &str, operands: &str) -> Result<String, String> {
         let points = &mut self.session.points;
-        let is_called = |point: &crate::tools::debug::Point, word: &str| {
+        let is_called = |point: &mipsc_inspect::debug::Point, word: &str| {
             word.trim_start_matches('!').parse() == Ok(point.id) || split_word(&point.text).0 == word
         };
         if let Some(word) = operands.split_whitespace().find(|word| !points.iter().any(|point| is_called(point, word)))

@@ -2,6 +2,7 @@
 
 mod commands;
 mod help;
+mod syntax;
 mod terminal;
 mod view;
 
@@ -11,13 +12,12 @@ use std::rc::Rc;
 
 use clap::Args;
 use mipsc_assemble::{Assembly, DisplayChoice, Options};
+use mipsc_inspect::debug::Session;
+use mipsc_inspect::units::parse_display;
 
 use super::arguments::{LaunchArguments, ProgramArguments, launch};
 use crate::error::Error;
 use crate::load;
-use crate::tools::debug::Session;
-use crate::tools::lint;
-use crate::units::parse_display;
 use commands::{Leave, Prompt};
 use terminal::Terminal;
 
@@ -49,8 +49,8 @@ fn debug(
         .iter()
         .filter(|_| !program.settings.no_warnings)
         .try_for_each(|warning| terminal.say(&warning.to_string()))?;
-    lint::warnings(assembly).iter().try_for_each(|warning| terminal.say(&warning.text(program)))?;
-    let session = Session::new(program, launch(arguments, assembly)?, terminal.clone(), input)?;
+    let mut session = Session::new(assembly, launch(arguments, assembly)?, terminal.clone(), input)?;
+    session.take_warnings().iter().try_for_each(|warning| terminal.say(&warning.text(program)))?;
     Prompt::new(terminal, assembly, session).run()
 }
 
@@ -79,7 +79,7 @@ pub fn prompt(
 
 impl Arguments {
     pub fn run(self) -> Result<u8, Error> {
-        let input = self.input.as_deref().map(crate::tools::debug::read_input).transpose()?;
+        let input = self.input.as_deref().map(load::debugger_input).transpose()?;
         prompt(
             self.program.sources.clone(),
             &Options { display: self.display, ..self.program.options()? },

@@ -3,10 +3,13 @@
 use std::cell::RefCell;
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-use mipsc_core::host::Stream;
+use mipsc_core::host::{Host, Stream};
 use mipsc_core::isa::Reg;
 use mipsc_core::stop::Stop;
+use mipsc_inspect::debug::Console;
+use mipsc_native::host::{System, sleep_until};
 use rustyline::completion::{Completer, FilenameCompleter};
 use rustyline::error::ReadlineError;
 use rustyline::history::MemHistory;
@@ -15,7 +18,6 @@ use rustyline::{CompletionType, Config, Context, Editor};
 use super::help::COMMANDS;
 use crate::error::Error;
 use crate::output;
-use crate::tools::debug::Console;
 
 const LONGEST_LINE: u64 = 1 << 20;
 
@@ -59,6 +61,7 @@ pub struct Terminal {
     editor: Option<RefCell<Editor<Completion, MemHistory>>>,
     /// What the program has printed since its last line end.
     open_line: RefCell<Vec<u8>>,
+    system: System,
 }
 
 fn read_raw_line() -> Vec<u8> {
@@ -75,7 +78,7 @@ impl Terminal {
         let editor = io::stdin().is_terminal().then(|| Editor::with_history(config, MemHistory::new()));
         let editor = editor.transpose().map_err(|error| failed(&error))?.map(RefCell::new);
         ctrlc::set_handler(|| IS_INTERRUPTED.store(true, Ordering::Relaxed)).map_err(|error| failed(&error))?;
-        let terminal = Terminal { editor, open_line: RefCell::default() };
+        let terminal = Terminal { editor, open_line: RefCell::default(), system: System::default() };
         terminal.complete_labels(Vec::new());
         Ok(terminal)
     }
@@ -133,6 +136,14 @@ impl Console for Terminal {
         }
         open_line.extend(bytes.rsplit(|&byte| byte == b'\n').next().unwrap_or_default());
         output::print(bytes).map_err(|error| Stop::OutputFailed(error.to_string()))
+    }
+
+    fn sleep(&self, milliseconds: u32, check: &dyn Fn() -> Result<(), Stop>) -> Result<(), Stop> {
+        sleep_until(Instant::now() + Duration::from_millis(milliseconds.into()), check)
+    }
+
+    fn system(&self) -> &dyn Host {
+        &self.system
     }
 
     fn take_interruption(&self) -> bool {

@@ -3,17 +3,20 @@
 use mipsc_assemble::Assembly;
 use mipsc_core::isa::{self, Reg};
 use mipsc_core::machine::Machine;
-use mipsc_core::program::{Contents, Place};
+use mipsc_core::program::{Contents, Place, Word};
 use mipsc_core::stop::Stop;
+use mipsc_inspect::debug::{
+    BitField, CONTROL_REGISTERS, Encoding, Frame, Pause, Session, Style, Trigger, show_memory, show_register,
+    show_value, starts_statement,
+};
 
-use crate::tools::debug::{Location, Pause, Session, Style, Trigger, show_memory, show_register, starts_statement};
-
-const MOST_FRAMES_SHOWN: usize = 100;
+pub const MOST_FRAMES_SHOWN: usize = 100;
+const MOST_SLOTS_SHOWN: u32 = 64;
 
 /// The next instruction, and the routine that it is in.
 pub fn here(session: &Session) -> String {
     let (program, pc) = (session.machine().program, session.machine().pc);
-    let routine = session.frames().next().map(|(routine, _)| format!(", in {routine}")).unwrap_or_default();
+    let routine = session.frames().next().map(|frame| format!(", in {}", frame.name)).unwrap_or_default();
     if let Some(index) = program.index_of(pc).filter(|_| program.place_of(pc).is_some_and(Place::has_no_line)) {
         return format!(
             "{}{routine}\n       = next: {}",
@@ -37,17 +40,10 @@ pub fn pause(session: &Session, pause: &Pause, went_back: bool) -> String {
         Pause::Arrived => here,
         Pause::AtStart => format!("at the start of the run: {here}"),
         Pause::Breakpoint(id) => format!("breakpoint {id}: {here}"),
-        Pause::Watchpoint { id, writer, location, old, new } => {
-            let what = match *location {
-                Location::Register(register) => register.to_string(),
-                Location::Memory(address, _) => program.name_of(address),
-            };
-            let change = old.zip(*new).map(|(old, new)| format!(" from {old} to {new}")).unwrap_or_default();
-            match went_back {
-                true => format!("watchpoint {id}: this is about to change {what}{change}\n{here}"),
-                false => format!("watchpoint {id}: {} changed {what}{change}\n{here}", program.locate(*writer)),
-            }
+        Pause::Watchpoint { id, .. } => {
+            format!("watchpoint {id}: {}\n{here}", pause.access(program, went_back).unwrap_or_default())
         }
+        Pause::Refused(why) => (*why).to_owned(),
         Pause::Stopped(Stop::Exit(status)) => format!("the program exited with status {status}"),
         Pause::Stopped(Stop::Interrupted) => format!("interrupted: {here}"),
         Pause::Stopped(stop) => session.explain(stop).unwrap_or(here),
@@ -56,12 +52,14 @@ pub fn pause(session: &Session, pause: &Pause, went_back: bool) -> String {
 
 pub fn points(session: &Session) -> String {
     let program = session.machine().program;
-    let line = |point: &crate::tools::debug::Point| {
+    let line = |point: &mipsc_inspect::debug::Point| {
         let (kind, place) = match &point.trigger {
             Trigger::Reach(addresses) => {
                 ("breakpoint", addresses.first().map(|&address| format!(", at {}", program.locate(address))))
             }
-            Trigger::Write(..) => ("watchpoint", None),
+            Trigger::Access { on_reads: false, .. } => ("watchpoint", None),
+            Trigger::Access { on_writes: false, .. } => ("watchpoint", Some(", on reads".to_owned())),
+            Trigger::Access { .. } => ("watchpoint", Some(", on reads and writes".to_owned())),
         };
         format!(
             "{kind} {}: {}{}{}\n",
@@ -81,7 +79,7 @@ pub fn points(session: &Session) -> String {
 /// The floating-point registers are shown only once they are in use.
 pub fn registers(session: &Session) -> String {
     let machine = session.machine();
-    let has_changed = |register: Reg| machine.memory.get(register) != session.earlier[register.index()];
+    let has_changed = |register: Reg| session.has_changed(register);
     let floats = (0..32).map(Reg::float).filter(|&register| machine.memory.get(register) != 0 || has_changed(register));
     let cell = |register: Reg| {
         let (bits, mark) = (machine.memory.get(register), if has_changed(register) { '*' } else { ' ' });
@@ -92,19 +90,64 @@ pub fn registers(session: &Session) -> String {
         };
         format!("{mark}{:<5} = {value:<11} {bits:#010x}\n", register.to_string())
     };
-    (1..=Reg::LO.0).map(Reg).chain(floats).map(cell).collect::<String>() + &format!(" $pc   = {:#010x}", machine.pc)
+    let control = |&(name, register): &(&str, Reg)| {
+        let mark = if has_changed(register) { '*' } else { ' ' };
+        format!("{mark}{name:<8} = {}\n", show_register(machine, register, Style::default()))
+    };
+    let general: String = (1..=Reg::LO.0).map(Reg).chain(floats).map(cell).collect();
+    format!("{general} $pc   = {:#010x}\n{}", machine.pc, CONTROL_REGISTERS.iter().map(control).collect::<String>())
 }
 
-pub fn backtrace(session: &Session) -> String {
+/// Up to `most` frames, each with a heading and then whatever `body` gives.
+fn frames(session: &Session, most: usize, body: impl Fn(&Frame) -> String) -> String {
     let program = session.machine().program;
-    let line = |(number, (routine, address)): (usize, (String, u32))| {
-        format!("#{number}  {routine} at {}\n", program.locate(address))
+    let show = |(number, frame): (usize, Frame)| {
+        format!("#{number}  {} at {}\n{}", frame.name, program.locate(frame.pc), body(&frame))
     };
-    let text: String = session.frames().take(MOST_FRAMES_SHOWN).enumerate().map(line).collect();
-    match session.calls().depth().checked_sub(MOST_FRAMES_SHOWN as u64) {
+    let text: String = session.frames().take(most).enumerate().map(show).collect();
+    match session.calls().depth().checked_sub(most as u64) {
         Some(more @ 1..) => format!("{text}and about {more} more"),
         _ => text,
     }
+}
+
+pub fn backtrace(session: &Session) -> String {
+    frames(session, MOST_FRAMES_SHOWN, |_| String::new())
+}
+
+pub fn stack(session: &Session, most: usize) -> String {
+    let machine = session.machine();
+    let words = |frame: &Frame| {
+        let rows = frame.slots(machine.program, MOST_SLOTS_SHOWN).into_iter().map(|slot| {
+            let value = machine.memory.word(slot.address).map(|bits| show_value(machine, bits)).unwrap_or_default();
+            let offset = format!("{}($sp)", slot.address - frame.bottom);
+            format!("      {:#010x}  {offset:>8}  {:<10} {value}\n", slot.address, slot.holds.unwrap_or_default())
+        });
+        let more = frame.size().checked_sub(MOST_SLOTS_SHOWN).filter(|&more| more > 0);
+        rows.chain(more.map(|more| format!("      and {more} more words\n"))).collect()
+    };
+    frames(session, most, words)
+}
+
+/// The fields of each word from an address to the end of its statement.
+pub fn encodings(machine: &Machine, start: u32) -> Result<String, String> {
+    let program = machine.program;
+    let first = program.index_of(start).ok_or("there is no instruction here")?;
+    let rest = program.text[first + 1..]
+        .iter()
+        .take_while(|word| !starts_statement(program, word.address) && word.place == program.text[first].place);
+    let show = |word: &Word| {
+        let bits = machine.memory.word(word.address).unwrap_or(word.bits);
+        let Encoding { format, fields } = Encoding::of(bits, word.address);
+        let row = |part: fn(&BitField) -> &str| {
+            let width = |field: &BitField| field.name.len().max(field.bits.len()).max(field.meaning.len());
+            let cells: String = fields.iter().map(|field| format!("  {:1$}", part(field), width(field))).collect();
+            format!("{}\n", cells.trim_end())
+        };
+        let rows = [row(|field| field.name), row(|field| &field.bits), row(|field| &field.meaning)].concat();
+        format!("{} is {bits:#010x}, in {format} format\n{rows}", isa::disassemble(bits, word.address))
+    };
+    Ok([&program.text[first]].into_iter().chain(rest).map(show).collect())
 }
 
 pub fn context(assembly: &Assembly, pc: u32, reach: usize) -> Result<String, String> {

@@ -7,6 +7,7 @@ use mipsc_assemble::{Assembly, Dialect, Options};
 use mipsc_core::isa::{Op, Width};
 use mipsc_core::outcome::Outcome;
 use mipsc_core::stop::Stop;
+use mipsc_inspect::units::parse_memory_size;
 use mipsc_native::os::Deferral;
 use mipsc_native::{host, process};
 
@@ -15,7 +16,6 @@ use crate::cli::arguments::launch;
 use crate::cli::debug;
 use crate::error::{Error, shown};
 use crate::tools::profile::{Profile, profile};
-use crate::units::parse_memory_size;
 use crate::{load, output};
 
 /// SPIM's own sizes, in bytes. The limit on data covers both the static data and the heap.

@@ -61,11 +61,14 @@ fn grid<'a, 'b, 'c>(
 fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
     let bins = bins(&sample.values, MOST_BINS.min(8 + sample.values.len().isqrt()));
     let Some(values) = padded(bins.iter().flat_map(|bin| [bin.span.start, bin.span.end])) else { return Ok(()) };
+    if !sample.mean().is_finite() {
+        return Ok(());
+    }
     let top = bins.iter().map(|bin| bin.count).fold(1, usize::max);
     let top = (top + top / 12 + 1) as f64;
     let decimals = super::summary::decimals(sample);
     let interval = sample.margin().map(|margin| format!(" ± {margin:.decimals$}")).unwrap_or_default();
-    let title = format!("{} runs: mean {:.decimals$}{interval}", grouped(sample.values.len() as u64), sample.mean);
+    let title = format!("{} runs: mean {:.decimals$}{interval}", grouped(sample.values.len() as u64), sample.mean());
     let mut chart = chart(panel, &title).build_cartesian_2d(values, 0.0..top)?;
     let mut mesh = grid(&mut chart);
     mesh.x_labels(8);
@@ -79,7 +82,7 @@ fn histogram(panel: &Panel, name: &str, sample: &Sample) -> Drawn {
         bar.set_margin(0, 0, 1, 0);
         bar
     }))?;
-    Ok(chart.draw_series(LineSeries::new([(sample.mean, 0.0), (sample.mean, top)], BLACK)).map(drop)?)
+    Ok(chart.draw_series(LineSeries::new([(sample.mean(), 0.0), (sample.mean(), top)], BLACK)).map(drop)?)
 }
 
 /// Where each input goes on the axis, and the label for a place on it. Numbers that span two powers of ten get a
@@ -110,7 +113,7 @@ fn axis<'a>(inputs: &'a [&str]) -> (Vec<f64>, Box<dyn Fn(f64) -> String + 'a>) {
 fn means(panel: &Panel, name: &str, inputs: &[&str], samples: &[&Sample]) -> Drawn {
     let (places, label) = axis(inputs);
     let point = |(place, sample): (f64, &&Sample)| {
-        (!sample.values.is_empty()).then(|| (place, sample.mean, sample.margin().unwrap_or(0.0)))
+        sample.mean().is_finite().then(|| (place, sample.mean(), sample.margin().unwrap_or(0.0)))
     };
     let mut points: Vec<(f64, f64, f64)> = places.iter().copied().zip(samples).filter_map(point).collect();
     points.sort_by(|first, second| first.0.total_cmp(&second.0));
@@ -131,10 +134,8 @@ fn draw(page: Panel, statistics: &[Statistic], summaries: &[Summary]) -> Drawn {
     page.fill(&WHITE)?;
     let inputs: Vec<&str> = summaries.iter().filter_map(|summary| summary.input).collect();
     for (number, panel) in page.split_evenly((statistics.len(), 1)).iter().enumerate() {
-        let name = statistics[number]
-            .pattern
-            .as_ref()
-            .map_or("last number printed".to_owned(), |_| printable(&statistics[number].name));
+        let name = Some(printable(&statistics[number].name)).filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| "last number printed".to_owned());
         match &summaries.iter().map(|summary| &summary.samples[number]).collect::<Vec<&Sample>>()[..] {
             [only] => histogram(panel, &name, only),
             samples => means(panel, &name, &inputs, samples),

@@ -17,9 +17,9 @@ const LONGEST_FILE_NAME: usize = 200;
 const FIRST_COLUMNS: [&str; 2] = ["name", "points"];
 const LAST_COLUMNS: [&str; 4] = ["possible_points", "id", "late", "note"];
 
-pub fn csv(report: &Report, case_names: Vec<&str>) -> Vec<u8> {
+pub fn csv(report: &Report, case_names: Vec<String>) -> Vec<u8> {
     let is_taken = |name: &str| FIRST_COLUMNS.contains(&name) || LAST_COLUMNS.contains(&name);
-    let heading = |name: &&str| if is_taken(name) { format!("case {name}") } else { (*name).to_owned() };
+    let heading = |name: &String| if is_taken(name) { format!("case {name}") } else { name.clone() };
     let cases = case_names.iter().map(heading);
     let mut rows =
         csv_row(FIRST_COLUMNS.map(String::from).into_iter().chain(cases).chain(LAST_COLUMNS.map(String::from)));
@@ -53,7 +53,7 @@ pub fn gradescope(submission: &Submission) -> serde_json::Value {
             "score": case.points,
             "max_score": case.possible_points,
             "status": if case.passed { "passed" } else { "failed" },
-            "output": joined(case.failures.iter().chain(&case.warnings).map(String::as_str).collect()),
+            "output": joined(text::given(case).iter().chain(&case.failures).chain(&case.warnings).map(String::as_str).collect()),
             "visibility": if case.hidden { "hidden" } else { "visible" },
         })
     };

@@ -35,6 +35,7 @@ pub fn xml(report: &Report) -> String {
                 let detail = submission
                     .error
                     .clone()
+                    .filter(|_| !case.was_run)
                     .unwrap_or_else(|| [&case.failures[..], &case.warnings].concat().join("\n"));
                 let _ = write!(xml, "<failure message=\"{}\">{}</failure>", escaped(headline), escaped(&detail));
             }

@@ -26,13 +26,25 @@ fn verdict(submission: &Submission) -> &'static str {
     if submission.failed == 0 { "PASS" } else { "FAIL" }
 }
 
-fn heading(submission: &Submission) -> String {
-    let Submission { student, passed, points, possible_points, cases, .. } = submission;
-    let mut text = format!("{}  {}: {passed} of {} cases", verdict(submission), printable(&student.name), cases.len());
+pub fn score(submission: &Submission) -> String {
+    let Submission { passed, points, possible_points, cases, .. } = submission;
+    let mut text = format!("{passed} of {} cases", cases.len());
     if *possible_points != cases.len() as f64 || *points != *passed as f64 {
         let _ = write!(text, ", {} of {} points", rounded(*points), rounded(*possible_points));
     }
-    text.push('\n');
+    text
+}
+
+fn heading(submission: &Submission) -> String {
+    let mut text = format!("{}  {}: {}\n", verdict(submission), printable(&submission.student.name), score(submission));
+    text.extend(submission.exercises.iter().map(|it| {
+        format!(
+            "    exercise {}: {} of {} points\n",
+            printable(&it.name),
+            rounded(it.points),
+            rounded(it.possible_points)
+        )
+    }));
     text.extend(submission.notes.iter().map(|note| format!("    note: {}\n", printable(note))));
     text.extend(submission.error.as_deref().map(indented));
     text
@@ -41,7 +53,14 @@ fn heading(submission: &Submission) -> String {
 /// A failed case. A warning is shown only beside the first failure that has it.
 fn failure<'a>(case: &'a Outcome, shown: &mut HashSet<&'a String>) -> String {
     let warnings = case.warnings.iter().filter(|warning| shown.insert(*warning));
-    case.failures.iter().chain(warnings).map(|text| indented(text)).collect()
+    let details = case.failures.iter().chain(warnings).map(|text| indented(text));
+    given(case).iter().map(|text| indented(text)).chain(details).collect()
+}
+
+/// What a failed case gave the program.
+pub fn given(case: &Outcome) -> Vec<String> {
+    let arguments = (!case.args.is_empty()).then(|| format!("the arguments: {:?}", case.args));
+    arguments.into_iter().chain(case.input.iter().map(|input| format!("the input: {input:?}"))).collect()
 }
 
 pub fn unmatched(report: &Report) -> String {
@@ -62,7 +81,7 @@ pub fn in_full(report: &Report) -> String {
     for submission in &report.submissions {
         text += &heading(submission);
         let mut shown = HashSet::new();
-        for case in submission.cases.iter().filter(|case| !case.passed && submission.error.is_none()) {
+        for case in submission.cases.iter().filter(|case| !case.passed && case.was_run) {
             let _ = write!(text, "    {}:\n{}", printable(&case.name), failure(case, &mut shown));
         }
     }
@@ -72,7 +91,7 @@ pub fn in_full(report: &Report) -> String {
 /// What a student is told. Of a hidden case, that is only whether it passed.
 pub fn feedback(submission: &Submission) -> String {
     let (mut text, mut shown) = (heading(submission), HashSet::new());
-    for (case, number) in submission.cases.iter().zip(1..).filter(|_| submission.error.is_none()) {
+    for (case, number) in submission.cases.iter().zip(1..).filter(|(case, _)| case.was_run) {
         let name = if case.hidden { format!("hidden case {number}") } else { printable(&case.name) };
         let _ = writeln!(text, "    {}  {name}", if case.passed { "pass" } else { "FAIL" });
         text.extend((!case.hidden).then(|| failure(case, &mut shown)));
@@ -83,15 +102,17 @@ pub fn feedback(submission: &Submission) -> String {
 /// One line about a submission: why it has no marks, or which of its files were marked.
 pub fn remark(submission: &Submission) -> String {
     let first_error = |error: &'_ str| error.lines().find_map(|line| line.strip_prefix("error: ")).map(str::to_owned);
-    let error = submission.error.as_deref().and_then(first_error);
-    error.into_iter().chain(submission.notes.iter().cloned()).collect::<Vec<String>>().join("; ")
+    let whole = submission.error.as_deref().filter(|_| submission.exercises.is_empty()).and_then(first_error);
+    let each =
+        submission.exercises.iter().filter_map(|it| Some(format!("{}: {}", it.name, first_error(it.error.as_ref()?)?)));
+    whole.into_iter().chain(each).chain(submission.notes.iter().cloned()).collect::<Vec<String>>().join("; ")
 }
 
 /// The cases that fail most often, each with the way in which it usually does.
 fn commonest_failures(report: &Report) -> String {
     let mut by_case = BTreeMap::<usize, Vec<(&Submission, &Outcome)>>::new();
-    for submission in report.submissions.iter().filter(|submission| submission.error.is_none()) {
-        for (number, case) in submission.cases.iter().enumerate().filter(|(_, case)| !case.passed) {
+    for submission in &report.submissions {
+        for (number, case) in submission.cases.iter().enumerate().filter(|(_, case)| !case.passed && case.was_run) {
             by_case.entry(number).or_default().push((submission, case));
         }
     }
@@ -136,7 +157,7 @@ pub fn table(report: &Report) -> String {
         let mark = |case: &Outcome| {
             if case.passed {
                 '.'
-            } else if submission.error.is_some() {
+            } else if !case.was_run {
                 '-'
             } else {
                 'x'

@@ -5,20 +5,20 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use mipsc_assemble::Assembly;
-use mipsc_core::explain;
-use mipsc_core::isa::Reg;
-use mipsc_core::machine::{Call, Launch};
+use mipsc_core::isa::{Op, Reg};
+use mipsc_core::machine::{Call, Launch, Machine};
 use mipsc_core::outcome::Outcome;
 use mipsc_core::program::{FileAccess, Settings};
 use mipsc_core::sanitize::SAVED;
 use mipsc_core::stop::Stop;
+use mipsc_core::{explain, services};
+use mipsc_inspect::lint;
 use mipsc_native::run::{self, Engine};
 
-use super::suite::{Case, Suite};
+use super::suite::{Case, Status, Suite};
 use super::{matching, picture};
 use crate::error::Error;
 use crate::tools::execute::{Needs, run_tiered};
-use crate::tools::lint;
 use crate::tools::sandbox::{PrivateFiles, Sandbox};
 
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub struct Verdict {
     pub output: Vec<u8>,
     /// The status, if the program ended of its own accord.
     pub exit: Option<u8>,
+    pub has_no_program: bool,
 }
 
 impl Verdict {
@@ -40,7 +41,7 @@ impl Verdict {
 }
 
 /// What is wrong with the way that the run ended.
-fn ending_failures(outcome: &Outcome, call: Option<&Call>, status: u8) -> Vec<String> {
+fn ending_failures(outcome: &Outcome, call: Option<&Call>, status: Status) -> Vec<String> {
     let machine = &outcome.machine;
     match (&outcome.stop, call) {
         (Stop::Exit(_), Some(_)) if machine.pc != Call::RETURN_ADDRESS => {
@@ -55,11 +56,33 @@ fn ending_failures(outcome: &Outcome, call: Option<&Call>, status: u8) -> Vec<St
                 .map(|(register, _)| format!("the routine did not restore {register}"))
                 .collect()
         }
-        (stop, _) if stop.status() == status => Vec::new(),
-        (stop, _) => vec![explain::report(outcome).map_or_else(
-            || format!("the exit status is {}, not {status}", stop.status()),
-            |report| report.trim_end().to_owned(),
-        )],
+        (stop, _) if status == Status::Exactly(stop.status()) => Vec::new(),
+        (Stop::Exit(_), _) if status == Status::Any => Vec::new(),
+        (&Stop::Exit(actual), _) if let Status::Exactly(wanted) = status => {
+            vec![format!("the exit status is {actual}, not {wanted}: {}", origin_of_status(machine))]
+        }
+        (stop, _) => vec![explain::report(outcome).unwrap_or_else(|| format!("{stop:?}")).trim_end().to_owned()],
+    }
+}
+
+/// What gave a program that has exited its status.
+fn origin_of_status(machine: &Machine) -> String {
+    let program = machine.program;
+    let last_jump = Some(machine.memory.get(Reg::LAST_JUMP)).filter(|&jump| !program.is_startup(jump));
+    let place = program.locate(machine.pc);
+    match (program.op_at(machine.pc), machine.memory.get(Reg::V0)) {
+        _ if program.executable.is_some() || program.is_library(machine.pc) => {
+            "that is what `main` returned, or what `exit` was given".to_owned()
+        }
+        _ if program.is_startup(machine.pc) => {
+            let place = last_jump.map(|jump| format!(" at {}", program.locate(jump))).unwrap_or_default();
+            format!("`main` returned{place}, and its result is what $v0 holds then")
+        }
+        (Some(Op::Syscall), services::EXIT_WITH_STATUS) => {
+            format!("service 17, at {place}, exits with the value in $a0")
+        }
+        (Some(Op::Syscall), services::EXIT) => format!("service 10, at {place}, always exits with 0"),
+        _ => "the program ran off its end".to_owned(),
     }
 }
 
@@ -91,7 +114,7 @@ fn attempt(suite: &Suite, case: &Case, input: &[u8], assembly: &Assembly, folder
     let (output, machine) = (outcome.machine.host.output.sink.take_kept(), &outcome.machine);
     let exit = if let Stop::Exit(status) = outcome.stop { Some(status) } else { None };
 
-    let mut failures = ending_failures(&outcome, launch.call.as_ref(), case.status.unwrap_or(0));
+    let mut failures = ending_failures(&outcome, launch.call.as_ref(), case.status.unwrap_or(Status::Exactly(0)));
     if exit.is_some() {
         failures.extend(case.expected.differences(machine, case.tolerance));
     }
@@ -108,7 +131,7 @@ fn attempt(suite: &Suite, case: &Case, input: &[u8], assembly: &Assembly, folder
         // A case that passes pays nothing for this.
         warnings.extend(explain::warnings_of(&outcome.scene(), &launch, lint::warnings(assembly)).iter().map(text));
     }
-    Ok(Verdict { failures, warnings, micros: 0, output, exit })
+    Ok(Verdict { failures, warnings, micros: 0, output, exit, has_no_program: false })
 }
 
 /// Runs a case, whose files seem to be in the empty `folder`. An error is this computer's or mipsc's, and says nothing

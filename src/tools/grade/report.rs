@@ -3,9 +3,12 @@
 use serde::Serialize;
 
 use super::case::Verdict;
-use super::intake::Student;
-use super::suite::Case;
+use super::intake::{Attempt, Student};
+use super::suite::{Case, Suite};
 use crate::tools::report::VERSION;
+
+/// A failed case's input is shown up to this many bytes.
+const LONGEST_INPUT: usize = 400;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -38,6 +41,35 @@ pub struct Submission {
     /// The choices that were made among its files.
     pub notes: Vec<String>,
     pub cases: Vec<Outcome>,
+    /// It is empty unless the suite is a lab.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exercises: Vec<Exercise>,
+}
+
+#[derive(Serialize)]
+pub struct Exercise {
+    pub name: String,
+    pub points: f64,
+    pub possible_points: f64,
+    pub error: Option<String>,
+}
+
+impl Submission {
+    /// Takes note of how an exercise's program was put together.
+    pub(super) fn begin(&mut self, suite: &Suite, attempt: &Attempt) {
+        let error = attempt.assembly.as_ref().err().map(ToString::to_string);
+        let Some(name) = suite.exercise.clone() else {
+            self.notes = attempt.notes.clone();
+            self.error = error;
+            return;
+        };
+        self.notes.extend(attempt.notes.iter().map(|note| format!("{name}: {note}")));
+        if let Some(error) = &error {
+            let all = self.error.take().into_iter().chain([error.replacen("error: ", &format!("error: {name}: "), 1)]);
+            self.error = Some(all.collect::<Vec<String>>().join("\n"));
+        }
+        self.exercises.push(Exercise { name, points: 0.0, possible_points: 0.0, error });
+    }
 }
 
 #[derive(Serialize)]
@@ -50,6 +82,20 @@ pub struct Outcome {
     pub seconds: f64,
     pub failures: Vec<String>,
     pub warnings: Vec<String>,
+    /// The start of its input and its arguments, if it was run and failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exercise: Option<String>,
+    #[serde(skip)]
+    pub was_run: bool,
+}
+
+fn start_of(input: &[u8]) -> String {
+    let more = if input.len() > LONGEST_INPUT { "…" } else { "" };
+    format!("{}{more}", String::from_utf8_lossy(&input[..input.len().min(LONGEST_INPUT)]))
 }
 
 impl Report {
@@ -58,15 +104,24 @@ impl Report {
     }
 
     /// Adds a result to the last submission.
-    pub(super) fn add(&mut self, case: &Case, verdict: Verdict) {
+    pub(super) fn add(&mut self, suite: &Suite, case: &Case, verdict: Verdict) {
         let Some(submission) = self.submissions.last_mut() else { return };
         let passed = verdict.failures.is_empty();
         let points = if passed { case.points } else { 0.0 };
         submission.possible_points += case.points;
         submission.points += points;
         *(if passed { &mut submission.passed } else { &mut submission.failed }) += 1;
+        if let Some(exercise) = submission.exercises.iter_mut().find(|it| Some(&it.name) == suite.exercise.as_ref()) {
+            exercise.possible_points += case.points;
+            exercise.points += points;
+        }
+        let is_explained = !passed && !verdict.has_no_program;
         submission.cases.push(Outcome {
-            name: case.name.clone(),
+            name: suite.title(case),
+            input: (is_explained && !case.input.plain.is_empty()).then(|| start_of(&case.input.plain)),
+            args: if is_explained { case.arguments.clone() } else { Vec::new() },
+            exercise: suite.exercise.clone(),
+            was_run: !verdict.has_no_program,
             passed,
             hidden: case.is_hidden,
             points,

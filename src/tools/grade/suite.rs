@@ -1,6 +1,5 @@
 //! What a suite holds, however it was written: its cases, and the limits that they run under.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -30,6 +29,13 @@ pub struct Text {
     pub as_saved: Option<Vec<u8>>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Status {
+    Exactly(u8),
+    /// Any with which the program ends of its own accord.
+    Any,
+}
+
 #[derive(Default)]
 pub struct Case {
     pub name: String,
@@ -40,7 +46,7 @@ pub struct Case {
     pub tolerance: f64,
     pub picture: Option<Picture>,
     /// Without one, 0 is expected.
-    pub status: Option<u8>,
+    pub status: Option<Status>,
     pub arguments: Vec<String>,
     pub seed: u64,
     pub random: Option<Vec<f64>>,
@@ -53,8 +59,13 @@ pub struct Case {
     pub expected: Values,
 }
 
+/// The cases for one program. A lab has one of these for each of its exercises.
 #[derive(Default)]
 pub struct Suite {
+    /// The exercise's name, in a lab.
+    pub exercise: Option<String>,
+    /// The names of the files that the lab's other exercises ask for.
+    pub others_files: Vec<String>,
     pub options: Options,
     pub before: Vec<PathBuf>,
     pub after: Vec<PathBuf>,
@@ -71,6 +82,11 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// What reports call a case.
+    pub fn title(&self, case: &Case) -> String {
+        self.exercise.as_ref().map_or_else(|| case.name.clone(), |exercise| format!("{exercise}: {}", case.name))
+    }
+
     /// One file of a program, with the suite's own before and after it.
     pub fn sources_around(&self, path: &Path) -> Vec<PathBuf> {
         [&self.before[..], &[path.to_owned()], &self.after].concat()
@@ -98,16 +114,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Reads one of a suite's files, unless it is too large.
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    let result = std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
-    match result.map_err(|error| Error::Unreadable(path.to_owned(), error))? as u64 {
-        ..=LARGEST_FILE => Ok(bytes),
-        _ => Err(Error::Usage(format!(
-            "{} is past the limit of {} MiB for a suite's files",
-            shown(path),
-            LARGEST_FILE >> 20
-        ))),
-    }
+    load::read_within(path, LARGEST_FILE, "a suite's files")
 }
 
 /// The text of a file in UTF-8 with plain line ends, unless the file is not text.

@@ -14,27 +14,43 @@ pub struct Versioned {
     pub version: Option<Spanned<i64>>,
 }
 
+/// A whole suite, or one of its exercises.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Written {
-    pub version: i64,
+    pub version: Option<i64>,
+    pub name: Option<Spanned<String>>,
     pub dialect: Option<Spanned<String>>,
     pub entry: Option<String>,
-    pub delay_slots: bool,
+    pub delay_slots: Option<bool>,
     pub endian: Option<mipsc_core::order::ByteOrder>,
     pub display: Option<Spanned<String>>,
     pub exception_file: Option<Spanned<PathBuf>>,
-    pub before: Vec<Spanned<PathBuf>>,
-    pub after: Vec<Spanned<PathBuf>>,
-    pub files: Vec<Spanned<PathBuf>>,
-    pub submit: Vec<String>,
+    pub before: Option<Vec<Spanned<PathBuf>>>,
+    pub after: Option<Vec<Spanned<PathBuf>>>,
+    pub files: Option<Vec<Spanned<PathBuf>>>,
+    pub submit: Option<Vec<String>>,
     pub reference: Option<Spanned<PathBuf>>,
     pub matching: Option<WrittenMatching>,
     pub tolerance: Option<Spanned<f64>>,
+    pub status: Option<Spanned<toml::Value>>,
     pub clock: Option<i64>,
-    pub sanitize: bool,
+    pub sanitize: Option<bool>,
     pub limits: WrittenLimits,
     pub case: Vec<Spanned<WrittenCase>>,
+    pub exercise: Vec<Spanned<Written>>,
+}
+
+impl Written {
+    /// Takes from the suite each key that this exercise does not give.
+    pub fn inherit(&mut self, suite: &Written) {
+        macro_rules! inherit {
+            ($($($key:ident).+),+) => { $(self.$($key).+ = self.$($key).+.take().or_else(|| suite.$($key).+.clone());)+ };
+        }
+        inherit!(dialect, entry, delay_slots, endian, display, exception_file, before, after, files, submit, reference);
+        inherit!(matching, tolerance, status, clock, sanitize);
+        inherit!(limits.max_steps, limits.timeout, limits.max_output, limits.stack, limits.heap);
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -66,7 +82,7 @@ pub struct WrittenCase {
     pub picture: Option<Spanned<PathBuf>>,
     pub matching: Option<WrittenMatching>,
     pub tolerance: Option<Spanned<f64>>,
-    pub status: Option<u8>,
+    pub status: Option<Spanned<toml::Value>>,
     pub args: Vec<String>,
     pub seed: i64,
     pub random: Option<Vec<f64>>,

@@ -1,4 +1,4 @@
-//! Checks a TOML suite, with the line of each mistake, and makes a [`Suite`] of it.
+//! Checks a TOML suite, with the line of each mistake, and makes a [`Suite`] of it or of each of its exercises.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -6,16 +6,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mipsc_core::isa::Reg;
+use mipsc_inspect::units::{parse_display, parse_memory_size, parse_size, seconds};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::matching::{Matching, whole_pattern};
 use super::picture;
-use super::suite::{Case, DEFAULT_TIMEOUT, Suite, Text, limited, read, read_text};
+use super::suite::{Case, DEFAULT_TIMEOUT, Status, Suite, Text, limited, read, read_text};
 use super::toml_keys::{Versioned, Written, WrittenCase, WrittenMatching, WrittenValues};
 use super::values::{Value, Values};
 use crate::error::{Error, shown};
-use crate::units::{parse_display, parse_memory_size, parse_size, seconds};
 use mipsc_assemble::Dialect;
 
 const VERSION: i64 = 1;
@@ -137,6 +137,14 @@ impl Reader<'_> {
         Ok((matching, tolerance.map_or(0.0, |tolerance| *tolerance.get_ref())))
     }
 
+    fn status(&self, written: &Spanned<toml::Value>) -> Result<Status, Error> {
+        match written.get_ref() {
+            toml::Value::String(word) if word.eq_ignore_ascii_case("any") => Ok(Status::Any),
+            &toml::Value::Integer(number) if let Ok(status) = number.try_into() => Ok(Status::Exactly(status)),
+            _ => Err(self.error(written.span(), "`status` must be a number from 0 to 255, or \"any\"")),
+        }
+    }
+
     fn case(
         &self,
         written: Spanned<WrittenCase>,
@@ -176,7 +184,7 @@ impl Reader<'_> {
             output,
             matching,
             tolerance,
-            status: written.status,
+            status: written.status.as_ref().or(suite.status.as_ref()).map(|status| self.status(status)).transpose()?,
             arguments: written.args,
             seed: written.seed as u64,
             points: written.points.map_or(1.0, Spanned::into_inner),
@@ -189,7 +197,7 @@ impl Reader<'_> {
         })
     }
 
-    fn suite(&self, default_dialect: Dialect) -> Result<Suite, Error> {
+    fn exercises(&self, dialect: Dialect) -> Result<Vec<Suite>, Error> {
         match self.parse::<Versioned>()?.version {
             None => return Err(self.error(0..0, format!("the suite must start with `version = {VERSION}`"))),
             Some(version) if *version.get_ref() != VERSION => {
@@ -197,7 +205,46 @@ impl Reader<'_> {
             }
             Some(_) => {}
         }
-        let mut written: Written = self.parse()?;
+        let mut whole: Written = self.parse()?;
+        if let Some(name) = &whole.name {
+            return Err(self.error(name.span(), "only a `[[case]]` or an `[[exercise]]` has a `name`"));
+        }
+        if whole.exercise.is_empty() {
+            return Ok(vec![self.suite(whole, dialect)?]);
+        }
+        if let Some(case) = whole.case.first() {
+            return Err(self.error(case.span(), "in a suite of exercises, a case is an `[[exercise.case]]`"));
+        }
+        let mut suites: Vec<Suite> = Vec::new();
+        for exercise in std::mem::take(&mut whole.exercise) {
+            let span = exercise.span();
+            let mut written = exercise.into_inner();
+            let name = written
+                .name
+                .take()
+                .ok_or_else(|| self.error(span.clone(), "this exercise has no `name`"))?
+                .into_inner();
+            let mistake = match () {
+                () if suites.iter().any(|suite| suite.exercise.as_ref() == Some(&name)) => {
+                    "another exercise has this `name`"
+                }
+                () if written.version.is_some() || !written.exercise.is_empty() => {
+                    "an exercise has no `version` or `exercise`"
+                }
+                () if written.case.is_empty() => "this exercise has no `[[exercise.case]]`",
+                () => "",
+            };
+            if !mistake.is_empty() {
+                return Err(self.error(span, mistake));
+            }
+            written.inherit(&whole);
+            written.submit.get_or_insert_with(|| vec![format!("{name}.s")]);
+            suites.push(Suite { exercise: Some(name), ..self.suite(written, dialect)? });
+        }
+        Ok(suites)
+    }
+
+    fn suite(&self, mut written: Written, default_dialect: Dialect) -> Result<Suite, Error> {
         let dialect = |name: Spanned<String>| {
             mipsc_assemble::dialect_named(&name.get_ref().to_ascii_lowercase()).ok_or_else(|| {
                 self.error(
@@ -218,7 +265,7 @@ impl Reader<'_> {
         let limits = written.limits;
         let mut options = limited(written.dialect.map_or(Ok(default_dialect), dialect)?)
             .timeout(Some(limits.timeout.map_or(Ok(DEFAULT_TIMEOUT), timeout)?));
-        options.settings.sanitize = written.sanitize;
+        options.settings.sanitize = written.sanitize.unwrap_or_default();
         options.settings.max_steps = limits.max_steps.or(options.settings.max_steps);
         options.settings.max_output =
             self.size("max_output", limits.max_output, parse_size)?.or(options.settings.max_output);
@@ -231,24 +278,27 @@ impl Reader<'_> {
         options.order = written.endian;
         options.exception_file = paths("exception_file", written.exception_file.as_slice())?.pop();
         (options.entry, options.delay_slots, options.entry_is_optional) =
-            (written.entry, written.delay_slots, cases.iter().all(|case| case.call.is_some()));
+            (written.entry, written.delay_slots.unwrap_or_default(), cases.iter().all(|case| case.call.is_some()));
         let provided = |path: PathBuf| Ok((path.file_name().unwrap_or_default().into(), read(&path)?));
-        let files = paths("files", &written.files)?.into_iter().map(provided).collect::<Result<_, Error>>()?;
+        let files = paths("files", &written.files.unwrap_or_default())?
+            .into_iter()
+            .map(provided)
+            .collect::<Result<_, Error>>()?;
         Ok(Suite {
             options,
-            before: paths("before", &written.before)?,
-            after: paths("after", &written.after)?,
+            before: paths("before", &written.before.unwrap_or_default())?,
+            after: paths("after", &written.after.unwrap_or_default())?,
             files,
-            submit: written.submit,
-            likely_names: Vec::new(),
+            submit: written.submit.unwrap_or_default(),
             reference: written.reference.map(|name| self.private_file("reference", &name)).transpose()?,
             private: self.private.take(),
             cases,
+            ..Suite::default()
         })
     }
 }
 
-pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Suite, Error> {
+pub fn read_suite(path: &Path, dialect: Dialect) -> Result<Vec<Suite>, Error> {
     let text = read_text(path)?;
-    Reader { path, text: &text, private: RefCell::default() }.suite(dialect)
+    Reader { path, text: &text, private: RefCell::default() }.exercises(dialect)
 }

@@ -14,6 +14,7 @@ use mipsc_core::machine::{Counts, Launch, Machine};
 use mipsc_core::outcome::Outcome;
 use mipsc_core::program::Program;
 use mipsc_core::stop::{Fault, Limit, Stop};
+use mipsc_inspect::models::Models;
 use mipsc_native::run::{self, Engine};
 use serde::{Deserialize, Serialize};
 
@@ -151,6 +152,24 @@ impl<'p> Profile<'p> {
         self.words.iter().map(|word| word.runs).sum()
     }
 
+    /// How many instructions a replay is to run. It has no clock or sanitizer to end it where the run ended.
+    fn replay_length(&self) -> u64 {
+        let is_cut_short = matches!(self.outcome.stop, Stop::Limit(Limit::Time) | Stop::Fault(Fault::Sanitizer { .. }));
+        if is_cut_short { self.steps() } else { u64::MAX }
+    }
+
+    /// Replays the run for some models. They are of no use if it was interrupted, and then this says false.
+    pub fn follow_with(&self, launch: &Launch, models: &mut Models) -> Result<bool, Error> {
+        let program = self.program();
+        let too_long =
+            || Error::Usage("the run took too much input to be replayed for `--cache` or `--predictor`".to_owned());
+        let mut machine =
+            Machine::new(program, launch, self.outcome.machine.host.replay(&program.settings).ok_or_else(too_long)?)?;
+        Ok(self.outcome.stop != Stop::Interrupted
+            && Interpreter::new(&machine).run_to(&mut machine, self.replay_length(), Some(models))
+                != Err(Stop::Interrupted))
+    }
+
     /// Replays the run to find its call graph. There is none if it took too much input to replay, or was interrupted.
     pub fn follow_calls(&mut self, launch: &Launch) -> Result<(), Error> {
         let program = self.program();
@@ -158,11 +177,9 @@ impl<'p> Profile<'p> {
         let (mut machine, words) =
             (Machine::new(program, launch, host)?, self.words.iter().map(|word| (word.routine, word.each)));
         let mut watcher = CallWatcher::new(words.collect(), self.routines.len());
-        // The replay has no clock or sanitizer to end it where the run ended.
-        let is_cut_short = matches!(self.outcome.stop, Stop::Limit(Limit::Time) | Stop::Fault(Fault::Sanitizer { .. }));
-        let steps = if is_cut_short { self.steps() } else { u64::MAX };
         if self.outcome.stop != Stop::Interrupted
-            && Interpreter::new(&machine).observe(&mut machine, &mut watcher, steps) != Err(Stop::Interrupted)
+            && Interpreter::new(&machine).observe(&mut machine, &mut watcher, self.replay_length())
+                != Err(Stop::Interrupted)
         {
             let (with_callees, calls) = watcher.finish();
             self.graph = Some(CallGraph { with_callees, calls: calls.into_iter().collect() });

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use mipsc_inspect::models::Models;
+use mipsc_inspect::models::report::{CacheReport, PredictorReport};
 use serde::{Deserialize, Serialize};
 
 use super::{CLASSES, Profile, Tally};
@@ -40,10 +42,12 @@ pub struct Report {
     pub routines: Vec<Routine>,
     pub classes: Vec<Named>,
     pub lines: Vec<Line>,
+    pub caches: Vec<CacheReport>,
+    pub predictors: Vec<PredictorReport>,
 }
 
 impl Report {
-    pub fn new(profile: &Profile) -> Report {
+    pub fn new(profile: &Profile, models: &Models) -> Report {
         let (program, mut total, mut classes) =
             (profile.program(), Tally::default(), [Tally::default(); CLASSES.len()]);
         let (mut routines, mut lines) = (BTreeMap::<usize, Tally>::new(), BTreeMap::<Option<(u32, u32)>, Tally>::new());
@@ -80,6 +84,8 @@ impl Report {
                 .map(|(name, tally)| Named { name: (*name).to_owned(), tally })
                 .collect(),
             lines: lines.into_iter().filter_map(line).collect(),
+            caches: models.caches.iter().map(|cache| CacheReport::new(cache, program)).collect(),
+            predictors: models.predictors.iter().map(|predictor| PredictorReport::new(predictor, program)).collect(),
         }
     }
 }

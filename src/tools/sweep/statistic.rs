@@ -11,11 +11,20 @@ static TERMINAL_CODE: LazyLock<Regex> =
 /// Student's t for a two-sided 95 % interval, by degrees of freedom from 1.
 const T_95: [f64; 10] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
 
-/// Without a pattern, it is the last number printed.
+#[derive(Clone, Default)]
+pub enum Source {
+    #[default]
+    LastNumber,
+    Pattern(Regex),
+    /// The total of one statistic over that of another. These are their positions.
+    Ratio([usize; 2]),
+}
+
 #[derive(Clone, Default)]
 pub struct Statistic {
+    /// It is empty for the last number.
     pub name: String,
-    pub pattern: Option<Regex>,
+    pub source: Source,
 }
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -64,7 +73,11 @@ impl Statistic {
     /// Reads the pattern's last match: its first group, if it has one.
     pub fn read(&self, output: &str) -> Option<Reading> {
         let output = &*if output.contains('\x1b') { TERMINAL_CODE.replace_all(output, "") } else { output.into() };
-        let Some(pattern) = &self.pattern else { return last_number(output) };
+        let pattern = match &self.source {
+            Source::LastNumber => return last_number(output),
+            Source::Pattern(pattern) => pattern,
+            Source::Ratio(_) => return None,
+        };
         let found = pattern.captures_iter(output).last()?;
         last_number(found.iter().skip(1).flatten().next().or(found.get(0))?.as_str())
     }
@@ -75,30 +88,50 @@ fn t_95(freedom: usize) -> f64 {
     T_95.get(freedom - 1).copied().unwrap_or_else(|| 1.96 + 2.372 / freedom as f64 + 2.823 / (freedom as f64).powi(2))
 }
 
-/// One statistic's values. The mean and the spread are kept up to date by Welford's method.
+/// One statistic's values. A plain mean is the ratio of its values to a 1 for each run, so one method serves both.
+/// The means and the spreads are kept up to date by Welford's method.
 #[derive(Clone, Default)]
 pub struct Sample {
+    /// Each run's own value, where that is finite.
     pub values: Vec<f64>,
-    pub mean: f64,
-    /// The sum of the squares of the differences from the mean.
-    squares: f64,
+    pub count: usize,
+    /// Of the numerators, and of the denominators.
+    means: [f64; 2],
+    /// The sums of the squares of the differences from those means, and the sum of their products.
+    squares: [f64; 2],
+    products: f64,
     /// The finest unit that any value was printed to.
     pub unit: Option<f64>,
 }
 
 impl Sample {
     pub fn add(&mut self, Reading { value, unit }: Reading) {
-        self.values.push(value);
-        let from_old_mean = value - self.mean;
-        self.mean += from_old_mean / self.values.len() as f64;
-        self.squares += from_old_mean * (value - self.mean);
+        self.add_ratio([value, 1.0]);
         self.unit = Some(self.unit.map_or(unit, |finest| finest.min(unit)));
     }
 
-    /// Half the width of the 95 % interval for the mean.
+    pub fn add_ratio(&mut self, parts: [f64; 2]) {
+        self.values.extend(Some(parts[0] / parts[1]).filter(|value| value.is_finite()));
+        self.count += 1;
+        let from_old_means = [0, 1].map(|part| parts[part] - self.means[part]);
+        for part in 0..2 {
+            self.means[part] += from_old_means[part] / self.count as f64;
+            self.squares[part] += from_old_means[part] * (parts[part] - self.means[part]);
+        }
+        self.products += from_old_means[0] * (parts[1] - self.means[1]);
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.means[0] / self.means[1]
+    }
+
+    /// Half the width of the 95 % interval for the mean. For a ratio this is the delta method's.
     pub fn margin(&self) -> Option<f64> {
-        let count = self.values.len();
-        (count > 1).then(|| t_95(count - 1) * (self.squares / (count - 1) as f64 / count as f64).sqrt())
+        let Sample { count, means, squares, products, .. } = *self;
+        let ratio = self.mean();
+        let residual = (squares[0] - 2.0 * ratio * products + ratio * (ratio * squares[1])).max(0.0);
+        let margin = || t_95(count - 1) * (residual / (count - 1) as f64 / count as f64).sqrt() / means[1].abs();
+        (count > 1 && ratio.is_finite()).then(margin)
     }
 }
 
@@ -131,11 +164,19 @@ mod tests {
     }
 
     #[test]
+    fn a_ratio_is_of_the_totals() {
+        let mut sample = Sample::default();
+        [[1.0, 2.0], [4.0, 4.0], [1.0, 6.0], [2.0, 0.0]].into_iter().for_each(|parts| sample.add_ratio(parts));
+        // The ratio is 8 / 12, and the residuals are −1/3, 4/3, −3 and 2. So the margin is 3.182 × √(134/9 / 3 / 4) / 3.
+        assert!((sample.mean() - 2.0 / 3.0).abs() < 1e-12 && (sample.margin().unwrap() - 1.1815).abs() < 1e-4);
+    }
+
+    #[test]
     fn the_interval_is_students() {
         let mut sample = Sample::default();
         (1..=5).for_each(|number| sample.add(Reading { value: number.into(), unit: 1.0 }));
         // 3 ± 2.776 × √2.5 / √5
-        assert!(sample.mean == 3.0 && (sample.margin().unwrap() - 1.9629).abs() < 1e-4);
+        assert!(sample.mean() == 3.0 && (sample.margin().unwrap() - 1.9629).abs() < 1e-4);
         assert!((t_95(30) - 2.042).abs() < 0.001);
     }
 }

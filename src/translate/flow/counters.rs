@@ -4,8 +4,8 @@
 //! register, into the function and back out. Memory stays up to date, so any choice gives right code.
 
 use mipsc_core::isa::{Op, Source, Width};
+use mipsc_inspect::blocks::Blocks;
 
-use super::blocks::Blocks;
 use super::graph::{Callee, Graph};
 
 /// The address of the word that the second operation loads or stores, if the first has made its base a constant.

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use mipsc_core::isa;
+use mipsc_inspect::blocks::Blocks;
 
-use super::blocks::Blocks;
 use super::graph::{Callee, Graph};
 
 pub fn describe(blocks: &Blocks, graphs: &[Graph]) -> String {

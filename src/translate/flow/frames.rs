@@ -18,9 +18,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mipsc_core::isa::{Address, Alu, Op, Reg, RegSet, Source, Width};
 use mipsc_core::services;
+use mipsc_inspect::blocks::{Block, Blocks, Ending, service_number};
 use rustc_hash::FxHashMap;
 
-use super::blocks::{Block, Blocks, Ending, service_number};
 use super::graph::Callee;
 use crate::translate::analysis::Order;
 

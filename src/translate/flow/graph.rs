@@ -3,9 +3,9 @@
 //! A call is either *inlined*, and is then an edge to nodes that are the caller's own, or it is a call on the host's
 //! stack. A jump that leaves the function is a tail call, or else a return.
 
+use mipsc_inspect::blocks::{Block, Ending};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blocks::{Block, Ending};
 use super::frames::Frames;
 use super::inlining::Inlining;
 use super::routines::Routines;

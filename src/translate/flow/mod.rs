@@ -1,7 +1,6 @@
 //! Control flow: which host functions are made, and which jumps each expects.
 //!
-//! [`offset_table`] makes an executable's addresses plain, and [`addresses`] finds those that the program takes.
-//! [`blocks`] cuts the text into basic blocks, [`targets`] guesses where jumps through registers go, and
+//! [`Blocks`] cuts the text into basic blocks, [`targets`] guesses where jumps through registers go, and
 //! [`routines`] groups the blocks by where they are entered. [`summaries`] says what a call of each routine does to
 //! the registers, and [`frames`] what it does to the stack. From these, [`plan`] chooses the functions, and builds a
 //! [`graph`] for each, in which [`inlining`], [`rotation`] and [`unrolling`] give a block several copies.
@@ -11,14 +10,11 @@
 //! An edge of a graph says "if control comes to this address, go on at that node", and the compiled code compares
 //! the real address with it. So a wrong guess here costs only speed.
 
-mod addresses;
-mod blocks;
 mod counters;
 mod describe;
 mod frames;
 mod graph;
 mod inlining;
-mod offset_table;
 mod origins;
 mod partial;
 mod plan;
@@ -30,10 +26,10 @@ mod summaries;
 mod targets;
 mod unrolling;
 
-pub use blocks::{Block, Blocks, Ending};
 pub use describe::describe;
 pub use frames::Frames;
 pub use graph::{Callee, Graph, Node, NodeId};
+pub use mipsc_inspect::blocks::{Block, Blocks, Ending};
 pub use plan::{Plan, REGION_WORDS};
 pub use profile::Profile;
 pub use registers::Registers;

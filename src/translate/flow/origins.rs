@@ -1,8 +1,7 @@
 //! Where the value in each register comes from, as far as that helps to guess where a jump through it goes.
 
 use mipsc_core::isa::{Address, Alu, Op, Reg, Source, Width};
-
-use super::offset_table::OffsetTable;
+use mipsc_inspect::blocks::OffsetTable;
 
 /// What is known of a register.
 #[derive(Clone, Copy, PartialEq)]

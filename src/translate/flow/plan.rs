@@ -8,9 +8,9 @@
 //! whole text, with an entry at every block. It is slower, so it goes back to fast code at each call, and at the head
 //! of each outermost loop, which gets a function of its own.
 
+use mipsc_inspect::blocks::Ending;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blocks::Ending;
 use super::counters::counter_of;
 use super::frames::Frames;
 use super::graph::{Builder, Callee, Graph};

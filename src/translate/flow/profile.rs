@@ -1,9 +1,8 @@
 //! What the interpreter has seen of the program's jumps.
 
+use mipsc_inspect::blocks::{Block, Blocks, Ending};
 use mipsc_native::tiers::Jumps;
 use rustc_hash::FxHashSet;
-
-use super::blocks::{Block, Blocks, Ending};
 
 /// A call through a pointer is compared with at most this many of the targets that it was seen to have.
 const MOST_SEEN_CALLEES: usize = 4;

@@ -5,9 +5,9 @@
 //! carries what is live and is in a host register already, so a register is loaded only where it is first wanted.
 
 use mipsc_core::isa::{Alu, Op, Reg, RegSet, Source};
+use mipsc_inspect::blocks::Blocks;
 use mipsc_native::contract::ARGUMENTS;
 
-use super::blocks::Blocks;
 use super::graph::{Callee, Graph, Node, NodeId};
 use super::summaries::{CALLEE_SAVED, POSSIBLE_RESULTS, SCRATCH, Summaries, is_library_call};
 use crate::translate::analysis::{Direction, Order, solve};

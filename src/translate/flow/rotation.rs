@@ -8,7 +8,8 @@
 //!
 //! Each turn then takes one branch instead of two, and the loop is known to run once it is entered.
 
-use super::blocks::Ending;
+use mipsc_inspect::blocks::Ending;
+
 use super::graph::{Graph, NodeId};
 use super::routines::Routines;
 

@@ -6,9 +6,9 @@
 //! lead to it.
 
 use mipsc_core::isa::{Op, Reg, Source};
+use mipsc_inspect::blocks::{Blocks, Ending};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::blocks::{Blocks, Ending};
 use crate::translate::analysis::{Direction, Loops, Order, solve};
 
 const HOTTEST: u32 = 6;

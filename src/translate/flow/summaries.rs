@@ -6,10 +6,10 @@
 use mipsc_core::isa::{Op, Reg, RegSet, Usage};
 use mipsc_core::library::{self, SHORT_CUTS};
 use mipsc_core::services;
+use mipsc_inspect::blocks::{Block, Blocks, Ending, last_constant, service_number};
 use mipsc_native::contract::{ARGUMENTS, JUMP_TARGET};
 use rustc_hash::FxHashSet;
 
-use super::blocks::{Block, Blocks, Ending, last_constant, service_number};
 use super::frames::Frames;
 use super::graph::Callee;
 use super::routines::Routines;

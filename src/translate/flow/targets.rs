@@ -10,11 +10,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use mipsc_core::isa::{Op, Reg, RegSet, Source, Usage};
+use mipsc_inspect::blocks::Addresses;
+use mipsc_inspect::blocks::{Block, Blocks, Ending};
 use mipsc_native::contract::JUMP_TARGET;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::addresses::Addresses;
-use super::blocks::{Block, Blocks, Ending};
 use super::origins::{Origin, Origins};
 
 /// A call is compared with at most this many targets before it is looked up.

@@ -11,8 +11,8 @@
 //! a counter into one, and makes the checks that the copies share only once.
 
 use mipsc_core::isa::Op;
+use mipsc_inspect::blocks::{Block, Blocks, Ending};
 
-use super::blocks::{Block, Blocks, Ending};
 use super::graph::Graph;
 
 /// In a longer loop, the jump back is too small a part to matter.

@@ -19,6 +19,8 @@ const WATCHED_BEFORE_FAULT: u64 = 1 << 21;
 /// How many instructions are recorded in the search for an endless loop, during a run and in a replay.
 const SHORT_PROBE: u64 = 3_000;
 const LONG_PROBE: u64 = 30_000;
+/// The warnings of a run's start depend on no later instruction than this.
+pub const LAST_WATCHED: u64 = WATCHED_START + SHORT_PROBE;
 /// How many instructions a replay runs before each search, since a loop may begin late.
 const STRETCHES: [u64; 4] = [1_000, 100_000, 2_000_000, 20_000_000];
 

@@ -6,7 +6,7 @@ mod faults;
 mod inquest;
 mod values;
 
-pub use inquest::{investigate, warnings_of, watch_start};
+pub use inquest::{LAST_WATCHED, investigate, warnings_of, watch_start};
 
 use crate::interpret::CallStack;
 use crate::outcome::{Outcome, Scene};

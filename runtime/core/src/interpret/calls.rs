@@ -65,7 +65,14 @@ impl CallStack {
     }
 
     /// Notes that `op`, at `pc`, went to `target`.
-    pub(super) fn note_jump(&mut self, op: Op, pc: u32, target: u32, stack_pointer: u32, delay_slots: bool) -> Transfer {
+    pub(super) fn note_jump(
+        &mut self,
+        op: Op,
+        pc: u32,
+        target: u32,
+        stack_pointer: u32,
+        delay_slots: bool,
+    ) -> Transfer {
         match op {
             // This is how position-independent code finds its own address.
             Op::Branch { .. } if delay_slots && target == pc.wrapping_add(8) => Transfer::Jump,

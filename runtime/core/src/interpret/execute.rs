@@ -27,6 +27,15 @@ impl Memory {
         compare(condition.comparison, self.get(condition.left), value(self, condition.right))
     }
 
+    /// FCSR, with its condition flags in their places.
+    pub fn float_control(&self) -> u32 {
+        float::read_control(self)
+    }
+
+    pub fn set_float_control(&mut self, value: u32) {
+        float::write_control(self, value);
+    }
+
     pub fn resolve(&self, address: Address) -> u32 {
         self.get(address.base).wrapping_add(value(self, address.offset))
     }

@@ -50,7 +50,14 @@ pub struct Interpreter {
 impl Interpreter {
     pub fn new(machine: &Machine) -> Interpreter {
         let ops = Decoded::new(machine.program);
-        Interpreter { ops, threaded: None, calls: None, transfer: None, pauses: Pauses::default(), completion: Completion::Done }
+        Interpreter {
+            ops,
+            threaded: None,
+            calls: None,
+            transfer: None,
+            pauses: Pauses::default(),
+            completion: Completion::Done,
+        }
     }
 
     pub fn tracing_calls(machine: &Machine) -> Interpreter {
@@ -60,7 +67,9 @@ impl Interpreter {
     /// Makes `add`, `addi` and `sub` wrap, as they do in a processor that has no exceptions.
     pub fn ignore_overflow(&mut self, program: &Program) {
         for (index, word) in program.text.iter().enumerate() {
-            if let Op::Alu { op: op @ (Alu::AddTrapping | Alu::SubTrapping), dest, left, right } = isa::decode(word.bits, word.address) {
+            if let Op::Alu { op: op @ (Alu::AddTrapping | Alu::SubTrapping), dest, left, right } =
+                isa::decode(word.bits, word.address)
+            {
                 let op = if op == Alu::AddTrapping { Alu::Add } else { Alu::Sub };
                 self.ops.replace(program, index, Op::Alu { op, dest, left, right });
             }
@@ -71,6 +80,12 @@ impl Interpreter {
     /// Whether the last instruction was a service that an interruption ended early. This forgets that it was.
     pub fn take_cut_short(&mut self) -> bool {
         std::mem::replace(&mut self.completion, Completion::Done) == Completion::CutShort
+    }
+
+    /// Takes back the count of a service that was cut short, so that it runs again.
+    pub fn uncount(machine: &mut Machine) {
+        machine.interpreted -= 1;
+        machine.memory.set_long(Reg::BUDGET, machine.memory.get_long(Reg::BUDGET) + 1);
     }
 
     /// The next instruction, if there is one.
@@ -93,11 +108,16 @@ impl Interpreter {
     pub fn step(&mut self, machine: &mut Machine) -> Result<(), Stop> {
         prepare_step(machine)?;
         self.run_instruction(machine)?;
+        self.transfer.take_if(|_| machine.delayed_jump.is_none());
         finish_step(machine)
     }
 
-    /// The same, under an observer. Its `arrive` is not called.
-    pub fn step_observed(&mut self, machine: &mut Machine, observer: &mut (impl Observer + ?Sized)) -> Result<(), Stop> {
+    /// The same, under an observer.
+    pub fn step_observed(
+        &mut self,
+        machine: &mut Machine,
+        observer: &mut (impl Observer + ?Sized),
+    ) -> Result<(), Stop> {
         self.run_observed(machine, observer)?;
         finish_step(machine)
     }
@@ -113,7 +133,11 @@ impl Interpreter {
         if self.completion == Completion::Faulted {
             observer.fault();
         }
-        observer.after(machine, &step)
+        observer.after(machine, &step)?;
+        match self.transfer.take_if(|_| machine.delayed_jump.is_none()) {
+            Some((from, transfer)) => observer.arrive(machine, from, transfer),
+            None => Ok(()),
+        }
     }
 
     fn run_instruction(&mut self, machine: &mut Machine) -> Result<(), Stop> {
@@ -138,7 +162,10 @@ impl Interpreter {
         let result = match execute::execute(machine, op) {
             Ok(next) => {
                 if let (Some(calls), execute::Next::Jump(target)) = (&mut self.calls, next) {
-                    self.transfer = Some((pc, calls.note_jump(op, pc, target, machine.memory.get(Reg::SP), machine.program.delay_slots)));
+                    self.transfer = Some((
+                        pc,
+                        calls.note_jump(op, pc, target, machine.memory.get(Reg::SP), machine.program.delay_slots),
+                    ));
                 }
                 self.completion = Completion::Done;
                 execute::advance(machine, op, next);
@@ -157,7 +184,12 @@ impl Interpreter {
     }
 
     /// Runs `steps` instructions under an observer, or fewer if the program stops. It keeps `calls` from now on.
-    pub fn observe(&mut self, machine: &mut Machine, observer: &mut impl Observer, steps: u64) -> Result<(), Stop> {
+    pub fn observe(
+        &mut self,
+        machine: &mut Machine,
+        observer: &mut (impl Observer + ?Sized),
+        steps: u64,
+    ) -> Result<(), Stop> {
         self.calls.get_or_insert_default();
         self.transfer = None;
         for count in 0..steps {
@@ -165,9 +197,6 @@ impl Interpreter {
                 machine.host.check_interruption()?;
             }
             self.run_observed(machine, observer)?;
-            if let Some((from, transfer)) = self.transfer.take_if(|_| machine.delayed_jump.is_none()) {
-                observer.arrive(machine, from, transfer)?;
-            }
         }
         Ok(())
     }

@@ -45,10 +45,19 @@ pub struct Interests {
 #[derive(Clone, Copy)]
 pub enum Event {
     /// A doubleword is two of these.
-    Access { word: u32, address: u32, access: Access },
+    Access {
+        word: u32,
+        address: u32,
+        access: Access,
+    },
     /// A jump, or a branch that was taken. Any delay slot has run, and its own event comes next.
-    Jump { word: u32, target: u32 },
-    NotTaken { word: u32 },
+    Jump {
+        word: u32,
+        target: u32,
+    },
+    NotTaken {
+        word: u32,
+    },
 }
 
 /// An observer that is shown only the instructions which threaded code leaves, and is told of the rest in batches.

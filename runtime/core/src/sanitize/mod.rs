@@ -46,17 +46,27 @@ impl Observer for Both<'_> {
     }
 }
 
+/// The observer for `--sanitize`, which has to see every instruction of a new machine.
+pub fn observer<'a>(survey: &'a Survey<'a>, machine: &Machine, launch: &Launch) -> Box<dyn Observer + 'a> {
+    let validity = Validity::new(survey, machine, launch);
+    // A compiler keeps to the conventions, and reaches its data in ways that would look like mistakes.
+    if machine.program.is_compiled {
+        return Box::new(validity);
+    }
+    Box::new(Both(validity, Provenance::from_start(survey, machine, launch)))
+}
+
 /// Runs a new machine until it stops or the scope ends.
 pub fn run(interpreter: &mut Interpreter, machine: &mut Machine, launch: &Launch, scope: Scope) -> Result<(), Stop> {
     let survey = Survey::new(machine.program);
-    let mut validity = Validity::new(&survey, machine, launch);
     match scope {
-        Scope::Fatal(steps) => interpreter.observe(machine, &mut validity, steps),
-        // A compiler keeps to the conventions, and reaches its data in ways that would look like mistakes.
-        Scope::Everything if machine.program.is_compiled => interpreter.observe(machine, &mut validity, u64::MAX),
+        Scope::Fatal(steps) => {
+            let mut validity = Validity::new(&survey, machine, launch);
+            interpreter.observe(machine, &mut validity, steps)
+        }
         Scope::Everything => {
-            let provenance = Provenance::from_start(&survey, machine, launch);
-            interpreter.observe(machine, &mut Both(validity, provenance), u64::MAX)
+            let mut observer = observer(&survey, machine, launch);
+            interpreter.observe(machine, &mut *observer, u64::MAX)
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod display;
 mod dump;
+mod extension;
 mod numbers;
 
 use std::ffi::OsString;
@@ -20,6 +21,7 @@ use crate::error::Error;
 use crate::{load, output};
 use display::Display;
 use dump::Dump;
+use extension::Extension;
 use mipsc_assemble::{Assembly, Diagnostic};
 use mipsc_assemble::{Dialect, MemoryLayout, Options};
 use numbers::{address_range, number};
@@ -41,6 +43,7 @@ struct Invocation {
     status_if_faulted: u8,
     display: Display,
     dumps: Vec<Dump>,
+    extension: Extension,
 }
 
 impl Invocation {
@@ -60,6 +63,12 @@ impl Invocation {
                 "p" => it.is_project = true,
                 "sm" => (it.options.entry, it.options.entry_is_optional) = (Some("main".to_owned()), true),
                 "db" => it.options.delay_slots = true,
+                "nb" => it.options.delay_slots = false,
+                "col1" => it.extension.logs_writes = true,
+                "coerr" => it.extension.speaks_on_stderr = true,
+                "ig" => it.extension.ignores_overflow = true,
+                "cc" => it.extension.counts_cycles = true,
+                "ccw" => it.extension.set_weights(&operand()?.to_string_lossy())?,
                 "smc" => it.options.self_modifying = true,
                 "np" | "ne" => it.options.basic_only = true,
                 "ic" => it.options.settings.count = true,
@@ -72,6 +81,7 @@ impl Invocation {
                         "default" => MemoryLayout::Default,
                         "compactdataatzero" => MemoryLayout::CompactData,
                         "compacttextatzero" => MemoryLayout::CompactText,
+                        "compactlargetext" => MemoryLayout::CompactLargeText,
                         other => return Err(unsupported("mars", &format!("mc {other}"))),
                     }
                 }
@@ -150,7 +160,10 @@ impl Invocation {
             let machine = Machine::new(program, &Launch::default(), host::captured(&program.settings, Vec::new()))?;
             return self.conclude(&machine).map(|()| 0);
         }
-        let outcome = common::run(assembly, &self.program_arguments, true)?;
+        let outcome = match self.extension.is_used() {
+            true => self.extension.run(assembly, &self.program_arguments)?,
+            false => common::run(assembly, &self.program_arguments, true)?,
+        };
         let status = match &outcome.stop {
             Stop::Exit(status) => *status,
             Stop::Limit(Limit::Steps) => {

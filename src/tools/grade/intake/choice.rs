@@ -84,11 +84,18 @@ impl<'a> Chooser<'a> {
     fn candidates(&self) -> Result<Vec<Candidate<'a>>, Error> {
         let is_wanted =
             |entry: &Entry| self.suite.submit.iter().any(|name| names::distance(&entry.path, name).is_some());
+        // A file that has lost its extension counts only in the absence of the real one. It might be an executable.
+        let is_present = |name: &String| self.entries.iter().any(|other| names::distance(&other.path, name).is_some());
+        let stands_in = |entry: &Entry, names: &[String]| {
+            names.iter().any(|name| names::has_lost_extension(&entry.path, name) && !is_present(name))
+        };
         let kind = |entry: &Entry| match () {
             // The reference is marked only where it is all that there is.
             () if entry.is_private(self.suite) => names::is_source(&entry.path).then_some(1),
+            () if is_for_another(self.suite, &entry.path) => None,
+            () if stands_in(entry, &self.suite.submit) => Some(0),
             () if !names::is_source(&entry.path) && !is_wanted(entry) => {
-                names::plain(&entry.path).ends_with(".txt").then_some(2)
+                (names::plain(&entry.path).ends_with(".txt") || stands_in(entry, &self.suite.likely_names)).then_some(2)
             }
             () if self.includes.suites_own(&entry.path).is_some() && !is_wanted(entry) => Some(1),
             () => Some(0),
@@ -226,6 +233,16 @@ impl<'a> Chooser<'a> {
     }
 }
 
+/// Whether a file answers better to a name that another exercise asks for than to any that this one does.
+pub fn is_for_another(suite: &Suite, path: &str) -> bool {
+    let nearest = |wanted: &[String]| wanted.iter().filter_map(|name| names::likeness(path, name)).min();
+    nearest(&suite.others_files).is_some_and(|others| nearest(&suite.submit).is_none_or(|own| others < own))
+}
+
+pub fn missing(suite: &Suite) -> Error {
+    Error::Usage(format!("the submission has no {}", shown(Path::new(&suite.submit.join(", ")))))
+}
+
 fn unclear(files: &[&Candidate]) -> Error {
     Error::Usage(format!(
         "it is unclear which of these files is meant: {}; a suite's `submit` can name it, and `--layout class` marks each",
@@ -239,6 +256,9 @@ pub fn assemble(suite: &Suite, entries: &[Entry], notes: &mut Vec<String>) -> Re
     let candidates = chooser.candidates()?;
     let all: Files = candidates.iter().collect();
     let roots = chooser.roots(all.clone());
+    if all.is_empty() && entries.iter().any(|entry| is_for_another(suite, &entry.path)) {
+        return Err(missing(suite));
+    }
     if all.is_empty() {
         let found: Vec<&str> = entries.iter().take(5).map(|entry| entry.path.as_str()).collect();
         let only =

@@ -17,7 +17,7 @@ pub struct Class {
 fn by_item(path: &str) -> Option<Claim> {
     match path.split_once('/') {
         Some((folder, rest)) => Some(claim(folder, None, false, rest)),
-        None => (names::is_source(path) || names::is_zip(path)).then(|| claim(path, None, false, path)),
+        None => (names::is_source(path) || names::is_archive(path)).then(|| claim(path, None, false, path)),
     }
 }
 
@@ -62,7 +62,11 @@ fn has_item_for_each_student(files: &Files, is_only_path: bool) -> bool {
     let paths = || files.iter().map(|(path, _)| *path);
     let has_repositories = paths().any(|path| path.split_once('/').is_some_and(|(_, rest)| rest == names::REPOSITORY));
     let loose = paths().filter(|path| !path.contains('/') && names::is_source(path)).count();
-    let is_packed = |path: &&str| names::is_zip(path) || (path.contains('/') && names::is_source(path));
+    // An empty folder is a student who has handed nothing in.
+    let is_empty = |path: &str| path.split_once('/').is_some_and(|(_, rest)| rest.is_empty());
+    let is_packed = |path: &&str| {
+        names::is_archive(path) || (path.contains('/') && names::is_source(path)) || (loose == 0 && is_empty(path))
+    };
     let packed: BTreeSet<&str> = paths().filter(is_packed).map(item).collect();
     let students = packed.iter().filter(|item| !names::is_part_of_a_submission(item)).count();
     let outnumber_the_rest =

@@ -1,35 +1,29 @@
-//! The files of a folder or a zip. Nothing is extracted to disk, and a file is read only when it is wanted.
+//! The files of a folder or an archive.
 
-use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use mipsc_assemble::limits;
 use walkdir::WalkDir;
-use zip::ZipArchive;
 
+use super::archive::{self, MOST_FILES, Member, Room, Seekable};
 use super::names;
 use super::spelling::Spelling;
 use crate::error::{Error, shown};
 use crate::tools::grade::suite::Suite;
 
-/// The most that a zip which was named on the command line, and so may hold a class, may unpack to.
+/// The most that an archive which was named on the command line, and so may hold a class, may unpack to.
 const LARGEST_DOWNLOAD: u64 = 1 << 30;
-/// The same for one student's zips together.
+/// The same for one student's archives together.
 pub const LARGEST_SUBMISSION: u64 = 64 << 20;
-const MOST_FILES: usize = 200_000;
-/// How many zips may lie one inside another in a submission.
-const DEEPEST_ZIP: usize = 3;
-
-trait Seekable: Read + Seek {}
-impl<T: Read + Seek> Seekable for T {}
+/// How many archives may lie one inside another in a submission.
+const DEEPEST_ARCHIVE: usize = 3;
 
 #[derive(Clone)]
 enum Place {
     Disk(PathBuf),
-    Zipped { archive: Rc<RefCell<ZipArchive<Box<dyn Seekable>>>>, index: usize, size: u64 },
+    Packed(Member),
 }
 
 #[derive(Clone)]
@@ -83,16 +77,8 @@ impl Entry {
     pub fn read(&self, limit: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match &self.place {
-            Place::Disk(path) => File::open(path)?.take(limit + 1).read_to_end(&mut bytes),
-            Place::Zipped { archive, index, size } => {
-                archive.borrow_mut().by_index(*index)?.take(limit.min(*size) + 1).read_to_end(&mut bytes)
-            }
-        }?;
-        match self.place {
-            Place::Zipped { size, .. } if bytes.len() as u64 > size => {
-                Err(io::Error::other("it is larger than its zip says"))
-            }
-            _ => Ok(bytes),
+            Place::Disk(path) => File::open(path)?.take(limit + 1).read_to_end(&mut bytes).map(|_| bytes),
+            Place::Packed(member) => member.read(limit),
         }
     }
 }
@@ -144,76 +130,51 @@ pub fn of_folder(folder: &Path) -> Result<Vec<Entry>, Error> {
     Ok(tidied(found.into_iter().map(entry).collect()))
 }
 
-/// The entries of a zip, whose sizes are taken from `room`. Only the zip's index is read.
-fn of_archive(reader: Box<dyn Seekable>, room: &mut u64, limit: u64) -> Result<Vec<Entry>, String> {
-    let damaged = |error: zip::result::ZipError| format!("cannot be read as a zip: {error}");
-    let archive = Rc::new(RefCell::new(ZipArchive::new(reader).map_err(damaged)?));
-    let (index, mut entries) = (archive.borrow().metadata(), Vec::new());
-    if index.len() > MOST_FILES {
-        return Err(format!("has more than {MOST_FILES} files"));
-    }
-    let files = (0..index.len()).map(|number| index.entry(number)).collect::<Result<Vec<_>, _>>().map_err(damaged)?;
-    let spelling = Spelling::of(files.iter().map(|file| file.name_raw()));
-    for (number, file) in files.iter().enumerate() {
-        // Many programs write UTF-8 without saying so, and some write Windows's separators.
-        let is_utf8 = str::from_utf8(file.name_raw()).is_ok();
-        let name = match is_utf8 || spelling.suits_a_zip() {
-            true => spelling.decode(file.name_raw()),
-            false => file.name().map_err(damaged)?.into_owned(),
-        };
-        // If the guess at the encoding is wrong, what looks like a backslash may be half of a character.
-        let separators: &[char] = if is_utf8 || !name.contains('/') { &['/', '\\'] } else { &['/'] };
-        let parts: Vec<&str> = name.split(separators).filter(|part| !matches!(*part, "" | ".")).collect();
-        let has_root = name.starts_with(['/', '\\'])
-            || parts.first().is_some_and(|first| first.len() == 2 && first.ends_with(':'));
-        if parts.contains(&"..") || (has_root && !parts.is_empty()) {
-            return Err(format!("is refused, because {name:?} would lie outside its folder"));
-        }
-        *room = room.checked_sub(file.size()).ok_or_else(|| format!("unpacks to more than {} MiB", limit >> 20))?;
-        let kept = match parts.iter().position(|part| names::is_clutter(part)) {
-            Some(at) if parts[at] == names::REPOSITORY => parts[..=at].join("/"),
-            None if name.ends_with(separators) && !parts.is_empty() => parts.join("/") + "/",
-            None if file.is_file() && !parts.is_empty() => parts.join("/"),
-            _ => continue,
-        };
-        let place = Place::Zipped { archive: Rc::clone(&archive), index: number, size: file.size() };
-        entries.push(Entry { path: kept, prefix: PathBuf::new(), place });
-    }
-    Ok(tidied(entries))
+/// Files of one folder that were named one by one.
+pub fn of_files(paths: &[PathBuf]) -> Vec<Entry> {
+    let entry = |path: &PathBuf| Entry {
+        path: names::file_name(&names::text(path)).to_owned(),
+        prefix: path.parent().unwrap_or(path).to_owned(),
+        place: Place::Disk(path.clone()),
+    };
+    tidied(paths.iter().map(entry).collect())
 }
 
-pub fn of_zip(path: &Path) -> Result<Vec<Entry>, Error> {
+/// The entries of the archive that messages call `path`.
+fn open(path: &Path, reader: Box<dyn Seekable>, room: &mut Room) -> Result<Vec<Entry>, Error> {
+    let members = archive::members(&names::text(path), reader, room)
+        .map_err(|why| Error::Usage(format!("{} {why}", shown(path))))?;
+    let entry = |(name, member)| Entry { path: name, prefix: path.to_owned(), place: Place::Packed(member) };
+    Ok(tidied(members.into_iter().map(entry).collect()))
+}
+
+pub fn of_archive(path: &Path) -> Result<Vec<Entry>, Error> {
     let file = File::open(path).map_err(|error| Error::Unreadable(path.to_owned(), error))?;
-    let entries = of_archive(Box::new(BufReader::new(file)), &mut { LARGEST_DOWNLOAD }, LARGEST_DOWNLOAD);
-    let entries = entries.map_err(|why| Error::Usage(format!("{} {why}", shown(path))))?;
-    Ok(entries.into_iter().map(|entry| Entry { prefix: path.to_owned(), ..entry }).collect())
+    open(path, Box::new(BufReader::new(file)), &mut Room::new(LARGEST_DOWNLOAD))
 }
 
-/// One student's files, with each zip among them replaced by a folder of the same name.
+/// One student's files, with each archive among them replaced by a folder of the same name.
 pub fn unpacked(mut entries: Vec<Entry>) -> Result<Vec<Entry>, Error> {
     entries.iter().try_for_each(Entry::check_folder)?;
-    let too_large = || format!("unpacks to more than {} MiB", LARGEST_SUBMISSION >> 20);
-    let zipped_size = |entry: &Entry| if let Place::Zipped { size, .. } = entry.place { size } else { 0 };
-    let wanted = entries.iter().filter(|entry| names::is_source(&entry.path) || names::is_zip(&entry.path));
-    let mut room = LARGEST_SUBMISSION
-        .checked_sub(wanted.map(zipped_size).sum())
-        .ok_or_else(|| Error::Usage(format!("the submission {}", too_large())))?;
-    // A zip beside the sources is usually an older copy, and need not be readable.
+    let packed_size = |entry: &Entry| if let Place::Packed(member) = &entry.place { member.size() } else { 0 };
+    let wanted = entries.iter().filter(|entry| names::is_source(&entry.path) || names::is_archive(&entry.path));
+    let mut room = Room::new(LARGEST_SUBMISSION);
+    room.take(wanted.map(packed_size).sum()).map_err(|why| Error::Usage(format!("the submission {why}")))?;
+    // An archive beside the sources is usually an older copy, and need not be readable.
     let has_sources = entries.iter().any(|entry| names::is_source(&entry.path));
-    for _ in 0..DEEPEST_ZIP {
-        let zips: Vec<Entry> = entries.extract_if(.., |entry| names::is_zip(&entry.path)).collect();
-        for zip in zips {
-            let inner = zip.read(LARGEST_SUBMISSION).map_err(|error| Error::Unreadable(zip.full_path(), error));
-            let inner = inner.and_then(|bytes| {
-                let listed = match bytes.len() as u64 {
-                    ..=LARGEST_SUBMISSION => of_archive(Box::new(Cursor::new(bytes)), &mut room, LARGEST_SUBMISSION),
-                    _ => Err(too_large()),
-                };
-                listed.map_err(|why| Error::Usage(format!("{} {why}", shown(&zip.full_path()))))
+    for _ in 0..DEEPEST_ARCHIVE {
+        let archives: Vec<Entry> = entries.extract_if(.., |entry| names::is_archive(&entry.path)).collect();
+        for outer in archives {
+            let path = outer.full_path();
+            let bytes = outer.read(LARGEST_SUBMISSION).map_err(|error| Error::Unreadable(path.clone(), error));
+            let inner = bytes.and_then(|bytes| {
+                let fits = Room::new(LARGEST_SUBMISSION).take(bytes.len() as u64);
+                fits.map_err(|why| Error::Usage(format!("{} {why}", shown(&path))))?;
+                open(&path, Box::new(Cursor::new(bytes)), &mut room)
             });
             let place = |entry: Entry| Entry {
-                path: format!("{}/{}", zip.path, entry.path),
-                prefix: zip.prefix.clone(),
+                path: format!("{}/{}", outer.path, entry.path),
+                prefix: outer.prefix.clone(),
                 ..entry
             };
             match inner {

@@ -1,10 +1,11 @@
 //! From what was handed in to one assembled program for each student.
 //!
-//! [`listing`] gives the files of a folder or a zip, [`class`] divides a download among its students, and
+//! [`listing`] gives the files of a folder or an [`archive`], [`class`] divides a download among its students, and
 //! [`choice`] decides which of a student's files make the program, with [`includes`] to find those that it names.
 //! [`sites`] knows how course sites name their files, [`names`] how those names get mangled, and [`spelling`] how
 //! they are encoded.
 
+mod archive;
 mod choice;
 mod class;
 mod includes;
@@ -13,8 +14,10 @@ mod names;
 mod sites;
 mod spelling;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use mipsc_assemble::{Assembly, Outline, Source};
 
@@ -51,6 +54,13 @@ enum Work {
     Refused(Error),
 }
 
+/// A student's program for one exercise.
+pub struct Attempt {
+    pub assembly: Result<Assembly, Rc<Error>>,
+    /// The choices that were made among the files.
+    pub notes: Vec<String>,
+}
+
 pub struct HandIn {
     pub student: Student,
     work: Work,
@@ -67,15 +77,32 @@ pub struct Intake {
     pub programs: Vec<PathBuf>,
 }
 
+/// Whether the paths are files in one folder, each of which a lab asks for by another name.
+fn are_one_students(paths: &[PathBuf], suites: &[Suite]) -> bool {
+    let wanted = |path: &PathBuf| {
+        let names = suites.iter().flat_map(|suite| &suite.submit);
+        let answers = names.filter_map(|name| Some((names::likeness(&names::text(path), name)?, name)));
+        answers.min().filter(|_| path.is_file() && path.parent() == paths[0].parent()).map(|found| found.1)
+    };
+    let names: Option<BTreeSet<&String>> = paths.iter().map(wanted).collect();
+    suites.len() > 1 && paths.len() > 1 && names.is_some_and(|names| names.len() == paths.len())
+}
+
 /// Finds the submissions in the paths.
-pub fn take_in(paths: &[PathBuf], layout: Layout) -> Result<Intake, Error> {
+pub fn take_in(paths: &[PathBuf], layout: Layout, suites: &[Suite]) -> Result<Intake, Error> {
     let mut intake = Intake::default();
+    if are_one_students(paths, suites) {
+        let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        let student = Student { name: names.join(" "), ..Student::default() };
+        intake.hand_ins.push(HandIn { student, work: Work::Files(listing::of_files(paths)) });
+        return Ok(intake);
+    }
     for path in paths {
         let is_folder = path.metadata().map_err(|error| Error::Unreadable(path.clone(), error))?.is_dir();
         let student = Student { name: path.to_string_lossy().into_owned(), ..Student::default() };
         let listed = match () {
             () if is_folder => listing::of_folder(path),
-            () if names::is_zip(&student.name) => listing::of_zip(path),
+            () if names::is_archive(&student.name) => listing::of_archive(path),
             () => {
                 intake.programs.extend(path.canonicalize());
                 intake.hand_ins.push(HandIn { student, work: Work::File(path.clone()) });
@@ -118,12 +145,27 @@ fn assemble_file(suite: &Suite, path: &Path, programs: &[PathBuf]) -> Result<Ass
 }
 
 impl HandIn {
-    /// The program. Each choice that was made goes into `notes`.
-    pub fn assemble(self, suite: &Suite, programs: &[PathBuf], notes: &mut Vec<String>) -> Result<Assembly, Error> {
-        match self.work {
-            Work::File(path) => assemble_file(suite, &path, programs),
-            Work::Files(entries) => choice::assemble(suite, &listing::unpacked(entries)?, notes),
+    /// One program for each exercise.
+    pub fn assemble(self, suites: &[Suite], programs: &[PathBuf]) -> Vec<Attempt> {
+        let work = match self.work {
+            Work::Files(entries) => listing::unpacked(entries).map(Work::Files),
             Work::Refused(error) => Err(error),
-        }
+            file => Ok(file),
+        };
+        let work = work.map_err(Rc::new);
+        let attempt = |suite: &Suite| {
+            let mut notes = Vec::new();
+            let assembly = work.as_ref().map_err(Rc::clone).and_then(|work| {
+                Ok(match work {
+                    Work::File(path) if !choice::is_for_another(suite, &names::text(path)) => {
+                        assemble_file(suite, path, programs)
+                    }
+                    Work::Files(entries) => choice::assemble(suite, entries, &mut notes),
+                    _ => Err(choice::missing(suite)),
+                }?)
+            });
+            Attempt { assembly, notes }
+        };
+        suites.iter().map(attempt).collect()
     }
 }

@@ -46,8 +46,15 @@ pub fn is_clutter(name: &str) -> bool {
         || ["__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"].contains(&name)
 }
 
-pub fn is_zip(path: &str) -> bool {
-    path.to_lowercase().ends_with(".zip")
+const ARCHIVES: [&str; 4] = [".zip", ".tar.gz", ".tgz", ".tar"];
+
+/// A name in lower case, without its extension, if it is an archive's.
+fn archive_stem(path: &str) -> Option<String> {
+    ARCHIVES.iter().find_map(|extension| path.to_lowercase().strip_suffix(extension).map(str::to_owned))
+}
+
+pub fn is_archive(path: &str) -> bool {
+    archive_stem(path).is_some()
 }
 
 /// The file's name in lower case, without the `.txt` that Notepad adds or the extension that was typed twice.
@@ -88,7 +95,12 @@ pub fn distance(path: &str, wanted: &str) -> Option<(u8, u32)> {
     Some((rank, u32::MAX - attempt))
 }
 
-/// The same, where a student may also have put an id or a name before or after the wanted one.
+pub fn has_lost_extension(path: &str, wanted: &str) -> bool {
+    let stem = Path::new(&plain(wanted)).with_extension("");
+    is_source(wanted) && [plain(path), original(path).0].iter().any(|name| stem == Path::new(name))
+}
+
+/// The same as [`distance`], where a student may also have put an id or a name before or after the wanted one.
 pub fn likeness(path: &str, wanted: &str) -> Option<(u8, u32)> {
     const SEPARATORS: [char; 4] = ['_', '-', ' ', '.'];
     let with_more = || {
@@ -100,7 +112,9 @@ pub fn likeness(path: &str, wanted: &str) -> Option<(u8, u32)> {
         let is_other_work = is_stale(&format!("{}/", added.trim_matches(SEPARATORS)));
         (is_source(path) && !is_other_work).then_some((4, u32::MAX - attempt))
     };
-    distance(path, wanted).or_else(with_more)
+    distance(path, wanted)
+        .or_else(with_more)
+        .or_else(|| has_lost_extension(path, wanted).then(|| (5, u32::MAX - original(path).1)))
 }
 
 fn has_stale_word(name: &str) -> bool {
@@ -115,8 +129,8 @@ pub fn is_stale(path: &str) -> bool {
 
 /// Whether a folder's name suggests a part of one submission, and not a student.
 pub fn is_part_of_a_submission(folder: &str) -> bool {
-    let name = folder.to_lowercase();
-    let stem = name.trim_end_matches(".zip").trim_end_matches(|last: char| !last.is_alphabetic());
+    let name = archive_stem(folder).unwrap_or_else(|| folder.to_lowercase());
+    let stem = name.trim_end_matches(|last: char| !last.is_alphabetic());
     [&STALE_WORDS[..], &SIDE_FOLDERS, &PART_FOLDERS].concat().contains(&stem)
 }
 

@@ -83,7 +83,8 @@ impl Kind {
 
     /// A jump that runs with its delay slot records the slot's access too.
     fn is_recorded(self, interests: Interests) -> bool {
-        (interests.jumps && self.is_jump()) || (interests.accesses && (self.access().is_some() || self == Kind::Delayed))
+        (interests.jumps && self.is_jump())
+            || (interests.accesses && (self.access().is_some() || self == Kind::Delayed))
     }
 
     /// The kind that does the same in a big-endian program.
@@ -257,7 +258,9 @@ unsafe fn delayed<const RECORDS: bool>(cell: *const Cell, base: *mut u8, context
     }
     if RECORDS {
         let word = index as u32;
-        context.record(target.map_or(Event::NotTaken { word }, |to| Event::Jump { word, target: context.index_of(to) as u32 }));
+        context.record(
+            target.map_or(Event::NotTaken { word }, |to| Event::Jump { word, target: context.index_of(to) as u32 }),
+        );
         record_access(kind, word + 1, address, context);
     }
     Some(target.unwrap_or(cell.wrapping_add(2)))
@@ -401,7 +404,11 @@ unsafe fn act(kind: Kind, cell: *const Cell, base: *mut u8, context: &Context) -
             if kind == Kind::TracedCall
                 && let Op::Branch { target, .. } = context.ops[context.index_of(cell)]
             {
-                context.trace_call(context.text_start + 4 * context.index_of(cell) as u32, target, guest.get(Reg::SP.0));
+                context.trace_call(
+                    context.text_start + 4 * context.index_of(cell) as u32,
+                    target,
+                    guest.get(Reg::SP.0),
+                );
             }
             guest.set(dest, context.text_start + 4 * context.index_of(cell) as u32 + 4);
             Then::Jump(target)

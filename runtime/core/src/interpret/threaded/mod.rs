@@ -118,8 +118,10 @@ impl Threaded {
         let classified = self.classify(program, op, index).filter(|_| !is_paused);
         let (kind, operands) = classified.unwrap_or((Kind::Other, self.cells[index].operands));
         self.kinds[index] = if program.order.is_big() { kind.big_endian() } else { kind };
-        self.cells[index] =
-            Cell { handler: Some(handlers::choose(self.kinds[index], self.kinds[index + 1], self.interests)), operands };
+        self.cells[index] = Cell {
+            handler: Some(handlers::choose(self.kinds[index], self.kinds[index + 1], self.interests)),
+            operands,
+        };
     }
 
     fn classify(&self, program: &Program, op: Op, index: usize) -> Option<(Kind, Operands)> {
@@ -162,7 +164,15 @@ impl Threaded {
     }
 
     /// Runs about `steps` instructions from a word on, or up to one that it cannot run.
-    pub fn run(&mut self, machine: &mut Machine, index: usize, ops: &Decoded, calls: Option<&mut CallStack>, steps: u64, mut meter: Option<&mut dyn Meter>) {
+    pub fn run(
+        &mut self,
+        machine: &mut Machine,
+        index: usize,
+        ops: &Decoded,
+        calls: Option<&mut CallStack>,
+        steps: u64,
+        mut meter: Option<&mut dyn Meter>,
+    ) {
         let budget = machine.memory.get_long(Reg::BUDGET);
         // The last instruction of the budget is left to `step`, which knows what comes after it.
         let allowed = steps.min(budget.saturating_sub(OVERRUN + 1));
@@ -187,7 +197,8 @@ impl Threaded {
             let left = unsafe { handlers::jump(cell, base, fuel, &context) };
             if let Some(meter) = &mut meter {
                 // SAFETY: a cell has the layout of what it holds, and no handler runs while the meter has the events.
-                let events = unsafe { std::slice::from_raw_parts(context.events.as_ptr().cast(), context.event_count.take()) };
+                let events =
+                    unsafe { std::slice::from_raw_parts(context.events.as_ptr().cast(), context.event_count.take()) };
                 meter.take(context.index_of(cell), events, context.index_of(left.cell));
             }
             cell = left.cell;
