@@ -61,6 +61,13 @@ pub fn measure(bench: &Bench) {
         Some(trial(&[MIPSC, "profile", &fib], 50_000)),
     );
 
+    for (name, size) in [("fib", 10_000), ("matmul", 2300), ("quicksort", 670)] {
+        let source = repository(&format!("benches/workloads/{name}.s"));
+        let cached = trial(&[MIPSC, "profile", "--cache", "blocks=64,words=4,ways=2", &source], size);
+        let plain = trial(&[MIPSC, "run", "--interpret", &source], size);
+        compare(bench, &mut table, &format!("{name}: `profile --cache`, `run --interpret`"), 3, cached, Some(plain));
+    }
+
     let prepare = format!(
         "mkdir -p cases && for s in $(seq 200); do cp '{}' s$s.s; done && f=1 && for n in $(seq 20); do \
          f=$((n > 12 ? 1 : f * n)); echo $((n > 12 ? 1 : n)) > cases/$n.in; echo \"n? $f\" > cases/$n.out; done",

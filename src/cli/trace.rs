@@ -166,6 +166,7 @@ impl Arguments {
             return Ok(self.conclude(outcome, launch));
         }
         match verdict.unwrap_or_else(|| comparison.finish(program)) {
+            Verdict::Agrees(1) => output::print("the one write agrees\n").map(|()| 0),
             Verdict::Agrees(count) => {
                 output::print(format!("all {} writes agree\n", output::grouped(count))).map(|()| 0)
             }

@@ -148,3 +148,77 @@ sw $t1, ring($t0)\nsw $t1, ($s1)\naddi $a0, $a0, -1\nbltz $a0, out\njal mix\nout
     assert_eq!(walked.len(), 30);
     assert_eq!(states(straight.collect()), walked.into_iter().map(|(_, state)| state).collect::<Vec<_>>());
 }
+
+#[test]
+fn a_step_says_what_it_changed_in_both_directions() {
+    let script = "break 20; run; display/x total; step; back; undisplay 1; back";
+    let ran = debug(SUM, script).shows("  total = 61 (was 0)\np.s:21").shows("  total = 0 (was 61)\np.s:20");
+    let ran = ran.shows("1: total = 0x0000003d").shows("  $t1 = 0 (was 61)\np.s:19");
+    assert_eq!(ran.out.matches("1: total").count(), 3);
+}
+
+#[test]
+fn reads_can_be_watched() {
+    let ran = debug(SUM, "rwatch marks[1]; run; delete; watch $t1 read; run; reverse-continue");
+    ran.shows("p.s:9 read marks+4, which is -88")
+        .shows("p.s:19 read $t1, which is 61")
+        .shows("this is about to read $t1");
+    debug(".data\ns: .asciiz \"ab\"\n.text\nla $a0, s\nli $v0, 4\nsyscall\nnop", "awatch s[1]; run")
+        .shows("p.s:6 read s+1");
+}
+
+#[test]
+fn the_stack_names_what_each_frame_has_saved() {
+    let source = format!(
+        "main: li $s0, 7\nli $a0, 1\njal f{EXIT}f: beqz $a0, leaf\nsubu $sp, $sp, 12\nsw $ra, 8($sp)\nsw $s0, 4($sp)\n\
+         move $s0, $a0\nsw $s0, ($sp)\nli $a0, 0\njal f\nleaf: jr $ra"
+    );
+    let out = debug(&source, "break leaf; run; stack").out;
+    let words: Vec<&str> = out[out.find("#0").unwrap()..].split_whitespace().collect();
+    let expected = "#0 f at p.s:14 #1 f at p.s:13 0x7fffeff0 0($sp) $s0 1 0x7fffeff4 4($sp) saved $s0 7 0x7fffeff8 8($sp) saved $ra";
+    assert!(words.join(" ").starts_with(expected), "{out}");
+}
+
+/// The words are those of the MIPS32 manual.
+#[test]
+fn an_instruction_is_shown_by_its_fields() {
+    let out = debug("main: lw $ra, -20($sp)\nhere: add.d $f4, $f0, $f2", "encoding; encoding here").out;
+    let out = out.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(out.contains(
+        "0x8fbfffec, in I format opcode rs rt immediate 100011 11101 11111 1111111111101100 0x23 $sp $ra -20"
+    ));
+    assert!(out.contains("010001 10001 00010 00000 00100 000000 0x11 17 $f2 $f0 $f4 0x00"), "{out}");
+}
+
+#[test]
+fn expressions_mean_what_they_do_in_the_source() {
+    let source = ".eqv count $t0\n.eqv TWICE 2 * SIZE\nSIZE = 3 + 1\n.data\nw: .word 010, 5\n.text\nmain: li count, 4\nsw count, -8($sp)\nnop";
+    let script = "step 2; p count == SIZE; p TWICE + 1; p w[0] == 010; p 0xffffffff / 0x10000; p '\\t'; p -8($sp); p w(count); p 0b11";
+    assert_eq!(values(&debug(source, script)), ["1", "9", "1", "65535", "9", "4", "5", "3"]);
+}
+
+#[test]
+fn the_control_registers_can_be_seen_and_set() {
+    let source = "main: c.eq.s $f0, $f0\nteq $0, $0\n.ktext 0x80000180\ncfc1 $t0, $31\nnop";
+    let ran = debug(source, "step 2; registers; set $fcsr = 1; step; p $t0; p/x $epc");
+    ran.shows("code 13: trap")
+        .shows("0x00800000 (rounding to nearest, flag 0 set)")
+        .shows("$t0 = 1\n")
+        .shows("$epc = 0x00400004");
+}
+
+#[test]
+fn the_library_can_copy_to_a_page_that_nothing_has_written() {
+    let source = format!(
+        ".data\nfrom: .asciiz \"copied\"\nto: .space 9000\n.text\nmain: la $a0, to+5000\nla $a1, from\njal strcpy\nmove $a0, $v0\nli $v0, 4\nsyscall{EXIT}"
+    );
+    debug(&source, "run").shows("copied\nthe program exited");
+}
+
+#[test]
+fn the_sanitizer_follows_a_run_that_has_gone_back() {
+    let source = "main: li $t0, 1\nli $t1, 2\nadd $a0, $t0, $t2\nli $v0, 1\nsyscall";
+    let ran = Folder::with(source).mipsc("debug --sanitize p.s", "step 2\nback 2\nrun\n");
+    let said = format!("{}{}", ran.out, ran.err);
+    assert_eq!(said.matches("$t2 is used, but was never given a value").count(), 1, "{said}");
+}

@@ -232,3 +232,51 @@ fn the_adapter_answers_while_a_step_waits_for_input() {
     assert_eq!(client.dap("stackTrace", json!({}))["stackFrames"][0]["line"], 2);
     assert_eq!(client.wait(|message| message["body"]["category"] == "stdout")["body"]["output"], "é");
 }
+
+#[test]
+fn the_adapter_shows_frames_words_and_counts() {
+    let source = ".data\nn: .word 0\n.text\nmain: jal f\nli $v0, 10\nsyscall\nf: addi $sp, $sp, -4\nsw $ra, ($sp)\nli $t0, 3\n\
+                  again: lw $t1, n\nadd $t1, $t1, $t0\nsw $t1, n\naddi $t0, $t0, -1\nbnez $t0, again\njr $ra\n";
+    let folder = Folder::with(source);
+    let mut client = Client::start(&folder, "dap");
+    assert_eq!(client.dap("initialize", json!({}))["supportsDisassembleRequest"], true);
+    client.dap("launch", json!({"program": folder.path("p.s"), "dialect": "mars"}));
+    client.dap(
+        "setDataBreakpoints",
+        json!({"breakpoints": [{"dataId": "n", "accessType": "read", "condition": "$t0 == 2"}]}),
+    );
+    assert_eq!(client.pause_after("configurationDone"), json!(["data breakpoint", 11]));
+    assert_eq!(client.pause_after("stepIn"), json!(["step", 12]));
+    client.wait(|message| message["body"]["output"] == "$t1 = 5 (was 3)\n");
+
+    let scope = client.dap("scopes", json!({"frameId": 0}))["scopes"][3].clone();
+    let slot =
+        client.dap("variables", json!({"variablesReference": scope["variablesReference"]}))["variables"][0].clone();
+    assert_eq!([&slot["name"], &slot["pointsTo"]], ["0($sp) saved $ra", "main+4"]);
+    let asked = json!({"memoryReference": "0x00400000", "instructionOffset": -1, "instructionCount": 3});
+    let words = client.dap("disassemble", asked)["instructions"].clone();
+    assert_eq!(
+        [&words[0]["presentationHint"], &words[1]["symbol"], &words[2]["instructionBytes"]],
+        ["invalid", "main", "2402000a"]
+    );
+
+    // The models begin late, and follow the run past an edit and back again.
+    client.dap("setExpression", json!({"expression": "$t0", "value": "1"}));
+    client.dap("mipsc/setModels", json!({"counts": true, "caches": ["blocks=2"]}));
+    let measured = |client: &mut Client| {
+        let found = client.dap("mipsc/measurements", json!({}));
+        let line =
+            found["lines"].as_array().unwrap().iter().find(|line| line["line"] == 11).cloned().unwrap_or_default();
+        json!([line["instructions"], found["caches"][0]["hits"], found["caches"][0]["misses"]])
+    };
+    assert_eq!(measured(&mut client), json!([2, 2, 2]));
+    client.dap("continue", json!({}));
+    client.event("exited");
+    assert_eq!(measured(&mut client), json!([2, 3, 2]));
+    for reason in ["data breakpoint", "data breakpoint", "pause"] {
+        client.dap("mipsc/backToWrite", json!({"expression": "n"}));
+        assert_eq!(client.event("stopped")["reason"], reason);
+    }
+    assert_eq!(measured(&mut client), json!([1, 0, 2]));
+    assert_eq!(client.value("n"), "0");
+}

@@ -24,10 +24,12 @@ mod far_calls;
 mod gcc_oracle;
 mod grading;
 mod guesses;
+mod labs;
 mod limits;
 #[cfg(unix)]
 mod linux;
 mod marks;
+mod models;
 mod portable;
 mod profiling;
 #[cfg(unix)]
@@ -43,4 +45,5 @@ mod strictness;
 mod support;
 mod sweeping;
 mod tips;
+mod tracing;
 mod warnings;

@@ -189,3 +189,49 @@ fn a_sweep_changes_a_file_only_as_its_runs_could_have() {
         .shell("chmod 600 keep; ln keep link; mipsc sweep p.s --seeds 1..1 >&2; stat -c %a keep; cat link")
         .prints("600\nkeep");
 }
+
+/// Reads a number and prints it as the stake, and then prints 1 as the loss.
+const STAKING: &str = "li $v0, 5\nsyscall\nmove $a0, $v0\nli $v0, 1\nsyscall\nli $a0, 'L'\nli $v0, 11\nsyscall\nli $a0, 1\nli $v0, 1\nsyscall";
+const EDGE: &str = r"--stat staked=(\d+)L --stat lost=L(\d+) --ratio edge=lost/staked";
+
+#[test]
+fn a_ratio_is_of_totals_and_the_seed_can_be_the_input() {
+    let folder = Folder::with(STAKING);
+    // The ratio is 4 / 10. Its residuals are ±0.6 and ±0.2, so its margin is 3.182 × √(0.8 / 3 / 4) / 2.5.
+    let ran = folder.mipsc(&format!("sweep p.s --seeds 1..4 --input {{seed}} {EDGE}"), "");
+    ran.shows("ratio          0.4000\n95 % interval  0.0714 to 0.7286");
+    let runs = |precisions: &str| {
+        let ran =
+            folder.mipsc(&format!("sweep p.s --input {{seed}} {EDGE} --max-runs 50 --format json {precisions}"), "");
+        ran.exits(0).out.lines().count()
+    };
+    assert_eq!(runs("--precision edge=0.1"), 30);
+    assert_eq!(runs("--precision 0.1"), 50);
+    assert_eq!(runs("--precision 0.1 --precision staked=100"), 30);
+    folder.mipsc("sweep p.s --seeds 1..2 --ratio a=b/c", "").exits(2).says("no `--stat` does");
+    let echo = Folder::with("lw $a0, ($a1)\nli $v0, 4\nsyscall");
+    echo.mipsc("sweep p.s --dialect mars --seeds=-2..-2 --format csv -- n{seed}", "").shows("\"n-2\"");
+}
+
+#[test]
+fn the_rows_of_several_jobs_merge_into_one_machines_report() {
+    let sweep = format!("sweep p.s --seeds 1..10 --input {{seed}} --input 1{{seed}} {EDGE}");
+    let mut folder = Folder::with(STAKING);
+    for part in 1..=3 {
+        let rows = folder.mipsc(&format!("{sweep} --part {part}/3 --format json"), "").exits(0).out;
+        folder = folder.and(&format!("{part}.json"), rows);
+    }
+    for format in ["text", "csv", "json"] {
+        let whole = folder.mipsc(&format!("{sweep} --format {format}"), "");
+        let merged = folder.mipsc(&format!("sweep --merge 3.json 1.json 2.json 1.json {EDGE} --format {format}"), "");
+        assert_eq!((merged.out, merged.err), (whole.out, whole.err));
+    }
+    folder.mipsc(&format!("sweep --merge 1.json 3.json {EDGE}"), "").says("no job has given the seeds 4..6");
+    folder.mipsc(&format!("sweep --merge 1.json --seeds 1..10 {EDGE}"), "").says("seeds 4..10");
+    let cut = folder.read("2.json");
+    folder
+        .and("cut", &cut[..cut.len() - 9])
+        .mipsc("sweep --merge cut", "")
+        .exits(2)
+        .says("cut:6: the row is cut short");
+}

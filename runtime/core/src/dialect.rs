@@ -159,6 +159,8 @@ pub struct Rules {
     pub unused_device_addresses_are_fatal: bool,
     /// For an exception in a delay slot, EPC is the jump's address and Cause has its top bit set.
     pub blames_jump_for_slot: bool,
+    /// After an exception in a delay slot the jump is still made, so the handler does not run.
+    pub slot_exceptions_miss_handler: bool,
     /// An exception inside a handler leaves EPC alone.
     pub nested_exceptions_keep_epc: bool,
     /// The bits of Cause that an exception leaves as they were.
@@ -213,6 +215,7 @@ const MARS: Rules = Rules {
     stack_overflow_is_fatal: false,
     unused_device_addresses_are_fatal: false,
     blames_jump_for_slot: false,
+    slot_exceptions_miss_handler: true,
     nested_exceptions_keep_epc: false,
     cause_bits_kept: 0xffff_fc83,
     initial_status: 0x0000_ff11,
@@ -259,6 +262,7 @@ const SPIM: Rules = Rules {
     stack_overflow_is_fatal: true,
     unused_device_addresses_are_fatal: true,
     blames_jump_for_slot: true,
+    slot_exceptions_miss_handler: false,
     nested_exceptions_keep_epc: true,
     cause_bits_kept: 0x0000_ff00,
     initial_status: 0x3000_ff10,
@@ -315,6 +319,7 @@ impl Rules {
             uninitialised_is_fatal: false,
             mul_spoils_hi_and_lo: false,
             exceptions_resume: false,
+            slot_exceptions_miss_handler: false,
             unused_device_addresses_are_fatal: false,
             wiring: Wiring { device_words_are_writable: true, ..own.wiring },
             ..own

@@ -91,7 +91,8 @@ impl Machine<'_> {
     fn enter_handler(&mut self, code: u32) {
         let (status, old_cause) = (self.memory.get(Reg::STATUS), self.memory.get(Reg::CAUSE));
         let mut cause = old_cause & self.rules.cause_bits_kept | code << 2;
-        let is_in_slot = self.delayed_jump.take().is_some() && self.rules.blames_jump_for_slot;
+        let jump = self.delayed_jump.take();
+        let is_in_slot = jump.is_some() && self.rules.blames_jump_for_slot;
         if status & EXCEPTION_LEVEL != 0 && self.rules.nested_exceptions_keep_epc {
             cause |= old_cause & IN_DELAY_SLOT;
         } else if is_in_slot {
@@ -102,7 +103,7 @@ impl Machine<'_> {
         }
         self.memory.set(Reg::CAUSE, cause);
         self.memory.set(Reg::STATUS, status | EXCEPTION_LEVEL);
-        self.pc = self.program.layout.handler;
+        self.pc = jump.filter(|_| self.rules.slot_exceptions_miss_handler).unwrap_or(self.program.layout.handler);
     }
 
     /// Takes the exception for a `pc` in the middle of an instruction, and says whether there was one to take.

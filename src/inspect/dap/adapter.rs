@@ -60,7 +60,10 @@ impl<'a> Adapter<'a> {
         self.outbox.respond(request, result);
         match command {
             "terminate" => self.end(None),
-            "pause" if was_moving => self.stopped("pause", json!({})),
+            "pause" if was_moving => {
+                self.tell_warnings();
+                self.stopped("pause", json!({}));
+            }
             "configurationDone" if self.stops_on_entry => self.stopped("entry", json!({})),
             _ => {}
         }
@@ -106,7 +109,8 @@ impl<'a> Adapter<'a> {
         }
         let depth = self.session.calls().depth();
         let pause = self.session.go(motion);
-        if pause != Ok(Pause::Arrived) {
+        // Finding the warnings takes a replay, which is too slow for each step, or for each turn of a game.
+        if !matches!(pause, Ok(Pause::Arrived | Pause::Stopped(Stop::Interrupted))) {
             self.tell_warnings();
         }
         match pause {

@@ -51,6 +51,7 @@ pub(super) fn show_word(register: Reg, bits: u32) -> String {
     match () {
         () if register.is_float() => format!("{:?}", f32::from_bits(bits)),
         () if CONTROL_REGISTERS.iter().any(|(_, control)| *control == register) => format!("{bits:#010x}"),
+        () if matches!(register, Reg::GP | Reg::SP | Reg::RA) && bits != 0 => format!("{bits:#010x}"),
         () => show_integer(bits),
     }
 }

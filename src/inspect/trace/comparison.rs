@@ -56,7 +56,8 @@ impl<'a> Comparison<'a> {
                 return Some(Verdict::Differs(self.explain(machine.program, record, expected, entry)));
             }
             self.agreed += 1;
-            self.last_jump = None;
+            // A write in a delay slot says nothing of where the jump went.
+            self.last_jump.take_if(|(pc, _)| !machine.program.delay_slots || record.pc != pc.wrapping_add(4));
         }
         let effects = &record.effects;
         for register in effects.writes.iter().filter(|register| register.is_integer()) {
@@ -75,14 +76,14 @@ impl<'a> Comparison<'a> {
     /// The verdict on a run that will write no more.
     pub fn finish(&self, program: &Program) -> Verdict {
         let Some(extra) = self.log.first() else { return Verdict::Agrees(self.agreed) };
-        let mut text = format!("the program ends after {} writes, and the log goes on\n", self.agreed);
+        let mut text = format!("the program has no write {}, and the log goes on\n", self.agreed + 1);
         _ = writeln!(text, "  {}:{}: {}", self.name, extra.line, extra.text);
         text.extend(extra.write.map(|write| excerpt(program, write.pc)));
         Verdict::Differs(text)
     }
 
     fn explain(&self, program: &Program, record: &Record, expected: Write, entry: Option<Entry>) -> String {
-        let mut text = format!("after {} writes that agree, the log differs at step {}\n", self.agreed, record.step);
+        let mut text = format!("the log differs at write {}, in step {}\n", self.agreed + 1, record.step);
         let place =
             entry.as_ref().map_or_else(|| self.name.to_owned(), |entry| format!("{}:{}", self.name, entry.line));
         let width = place.chars().count().max("expected".len());

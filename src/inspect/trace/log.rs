@@ -14,7 +14,7 @@ use regex_lite::Regex;
 use super::Record;
 
 /// Benches put the time or a `#` first, pad as they please, and print `x` or `z` for a digit that has no value.
-const PATTERN: &str = r"(?i)@\s*(?:0x)?([0-9a-fxz]{1,8})\s*:\s*(?:\$\s*([0-9]{1,2}|[xz]+)|\*\s*(?:0x)?([0-9a-fxz]{1,8}))\s*<=\s*(?:0x)?([0-9a-fxz]{1,8})";
+const PATTERN: &str = r"(?i)@\s*(?:0x)?([0-9a-fxz]{1,8})\s*:\s*(?:\$\s*([0-9]{1,2}|[xz]+)|\*\s*(?:0x)?([0-9a-fxz]{1,8}))\s*<=\s*(?:0x)?([0-9a-fxz]{1,8})\b";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Target {

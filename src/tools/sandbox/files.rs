@@ -3,11 +3,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use mipsc_core::host::{Attempt, Attribute, Errno, FileDetails, FileKind, FileStatus, FileSystem, OpenFile, OpenMode};
+use mipsc_core::host::{Attempt, Contents, Errno, FileStatus, FileSystem, MemoryFile, OpenFile, OpenMode};
 use mipsc_core::program::FileAccess;
 use mipsc_core::stop::Stop;
 use mipsc_native::file_system::{SystemFiles, allowed_path};
@@ -24,13 +23,6 @@ pub enum Change {
     Replaced(Vec<u8>),
     Appended(Vec<u8>),
     Removed,
-}
-
-#[derive(Default)]
-struct Contents {
-    bytes: Vec<u8>,
-    /// How many of the bytes are the real file's, if the run has only added to them.
-    untouched: Option<usize>,
 }
 
 type Shared = Rc<RefCell<Contents>>;
@@ -50,16 +42,7 @@ fn real_path(access: &FileAccess, name: &[u8]) -> Option<PathBuf> {
 }
 
 fn status_of(copy: &Shared) -> FileStatus {
-    let size = copy.borrow().bytes.len() as u64;
-    // No two copies have one address, and no real file is on device 0.
-    let details = FileDetails {
-        device: 0,
-        inode: Rc::as_ptr(copy).addr() as u64 & 0x7fff_ffff,
-        links: 1,
-        owner: SystemFiles.user(),
-        blocks: size.div_ceil(512),
-    };
-    FileStatus { kind: FileKind::Regular, permissions: 0o644, size, modified: 0, details }
+    copy.borrow().status(SystemFiles.user())
 }
 
 impl PrivateFiles {
@@ -89,7 +72,7 @@ impl PrivateFiles {
     }
 
     fn opened(&self, copy: Shared, mode: OpenMode) -> Box<dyn OpenFile> {
-        Box::new(Opened { copy, position: 0, mode, added: Rc::clone(&self.added) })
+        Box::new(MemoryFile::new(copy, mode, SystemFiles.user(), MOST_BYTES, Rc::clone(&self.added)))
     }
 
     pub(super) fn open_temporary(&self, mode: OpenMode) -> Box<dyn OpenFile> {
@@ -159,69 +142,5 @@ impl PrivateFiles {
             None => Change::Removed,
         };
         self.copies.take().into_iter().map(|(path, copy)| (path, change(copy))).collect()
-    }
-}
-
-struct Opened {
-    copy: Shared,
-    position: u64,
-    mode: OpenMode,
-    /// How much the run has added to all its files.
-    added: Rc<Cell<u64>>,
-}
-
-impl Opened {
-    fn with_cursor<T>(
-        &mut self,
-        work: impl FnOnce(&mut Cursor<&mut Vec<u8>>) -> std::io::Result<T>,
-    ) -> Result<T, Errno> {
-        let mut copy = self.copy.borrow_mut();
-        let mut cursor = Cursor::new(&mut copy.bytes);
-        cursor.set_position(self.position);
-        let result = work(&mut cursor).map_err(errno_of);
-        self.position = cursor.position();
-        result
-    }
-
-    fn make_room(&self, end: u64) -> Result<(), Errno> {
-        let growth = end.saturating_sub(self.copy.borrow().bytes.len() as u64);
-        let added = Some(self.added.get().saturating_add(growth)).filter(|added| *added <= MOST_BYTES);
-        added.map(|added| self.added.set(added)).ok_or(Errno::NO_SPACE)
-    }
-}
-
-impl OpenFile for Opened {
-    fn read(&mut self, size: usize) -> Attempt<Vec<u8>> {
-        let mut bytes = Vec::new();
-        Ok(self.with_cursor(|file| file.take(size as u64).read_to_end(&mut bytes)).map(|_| bytes))
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Attempt<()> {
-        if self.mode.append {
-            self.position = self.copy.borrow().bytes.len() as u64;
-        }
-        let room = self.make_room(self.position.saturating_add(bytes.len() as u64));
-        Ok(room.and_then(|()| self.with_cursor(|file| file.write_all(bytes))))
-    }
-
-    fn seek(&mut self, to: SeekFrom) -> Result<u64, Errno> {
-        self.with_cursor(|file| file.seek(to))
-    }
-
-    fn status(&self) -> Result<FileStatus, Errno> {
-        Ok(status_of(&self.copy))
-    }
-
-    /// A copy has only contents, so it takes permissions and times as a FAT disk does, and keeps none.
-    fn set(&mut self, attribute: Attribute) -> Result<(), Errno> {
-        let Attribute::Size(size) = attribute else { return Ok(()) };
-        if !self.mode.write {
-            return Err(Errno::INVALID);
-        }
-        self.make_room(size)?;
-        let mut copy = self.copy.borrow_mut();
-        copy.bytes.resize(size as usize, 0);
-        copy.untouched = None;
-        Ok(())
     }
 }

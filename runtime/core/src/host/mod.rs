@@ -10,6 +10,7 @@ pub(crate) mod flags;
 mod journal;
 mod journalled;
 mod journalled_files;
+mod memory_file;
 mod output;
 mod system;
 
@@ -21,5 +22,6 @@ pub use file_system::{
 pub use journal::Journal;
 pub(crate) use journalled::Bookmark;
 pub use journalled::JournalledHost;
+pub use memory_file::{Contents, MemoryFile};
 pub use output::{Output, Sink};
 pub use system::{Attempt, Host, Key, Moment, Note, Sight, Stream};
