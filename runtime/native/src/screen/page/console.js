@@ -19,10 +19,15 @@ export class Console {
   /** The last line, which can still change. */
   #line = document.createElement("span");
   #element;
+  #scroller;
 
-  /** @param {HTMLElement} element */
-  constructor(element) {
+  /**
+   * @param {HTMLElement} element
+   * @param {HTMLElement} scroller The element that scrolls, if that is one around the other.
+   */
+  constructor(element, scroller = element) {
     this.#element = element;
+    this.#scroller = scroller;
     this.#clear();
   }
 
@@ -91,11 +96,11 @@ export class Console {
     }
   }
 
-  /** @param {number[]} bytes */
+  /** @param {number[] | Uint8Array} bytes */
   write(bytes) {
     if (bytes.length === 0) return;
-    const element = this.#element;
-    const isAtEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 8;
+    const scroller = this.#scroller;
+    const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 8;
     const text = this.#held + this.#decoder.decode(Uint8Array.from(bytes), { stream: true });
     this.#held = text.match(UNFINISHED_CODE)?.[0] ?? "";
     const parts = text.slice(0, text.length - this.#held.length).split(CODE);
@@ -104,7 +109,7 @@ export class Console {
       else this.#obey(part);
     }
     this.#trim(isAtEnd ? LONGEST : LONGEST_WHILE_READ);
-    element.hidden = false;
-    if (isAtEnd) element.scrollTop = element.scrollHeight;
+    this.#element.hidden = false;
+    if (isAtEnd) scroller.scrollTop = scroller.scrollHeight;
   }
 }

@@ -1,25 +1,17 @@
 // The page of a running program. Whatever the program wrote is only ever set as text.
 
 import { Console } from "./console.js";
+import { BitmapDisplay, characterOf, LabSim, Speaker } from "./devices.js";
 
 /**
  * @typedef {{ columns: number, rows: number, base: number, unit: [number, number] }} Display
- * @typedef {{ pitch: number, milliseconds: number, instrument: number, volume: number }} Note
+ * @typedef {import("./devices.js").Note} Note
  * @typedef {{ title: string, display: Display | null, likely_base: number | null, run: number, is_paused: boolean,
  *   is_reading: boolean, draft: string, digits: [number, number] | null, held_key: number | null,
  *   exit_status: number | null, report: string }} Status
  * @typedef {{ version: number, status: Status, console: number[], console_total: number, notes: Note[],
  *   notes_total: number }} News
  */
-
-/** Pictures arrive unevenly. Keeping this many gives each refresh of the screen a new one, and adds little delay. */
-const MOST_WAITING = 2;
-/** Segments a to g of a digit, and its point. */
-const SEGMENTS = ["M3 1h6", "M10 2v6", "M10 10v6", "M3 17h6", "M2 10v6", "M2 2v6", "M3 9h6", "M12.5 17h.1"];
-/** @type {Record<string, string>} */
-const NAMED_KEYS = { Enter: "\n", Backspace: "\b", Escape: "\x1b", Delete: "\x7f" };
-/** @type {OscillatorType[]} A wave for each family of sixteen General MIDI instruments. */
-const WAVES = ["triangle", "sine", "sawtooth", "sawtooth", "square", "square", "sine", "triangle"];
 
 /**
  * @template {HTMLElement} T
@@ -33,7 +25,9 @@ function find(id, kind) {
   return element;
 }
 
-const canvas = find("picture", HTMLCanvasElement);
+const picture = new BitmapDisplay(find("picture", HTMLCanvasElement));
+const speaker = new Speaker();
+const lab = new LabSim(find("digits", HTMLElement), find("keypad", HTMLElement), (key) => send("keypad", Uint8Array.of(key)));
 const output = find("console", HTMLPreElement);
 const line = find("line", HTMLInputElement);
 const reading = find("reading", HTMLFormElement);
@@ -43,12 +37,8 @@ const state = find("state", HTMLElement);
 const choice = find("choice", HTMLFormElement);
 const [columnsField, rowsField, baseField] = ["columns", "rows", "base"].map((id) => find(id, HTMLInputElement));
 
-let unit = [1, 1];
 /** @type {boolean | undefined} Whether the person has opened or closed the choice of a display. */
 let wantsChoice;
-let image = new ImageData(canvas.width, canvas.height);
-/** @type {AudioContext | undefined} */
-let audio;
 /** @type {Promise<unknown>} Each request waits for the one before, so that keys arrive in order. */
 let sending = Promise.resolve();
 
@@ -57,8 +47,7 @@ let sending = Promise.resolve();
  * @param {BodyInit} [body]
  */
 function send(action, body) {
-  // A browser plays sound only after the user has done something.
-  audio ??= new AudioContext();
+  speaker.switchOn();
   sending = sending.then(() => fetch(action, { method: "POST", body })).catch(showGone);
 }
 
@@ -67,70 +56,15 @@ function showGone() {
   pause.disabled = restart.disabled = true;
 }
 
-function shapePicture() {
-  canvas.style.setProperty("--shape", String((canvas.width * unit[0]) / (canvas.height * unit[1])));
-}
-
-/** @type {ArrayBuffer[]} */
-const waiting = [];
-
-/** Draws the oldest waiting picture, and asks to be called at the next refresh if there are more. */
-function drawPicture() {
-  const answer = waiting.shift();
-  if (!answer) return;
-  if (waiting.length > 0) requestAnimationFrame(drawPicture);
-  const header = new DataView(answer);
-  const [columns, rows] = [header.getUint16(4, true), header.getUint16(6, true)];
-  if (image.width !== columns || image.height !== rows) {
-    [image, canvas.width, canvas.height] = [new ImageData(columns, rows), columns, rows];
-    shapePicture();
-  }
-  const [colours, pixels] = [new Uint8Array(answer, 8), new Uint32Array(image.data.buffer)];
-  for (let at = 0, from = 0; at < pixels.length; at++, from += 3) {
-    pixels[at] = 0xff000000 | (colours[from + 2] << 16) | (colours[from + 1] << 8) | colours[from];
-  }
-  canvas.getContext("2d")?.putImageData(image, 0, 0);
-}
-
 async function followPictures() {
   for (let seen = 0; ; ) {
     const answer = await (await fetch(`picture/${seen}`)).arrayBuffer();
-    seen = new DataView(answer).getUint32(0, true);
+    const header = new DataView(answer);
+    seen = header.getUint32(0, true);
     if (answer.byteLength <= 4) continue;
-    if (waiting.length === 0) requestAnimationFrame(drawPicture);
-    if (waiting.push(answer) > MOST_WAITING) waiting.shift();
+    picture.show({ columns: header.getUint16(4, true), rows: header.getUint16(6, true), rgb: new Uint8Array(answer, 8) });
   }
 }
-
-/** @param {Note} note */
-function play({ pitch, milliseconds, instrument, volume }) {
-  if (!audio) return;
-  const end = audio.currentTime + milliseconds / 1000;
-  const tone = new OscillatorNode(audio, { type: WAVES[instrument >> 4], frequency: 440 * 2 ** ((pitch - 69) / 12) });
-  const loudness = new GainNode(audio, { gain: volume / 127 / 5 });
-  loudness.gain.setTargetAtTime(0, end, 0.02);
-  tone.connect(loudness).connect(audio.destination);
-  tone.start();
-  tone.stop(end + 0.2);
-}
-
-const segments = [0, 1].map(() => {
-  const svg = "http://www.w3.org/2000/svg";
-  const digit = find("digits", HTMLElement).appendChild(document.createElementNS(svg, "svg"));
-  digit.setAttribute("viewBox", "0 0 14 20");
-  return SEGMENTS.map((shape) => {
-    const segment = digit.appendChild(document.createElementNS(svg, "path"));
-    segment.setAttribute("d", shape);
-    return segment;
-  });
-});
-
-const keypad = Array.from({ length: 16 }, (_, key) => {
-  const button = find("keypad", HTMLElement).appendChild(document.createElement("button"));
-  button.textContent = key.toString(16);
-  button.addEventListener("click", () => send("keypad", Uint8Array.of(key)));
-  return button;
-});
 
 /**
  * A program with no display is offered one if it seems to draw, or if the page would otherwise be empty.
@@ -182,15 +116,11 @@ function showStatus(status) {
   const report = find("report", HTMLElement);
   [report.textContent, report.hidden] = [status.report, !status.report];
   find("stage", HTMLElement).hidden = !status.display;
-  unit = status.display?.unit ?? unit;
-  shapePicture();
+  picture.shape(status.display?.unit);
   showChoice(status);
   showReading(status);
   find("lab", HTMLElement).hidden = !status.digits;
-  for (const [side, bits] of (status.digits ?? []).entries()) {
-    for (const [bit, segment] of segments[side].entries()) segment.classList.toggle("lit", Boolean((bits >> bit) & 1));
-  }
-  for (const [key, button] of keypad.entries()) button.ariaPressed = String(key === status.held_key);
+  lab.show(status.digits ?? [], status.held_key);
 }
 
 async function followNews() {
@@ -201,7 +131,7 @@ async function followNews() {
     if (news.status.run !== run) printer = new Console(output);
     printer.write(news.console);
     // Notes from before the page was opened are stale.
-    if (version > 0) news.notes.forEach(play);
+    if (version > 0) for (const note of news.notes) speaker.play(note);
     showStatus(news.status);
     [version, printed, played, run] = [news.version, news.console_total, news.notes_total, news.status.run];
   }
@@ -213,10 +143,9 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return endInput();
   }
-  const key = [...event.key].length === 1 ? event.key : NAMED_KEYS[event.key];
-  const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey;
+  const key = characterOf(event);
   const pressesButton = event.target instanceof HTMLButtonElement && [" ", "Enter"].includes(event.key);
-  if (key === undefined || isShortcut || pressesButton) return;
+  if (key === undefined || pressesButton) return;
   // The field edits the line, apart from what was typed before it appeared.
   if (!reading.hidden && (key !== "\b" || line.value)) return line.focus();
   event.preventDefault();

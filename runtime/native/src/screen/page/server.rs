@@ -83,6 +83,7 @@ impl Site {
             ("GET", [""]) => respond(StatusCode::OK, "text/html; charset=utf-8", include_str!("index.html")),
             ("GET", ["page.css"]) => respond(StatusCode::OK, "text/css", include_str!("page.css")),
             ("GET", ["page.js"]) => respond(StatusCode::OK, "text/javascript", include_str!("page.js")),
+            ("GET", ["devices.js"]) => respond(StatusCode::OK, "text/javascript", include_str!("devices.js")),
             ("GET", ["console.js"]) => respond(StatusCode::OK, "text/javascript", include_str!("console.js")),
             ("GET", ["picture", seen]) => self.picture(number(seen)),
             ("GET", ["news", version, console, notes]) => self.news(number(version), number(console), number(notes)),
