@@ -222,3 +222,9 @@ fn the_sanitizer_follows_a_run_that_has_gone_back() {
     let said = format!("{}{}", ran.out, ran.err);
     assert_eq!(said.matches("$t2 is used, but was never given a value").count(), 1, "{said}");
 }
+
+#[test]
+fn a_pseudo_instruction_that_faulted_starts_again_with_a_mended_register() {
+    let source = format!(".data\nv: .word 1, 27\n.text\nmain: li $t0, 1\nlw $a0, v($t0)\nli $v0, 1\nsyscall{EXIT}");
+    debug(&source, "run; set $t0 = 4; continue").shows("27\nthe program exited with status 0");
+}

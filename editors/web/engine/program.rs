@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use mipsc_assemble::{Assembly, DisplayChoice, Options, Outline, Part, Source, occurrences, render};
+use mipsc_assemble::{Assembly, DisplayChoice, Options, Outline, Part, Source, is_executable, occurrences, render};
 use mipsc_core::explain::reason;
 use mipsc_inspect::dap::{configure, strings};
 use mipsc_inspect::lsp::Project;
@@ -59,12 +59,15 @@ fn gather<'a>(root: &'a Summary, all: &'a [Summary]) -> Vec<&'a Summary> {
 }
 
 fn is_source(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["s", "asm", "mips", "inc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    let name = path.to_string_lossy().to_lowercase();
+    [".s", ".asm", ".mips", ".inc"].iter().any(|extension| name.trim_end_matches(".txt").ends_with(extension))
 }
 
 /// The files of the program that `file` is a part of, or else of the project's first program.
 fn files_with(file: &Path, files: &Files) -> Vec<PathBuf> {
+    if files.read(file).is_ok_and(|bytes| is_executable(&bytes)) {
+        return vec![file.to_owned()];
+    }
     let sources = files.names().into_iter().filter(|path| is_source(path) || path == file);
     let mut all: Vec<Summary> = sources.filter_map(|path| source(files, path).ok()).map(Summary::new).collect();
     all.retain(|it| is_source(&it.path) || it.has_main());

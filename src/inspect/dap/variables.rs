@@ -7,7 +7,8 @@ use mipsc_core::program::{Contents, Variable};
 use serde_json::{Value, json};
 
 use crate::debug::{
-    CONTROL_REGISTERS, Expression, Location, Session, Style, label_for, name_of_register, show_expression,
+    CONTROL_REGISTERS, Expression, Location, Number, Session, Style, label_for, looks_like_address, name_of_register,
+    show_expression,
 };
 
 pub const MOST_FRAMES: usize = 1000;
@@ -141,7 +142,8 @@ fn describe(session: &Session, name: &str, text: &str, arguments: &Value) -> Res
     let value = show_expression(machine, &expression, style)?;
     let mut described =
         json!({"name": name, "evaluateName": text, "value": value, "result": value, "variablesReference": 0});
-    let bits = expression.evaluate(machine)?.bits();
+    let number = expression.evaluate(machine)?;
+    let bits = number.bits();
     let address = match (&expression, expression.location(machine)) {
         (Expression::Variable(..), Ok(Location::Memory(address, _))) => address,
         _ => bits,
@@ -156,8 +158,9 @@ fn describe(session: &Session, name: &str, text: &str, arguments: &Value) -> Res
         described["variablesReference"] = (FIRST_ARRAY + position as u64).into();
         described["indexedVariables"] = count.into();
         described["mayBeWords"] = may_be_words(variable).into();
-    } else if let Some(label) = label_for(machine.program, bits).filter(|_| bits >= 1 << 12 && !is_string) {
-        described["pointsTo"] = label.into();
+    } else if matches!(number, Number::Integer(_)) && !is_string && looks_like_address(machine, bits) {
+        described["asAddress"] = format!("{bits:#010x}").into();
+        described["pointsTo"] = label_for(machine.program, bits).into();
     }
     Ok(described)
 }

@@ -19,13 +19,13 @@ mod timeline;
 pub use changes::Change;
 pub use console::Console;
 pub use encoding::{BitField, Encoding};
-pub use expression::{Expression, Location};
+pub use expression::{Expression, Location, Number};
 pub use motion::{Motion, Pause};
 pub use places::{addresses_of, addresses_of_line, starts_statement};
 pub use point::{Point, Trigger, Watched};
 pub use session::Session;
 pub use show::{
-    CONTROL_REGISTERS, Style, label_for, name_of_register, show_expression, show_memory, show_register, show_store,
-    show_value, show_written,
+    CONTROL_REGISTERS, Style, label_for, looks_like_address, name_of_register, show_expression, show_memory,
+    show_register, show_store, show_value, show_written,
 };
 pub use stack::{Frame, Slot};

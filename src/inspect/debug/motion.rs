@@ -151,7 +151,7 @@ impl Session<'_> {
         }
     }
 
-    fn is_at_statement(&self) -> bool {
+    pub(super) fn is_at_statement(&self) -> bool {
         starts_statement(self.machine().program, self.machine().pc)
     }
 
@@ -175,7 +175,7 @@ impl Session<'_> {
     }
 
     /// Goes back by `count` statements, by running through ever earlier stretches and noting where statements start.
-    fn back(&mut self, mut before: u64, mut count: u64) -> Result<Pause, Stop> {
+    pub(super) fn back(&mut self, mut before: u64, mut count: u64) -> Result<Pause, Stop> {
         while before > self.start {
             let from =
                 before.saturating_sub(count.saturating_mul(8).saturating_add(64).min(LONGEST_WINDOW)).max(self.start);

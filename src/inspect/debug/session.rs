@@ -13,7 +13,7 @@ use mipsc_core::warning::Warning;
 
 use super::changes::History;
 use super::console::{Console, DebugHost};
-use super::expression::Expression;
+use super::expression::{Expression, Location};
 use super::point::{Point, Trigger, Watched};
 use super::timeline::Timeline;
 use crate::effects::Effects;
@@ -156,6 +156,10 @@ impl<'p> Session<'p> {
         if let Some((_, moment)) = self.end {
             self.timeline.go_to(moment).map_err(failure)?;
             self.end = None;
+            // A pseudo-instruction has already made its address from the old value, so it has to start again.
+            if !self.is_at_statement() && location != Location::Register(Reg::AT) {
+                self.back(moment, 1).map_err(failure)?;
+            }
         }
         location.write(&mut self.timeline.machine, value)?;
         self.timeline.note_edit().map_err(failure)

@@ -238,15 +238,15 @@ pub fn show_value(machine: &Machine, bits: u32) -> String {
     show_number(machine, Number::Integer(bits as i32), Style::default())
 }
 
+pub fn looks_like_address(machine: &Machine, bits: u32) -> bool {
+    bits >= 1 << 16 && (machine.program.index_of(bits).is_some() || machine.memory.bytes(bits, 1).is_ok())
+}
+
 fn show_number(machine: &Machine, number: Number, style: Style) -> String {
     let (program, bits) = (machine.program, number.bits());
     match (number, style.contents) {
         (Number::Integer(_), Some(Contents::Singles)) => Number::Single(f32::from_bits(bits)).to_string(),
-        (Number::Integer(_), None)
-            if style.radix.is_none()
-                && bits >= 1 << 16
-                && (program.index_of(bits).is_some() || machine.memory.bytes(bits, 1).is_ok()) =>
-        {
+        (Number::Integer(_), None) if style.radix.is_none() && looks_like_address(machine, bits) => {
             let name = program.name_of(bits);
             if name.starts_with("0x") {
                 format!("{number} ({name})")

@@ -7,8 +7,8 @@ import {
   type CompletionResult,
 } from "@codemirror/autocomplete";
 import type { Diagnostic as Problem } from "@codemirror/lint";
-import type { Extension, Text } from "@codemirror/state";
-import { activateHover, closeHoverTooltips, EditorView, hoverTooltip, keymap, type Tooltip } from "@codemirror/view";
+import { type Extension, StateEffect, StateField, type Text } from "@codemirror/state";
+import { closeHoverTooltips, EditorView, hoverTooltip, keymap, showTooltip, type Tooltip } from "@codemirror/view";
 import type { CompletionItem, Diagnostic, Hover, Location, MarkupContent, Position } from "vscode-languageserver-types";
 import { askAt, nameOf } from "../language";
 import { reveal } from "../project/workspace";
@@ -81,17 +81,30 @@ function goToDefinition(view: EditorView, offset: number): boolean {
   return true;
 }
 
+const setExplanation = StateEffect.define<Tooltip | null>();
+
+/** The explanation that a key has asked for. It goes when the cursor moves. */
+const explanation = StateField.define<Tooltip | null>({
+  create: () => null,
+  update: (tooltip, { effects, docChanged, selection }) =>
+    effects.reduce(
+      (last, effect) => (effect.is(setExplanation) ? effect.value : last),
+      docChanged || selection ? null : tooltip,
+    ),
+  provide: (field) => showTooltip.from(field),
+});
+
 function explainAtCursor(view: EditorView): boolean {
-  const offset = view.state.selection.main.head;
-  activateHover(view, offset, 1);
-  explain(view, offset).then((tooltip) => {
+  const { doc, selection } = view.state;
+  explain(view, selection.main.head).then((tooltip) => {
     const said = tooltip?.create(view).dom.textContent ?? "There is nothing to say about this";
-    view.dispatch({ effects: EditorView.announce.of(said) });
+    if (view.state.doc === doc) view.dispatch({ effects: [setExplanation.of(tooltip), EditorView.announce.of(said)] });
   });
   return true;
 }
 
 export const assistance: Extension = [
+  explanation,
   hoverTooltip(explain, { hideOnChange: true }),
   // Enter ends a line far more often than it means a completion, so nothing is chosen until the user chooses it.
   autocompletion({ override: [complete], icons: false, selectOnOpen: false }),
@@ -102,7 +115,10 @@ export const assistance: Extension = [
       key,
       run: (view: EditorView) => goToDefinition(view, view.state.selection.main.head),
     })),
-    { key: "Escape", run: (view) => view.dispatch({ effects: closeHoverTooltips }) ?? false },
+    {
+      key: "Escape",
+      run: (view) => view.dispatch({ effects: [closeHoverTooltips, setExplanation.of(null)] }) ?? false,
+    },
   ]),
   EditorView.domEventHandlers({
     mousedown(event, view) {

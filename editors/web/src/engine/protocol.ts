@@ -29,7 +29,12 @@ export interface Events {
 
 export type Listeners = { [Name in keyof Events]?: (body: Events[Name], attachment: Bytes) => void };
 
-export type Variable = DebugProtocol.Variable & { evaluateName: string; pointsTo?: string; mayBeWords?: boolean };
+export type Variable = DebugProtocol.Variable & {
+  evaluateName: string;
+  asAddress?: string;
+  pointsTo?: string | null;
+  mayBeWords?: boolean;
+};
 
 export type Instruction = DebugProtocol.DisassembledInstruction & {
   sourceText?: string;

@@ -13,6 +13,9 @@ const MOST_LABELS = 300;
 
 export const selected: Signal<{ expression: string; from: HTMLElement } | undefined> = signal();
 
+/** In its natural form, a value that looks like an address is one. */
+const shown = ({ value, asAddress }: Marked): string => (numberStyle.value ? value : (asAddress ?? value));
+
 export function Value({ variable, isFirst = true }: { variable: Marked; isFirst?: boolean }): JSX.Element {
   const { name, value, evaluateName: expression, pointsTo, hasChanged } = variable;
   function select({ currentTarget }: MouseEvent): void {
@@ -27,7 +30,7 @@ export function Value({ variable, isFirst = true }: { variable: Marked; isFirst?
       title={`${expression} = ${value}`}
       onClick={select}
     >
-      <span class="name">{name}</span> <span class="number">{value}</span>
+      <span class="name">{name}</span> <span class="number">{shown(variable)}</span>
       {pointsTo && <span class="target"> → {pointsTo}</span>}
       {hasChanged && <span class="unseen">, changed</span>}
     </button>
@@ -44,10 +47,10 @@ function moveFocus(event: KeyboardEvent): void {
 }
 
 export function Values({ values, kind }: { values: Marked[]; kind: string }): JSX.Element {
-  const widest = values.reduce((most, { name, value }) => Math.max(most, name.length + value.length), 0);
+  const widest = values.reduce((most, variable) => Math.max(most, variable.name.length + shown(variable).length), 0);
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only passes the focus among its buttons.
-    <div class={`values ${kind}`} style={{ "--widest": `${widest + 3}ch` }} onKeyDown={moveFocus}>
+    <div class={`values ${kind}`} style={{ "--widest": `${widest + 2.5}ch` }} onKeyDown={moveFocus}>
       {values.map((variable, index) => (
         <Value key={variable.evaluateName} variable={variable} isFirst={index === 0} />
       ))}

@@ -32,7 +32,7 @@ export function saveProject(): void {
 function unzip(name: string, zip: Bytes): Project {
   let [size, count] = [0, 0];
   const filter = ({ name, originalSize }: { name: string; originalSize: number }) => {
-    if (/(^|\/)(\.|__MACOSX)|[/\\]$/.test(name)) return false;
+    if (/(^|\/)(\.[^./]|__MACOSX)|[/\\]$/.test(name)) return false;
     size += originalSize;
     if (size > MOST_BYTES || ++count > MOST_FILES) throw new Error(TOO_LARGE);
     return true;
@@ -46,6 +46,7 @@ function unzip(name: string, zip: Bytes): Project {
   const files = new Map(found.map(([path, bytes]) => [path.slice(skipped), contentOf(bytes as Bytes)]));
   const wrong = [...files.keys()].find(objectionToName);
   if (wrong !== undefined) throw new Error(`it has a file named ${wrong}`);
+  if (files.size === 0) throw new Error("it has no files");
   const written = files.get(SETTINGS_FILE);
   files.delete(SETTINGS_FILE);
   const settings = written && "text" in written ? JSON.parse(written.text) : {};

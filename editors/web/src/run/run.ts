@@ -125,6 +125,11 @@ export class Run {
     if (!messages.includes(message)) this.messages.value = [...messages, message].slice(-MOST_MESSAGES);
   }
 
+  /** A fault's report stays while the user looks back from it, and goes once the run has ended in another way. */
+  #forgetFault(): void {
+    this.messages.value = this.messages.value.filter((message) => !message.startsWith("error"));
+  }
+
   async #refresh(): Promise<void> {
     this.moment.value = this.moment.peek() + 1;
     this.measurements.value = await this.ask("mipsc/measurements");
@@ -213,7 +218,8 @@ export class Run {
       },
       "mipsc/panic": ({ message }) =>
         this.stop("mipsc failed", `error: this is a bug in mipsc, or the browser is out of memory: ${message}`),
-      output: ({ output, data }) => {
+      output: ({ output, category, data }) => {
+        if (category === "stderr") this.#forgetFault();
         if (data?.changes) this.remark.value = output.trimEnd().replaceAll("\n", ", ");
         else this.#say(output);
       },
@@ -223,6 +229,7 @@ export class Run {
         this.#rest(reason === "exception" ? "faulted" : "paused");
       },
       exited: ({ exitCode }) => {
+        this.#forgetFault();
         this.remark.value = `Ended with status ${exitCode}`;
         this.#rest("ended");
       },

@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { content, mountEditor, text } from "../editor/editor";
 import { Inspector } from "../inspector/inspector";
-import { isSource, program } from "../language";
+import { program } from "../language";
 import { notice, notify } from "../notices";
 import { bytesOf } from "../project/content";
 import { preference, unreadable, unstored } from "../project/storage";
@@ -53,7 +53,7 @@ function ProgramLine(): JSX.Element {
   const why = dialect ? ` as ${dialect}: ${reason?.replaceAll("`", "")}` : "";
   return (
     <div class="program-line">
-      <span id="program">{isSource(fileName.value) && files.length > 0 && `Runs ${files.join(" and ")}${why}`}</span>
+      <span id="program">{files.length > 0 && `Runs ${files.join(" and ")}${why}`}</span>
       <button type="button" class="quiet" onClick={() => openDialog("Settings", <SettingsForm />)}>
         Settings
       </button>

@@ -183,7 +183,7 @@ export function Explorer(): JSX.Element {
       </section>
       <input ref={picker} type="file" multiple hidden onChange={openPicked} />
       <button type="button" class="quiet opener" onClick={() => picker.current?.click()}>
-        Open files or a zip…
+        Open files…
       </button>
     </nav>
   );

@@ -3,22 +3,18 @@
 use super::super::execute::{alu, compare, product};
 use super::super::float;
 use super::super::observer::{Event, Interests};
+use super::onward::Onward;
 use super::{Cell, Context};
 use crate::isa::{Alu, Comparison, FloatBinary, Op, Reg};
 use crate::memory::{PAGE, PAGE_TABLE_OFFSET, READABLE, STATE_OFFSET, WRITABLE, host_address};
 use crate::stop::Access;
 
-/// Runs from a cell with some fuel, given the base of memory.
-pub(super) type Handler = unsafe fn(*const Cell, *mut u8, i64, &Context) -> Left;
+/// Runs from a cell with some fuel, given the base of memory, and gives the fuel that remains. WebAssembly makes tail
+/// calls only of functions with one result, so the cell at which the chain ends is left in the context.
+pub(super) type Handler = unsafe fn(*const Cell, *mut u8, i64, &Context) -> i64;
 
 /// Runs one cell as a delay slot, and says whether it could.
 type Slot = unsafe fn(*const Cell, *mut u8, &Context) -> bool;
-
-/// Where a chain of handlers ended, and the fuel that remained.
-pub(super) struct Left {
-    pub cell: *const Cell,
-    pub fuel: i64,
-}
 
 /// Declares [`Kind`] and the tables of handlers from one list.
 macro_rules! kinds {
@@ -111,20 +107,22 @@ enum Then {
 
 /// # Safety
 /// For every handler: `cell` is one of `context.cells`, and `base` is that of `context.memory`.
-unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> i64 {
     // SAFETY: the caller's promise; and `act` gives only cells that exist.
     unsafe {
-        if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
-            return match delayed::<false>(cell, base, context) {
+        let onward = if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
+            match delayed::<false>(cell, base, context) {
                 Some(target) => jump(target, base, fuel - 2, context),
-                None => leave(cell, fuel),
-            };
-        }
-        match act(const { KINDS[KIND] }, cell, base, context) {
-            Then::Next => next(cell.add(1), base, fuel - 1, context),
-            Then::Jump(target) => jump(target, base, fuel - 1, context),
-            Then::Leave => leave(cell, fuel),
-        }
+                None => Onward::to(leave, cell, base, fuel, context),
+            }
+        } else {
+            match act(const { KINDS[KIND] }, cell, base, context) {
+                Then::Next => next(cell.add(1), base, fuel - 1, context),
+                Then::Jump(target) => jump(target, base, fuel - 1, context),
+                Then::Leave => Onward::to(leave, cell, base, fuel, context),
+            }
+        };
+        onward.finish(base, context)
     }
 }
 
@@ -132,18 +130,19 @@ unsafe fn single<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64,
 ///
 /// # Safety
 /// As for [`single`].
-unsafe fn recorder<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+unsafe fn recorder<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> i64 {
     let word = context.index_of(cell) as u32;
     // SAFETY: as in `single`.
     unsafe {
         if const { KINDS[KIND] as usize == Kind::Delayed as usize } {
-            return match delayed::<true>(cell, base, context) {
+            let onward = match delayed::<true>(cell, base, context) {
                 Some(target) => jump(target, base, fuel - 2, context),
-                None => leave(cell, fuel),
+                None => Onward::to(leave, cell, base, fuel, context),
             };
+            return onward.finish(base, context);
         }
         let address = address_of(cell, base);
-        match act(const { KINDS[KIND] }, cell, base, context) {
+        let onward = match act(const { KINDS[KIND] }, cell, base, context) {
             Then::Next => {
                 record_access(const { KINDS[KIND] }, word, address, context);
                 if const { KINDS[KIND].is_jump() } {
@@ -155,8 +154,9 @@ unsafe fn recorder<const KIND: usize>(cell: *const Cell, base: *mut u8, fuel: i6
                 context.record(Event::Jump { word, target: context.index_of(target) as u32 });
                 jump(target, base, fuel - 1, context)
             }
-            Then::Leave => leave(cell, fuel),
-        }
+            Then::Leave => Onward::to(leave, cell, base, fuel, context),
+        };
+        onward.finish(base, context)
     }
 }
 
@@ -185,30 +185,31 @@ unsafe fn pair<const FIRST: usize, const SECOND: usize>(
     base: *mut u8,
     fuel: i64,
     context: &Context,
-) -> Left {
+) -> i64 {
     // SAFETY: as in `single`.
     unsafe {
-        match act(const { KINDS[FIRST] }, cell, base, context) {
+        let onward = match act(const { KINDS[FIRST] }, cell, base, context) {
             Then::Next => match act(const { KINDS[SECOND] }, cell.add(1), base, context) {
                 Then::Next => next(cell.add(2), base, fuel - 2, context),
                 Then::Jump(target) => jump(target, base, fuel - 2, context),
-                Then::Leave => leave(cell.add(1), fuel - 1),
+                Then::Leave => Onward::to(leave, cell.add(1), base, fuel - 1, context),
             },
             Then::Jump(target) => jump(target, base, fuel - 1, context),
-            Then::Leave => leave(cell, fuel),
-        }
+            Then::Leave => Onward::to(leave, cell, base, fuel, context),
+        };
+        onward.finish(base, context)
     }
 }
 
 /// # Safety
 /// As for [`single`].
 #[inline(always)]
-pub(super) unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+pub(super) unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Onward {
     // SAFETY: the caller's promise.
     unsafe {
         match (*cell).handler {
-            Some(handler) if fuel > 0 => handler(cell, base, fuel, context),
-            _ => leave(cell, fuel),
+            Some(handler) if fuel > 0 => Onward::to(handler, cell, base, fuel, context),
+            _ => Onward::to(leave, cell, base, fuel, context),
         }
     }
 }
@@ -216,9 +217,9 @@ pub(super) unsafe fn jump(cell: *const Cell, base: *mut u8, fuel: i64, context: 
 /// # Safety
 /// As for [`single`], and the cell before this one has just run.
 #[inline(always)]
-unsafe fn next(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Left {
+unsafe fn next(cell: *const Cell, base: *mut u8, fuel: i64, context: &Context) -> Onward {
     // SAFETY: the last cell of a page never runs, so this one is in the same page as that before it, and has a handler.
-    unsafe { (*cell).handler.unwrap_unchecked()(cell, base, fuel, context) }
+    unsafe { Onward::to((*cell).handler.unwrap_unchecked(), cell, base, fuel, context) }
 }
 
 /// # Safety
@@ -270,8 +271,9 @@ unsafe fn delayed<const RECORDS: bool>(cell: *const Cell, base: *mut u8, context
 /// have work to do after each.
 #[cold]
 #[inline(never)]
-fn leave(cell: *const Cell, fuel: i64) -> Left {
-    std::hint::black_box(Left { cell, fuel })
+fn leave(cell: *const Cell, _: *mut u8, fuel: i64, context: &Context) -> i64 {
+    context.left_at.set(cell);
+    std::hint::black_box(fuel)
 }
 
 /// Registers and memory, reached from the base alone.

@@ -6,6 +6,7 @@
 //! them is at most [`FUEL`] and [`LONGEST_RUN`] instructions long.
 
 mod handlers;
+mod onward;
 
 use std::cell::RefCell;
 
@@ -62,6 +63,8 @@ struct Context<'a> {
     /// The events of the current chain of handlers are the first `event_count` of these.
     events: &'a [std::cell::Cell<Event>],
     event_count: std::cell::Cell<usize>,
+    /// Where the last chain ended.
+    left_at: std::cell::Cell<*const Cell>,
 }
 
 /// The words that are left to the plain interpreter, so that its caller can look at the machine before them.
@@ -189,21 +192,22 @@ impl Threaded {
             calls: RefCell::new(calls),
             events: std::cell::Cell::from_mut(&mut self.events[..]).as_slice_of_cells(),
             event_count: 0.into(),
+            left_at: cells.as_ptr().into(),
         };
         let (mut cell, mut done) = (cells.as_ptr().wrapping_add(index), 0);
         while done < allowed {
             let fuel = FUEL.min(allowed - done) as i64;
             // SAFETY: `cell` is one of `context.cells`, and `base` belongs to `context.memory`.
-            let left = unsafe { handlers::jump(cell, base, fuel, &context) };
+            let left = unsafe { handlers::jump(cell, base, fuel, &context).finish(base, &context) };
             if let Some(meter) = &mut meter {
                 // SAFETY: a cell has the layout of what it holds, and no handler runs while the meter has the events.
                 let events =
                     unsafe { std::slice::from_raw_parts(context.events.as_ptr().cast(), context.event_count.take()) };
-                meter.take(context.index_of(cell), events, context.index_of(left.cell));
+                meter.take(context.index_of(cell), events, context.index_of(context.left_at.get()));
             }
-            cell = left.cell;
-            done += (fuel - left.fuel) as u64;
-            if left.fuel > 0 {
+            cell = context.left_at.get();
+            done += (fuel - left) as u64;
+            if left > 0 {
                 break;
             }
         }
