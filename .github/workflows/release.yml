@@ -1,5 +1,5 @@
-# Tests mipsc on each of its five targets, and makes an archive and a wheel for each.
-# A tag such as v0.1.0 also attaches them to a draft release.
+# Tests mipsc on each of its five targets, and makes an archive and a wheel for each. It builds the workbench too.
+# A tag such as v0.1.0 also attaches them all to a draft release, and publishes the workbench as the project's page.
 name: Release
 
 on:
@@ -64,15 +64,57 @@ jobs:
           name: ${{ matrix.target }}
           path: dist
 
+  workbench:
+    runs-on: ubuntu-24.04
+    defaults:
+      run:
+        working-directory: editors/web
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95 --profile minimal --target wasm32-unknown-unknown
+          rustup default 1.95
+      - name: Build and test
+        run: npm ci && npm run build && CHROMIUM=$(which google-chrome) npm test
+      - uses: actions/upload-artifact@v4
+        with:
+          name: workbench
+          path: editors/web/dist/mipsc.html
+
+  page:
+    if: github.ref_type == 'tag'
+    needs: [build, workbench]
+    runs-on: ubuntu-24.04
+    permissions:
+      pages: write
+      id-token: write
+    # The repository's settings must let tags deploy to this environment.
+    environment: github-pages
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: workbench
+          path: site
+      - run: cp site/mipsc.html site/index.html
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: site
+      - uses: actions/deploy-pages@v4
+
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, workbench]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
       - uses: actions/download-artifact@v4
         with:
+          pattern: "{*-*-*,workbench}"
           path: dist
           merge-multiple: true
       - name: Draft the release

@@ -75,7 +75,7 @@ impl Language {
         let assembly = project.as_ref().ok().and_then(|project| assemble(project, &self.shelf.files).ok());
         let body = json!({
             "files": project.map(|project| project.files).unwrap_or_default(),
-            "dialect": assembly.as_ref().map(|it| it.program.simulator.to_string()),
+            "dialect": assembly.as_ref().filter(|it| it.program.executable.is_none()).map(|it| it.program.simulator.to_string()),
             "reason": assembly.as_ref().map(|it| &it.reason),
         });
         browser::event("mipsc/program", body, &[]);

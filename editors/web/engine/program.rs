@@ -73,7 +73,7 @@ fn files_with(file: &Path, files: &Files) -> Vec<PathBuf> {
     all.retain(|it| is_source(&it.path) || it.has_main());
     all.sort_by_key(|it| it.path != file);
     let mut roots: Vec<&Summary> = all.iter().collect();
-    roots.sort_by_key(|it| (!it.has_main(), !it.has_code));
+    roots.sort_by_key(|it| (all.iter().any(|other| other.includes.contains(&it.path)), !it.has_main(), !it.has_code));
     let programs = || roots.iter().map(|root| gather(root, &all));
     let found = programs().find(|taken| taken.iter().any(|it| it.path == file)).or_else(|| programs().next());
     let Some(taken) = found else { return vec![file.to_owned()] };

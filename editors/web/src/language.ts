@@ -6,7 +6,7 @@ import { Connection } from "./engine/connection";
 import type { Events } from "./engine/protocol";
 import { notify } from "./notices";
 import { textOf } from "./project/content";
-import { launchConfiguration } from "./project/format";
+import { isSource, launchConfiguration } from "./project/format";
 import { fileName, files, projectId, settings } from "./project/workspace";
 
 /** How long the typing has to pause before the text is checked. */
@@ -17,7 +17,6 @@ export const program: Signal<Events["mipsc/program"] | undefined> = signal();
 
 const uriOf = (name: string): string => `mipsc:file?${new URLSearchParams({ name })}`;
 export const nameOf = (uri: string): string => new URL(uri).searchParams.get("name") ?? "";
-export const isSource = (name: string): boolean => /\.(s|asm|mips|inc)(\.txt)?$/i.test(name);
 
 let server: Connection | undefined;
 let opened: string | undefined;

@@ -6,10 +6,10 @@ import { EXIT, profile, workbench } from "./fixtures.js";
 
 test("errors and warnings show as they are typed, and go when mended", async (t) => {
   const tab = await workbench(t, `main: j mian\n${EXIT}`);
-  await tab.shows(".problems", "craps.s:1 error: `mian` is not defined");
+  await tab.shows(".problems", "craps.s:1 error: mian is not defined");
   await tab.shows(".cm-lintRange-error", /^mian$/);
-  await tab.write(".globl main\nmain: li $v0, 1\nsyscall");
-  await tab.shows(".problems", "warning: after this line, control runs off the end");
+  await tab.write(`main: jal f\n${EXIT}f: jal g\njr $ra\ng: jr $ra`);
+  await tab.shows(".problems", "warning: f cannot return");
   await tab.write(`main: ${EXIT}`);
   await tab.page.locator(".problems").waitFor({ state: "detached" });
 });
@@ -27,6 +27,12 @@ test("the keyboard reaches hover, completion and a definition in another file", 
   await tab.shows(".explanation", '<b id="bold">');
   await tab.page.keyboard.press("F12");
   await tab.shows("nav [aria-current=true]", "my helper.s");
+});
+
+test("labels go to the margin as they are typed, and instructions line up", async (t) => {
+  const tab = await workbench(t, "main:");
+  await tab.page.keyboard.type("\nnop\nnext: nop\nnop");
+  assert.deepEqual(await tab.source(), ["main:", "        nop", "next: nop", "      nop"]);
 });
 
 test("an included file belongs to the program that includes it", async (t) => {
@@ -83,10 +89,10 @@ for (const [colorScheme, viewport] of Object.entries(SCREENS)) {
     };
     await check();
     await tab.write(".data\nv: .word 1, 2\n.text\nmain: lw $t0, v\nlw $t1, ($t0)");
-    for (const title of ["Machine code", "Counts and caches"]) await tab.page.getByText(title).click();
-    await tab.page.getByLabel("Cache", { exact: true }).check();
     await tab.press("Run");
     await tab.status("Failed");
+    for (const title of ["Machine code", "Counts and caches"]) await tab.page.getByText(title).click();
+    await tab.page.getByLabel("Cache", { exact: true }).check();
     await tab.value("$t0").click();
     await check();
     for (const dialog of ["Settings", "Keys", "Share"]) {

@@ -1,6 +1,6 @@
 // Colours by the shape of a word. What a word means is the language server's business.
 
-import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { HighlightStyle, indentOnInput, indentService, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import type { Extension } from "@codemirror/state";
 import { tags } from "@lezer/highlight";
 
@@ -26,7 +26,7 @@ const language = StreamLanguage.define<{ hasOperation: boolean }>({
     state.hasOperation = true;
     return kind;
   },
-  languageData: { commentTokens: { line: "#" }, wordChars: "$." },
+  languageData: { commentTokens: { line: "#" }, wordChars: "$.", indentOnInput: /^\s*[\w.$]+:$/ },
 });
 
 const colours = HighlightStyle.define([
@@ -39,4 +39,14 @@ const colours = HighlightStyle.define([
   { tag: tags.keyword, color: "var(--operation)" },
 ]);
 
-export const syntax: Extension = [language, syntaxHighlighting(colours)];
+const LABEL = /^\s*[\w.$]+:\s*/;
+
+/** A label goes to the margin, and any other line under the statement above it. */
+const indentation = indentService.of((context, position) => {
+  if (LABEL.test(context.textAfterPos(position))) return 0;
+  const { text } = context.lineAt(position, -1);
+  const start = (text.match(LABEL) ?? text.match(/^\s*/))?.[0].length ?? 0;
+  return LABEL.test(text) && start === text.length ? context.unit : context.countColumn(text, start);
+});
+
+export const syntax: Extension = [language, syntaxHighlighting(colours), indentation, indentOnInput()];

@@ -5,7 +5,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { diagnostics } from "../language";
 import { preference } from "../project/storage";
 import { liveRun, run } from "../run/commands";
-import { PlaceLink } from "../views/report";
+import { PlaceLink, Prose } from "../views/report";
 import { numberStyle } from "./answers";
 import { Code } from "./code";
 import { Display, Lab } from "./devices";
@@ -60,7 +60,7 @@ function Problems(): JSX.Element | null {
             class={severity === 1 ? "error" : "warning"}
           >
             <PlaceLink file={file} line={range.start.line + 1} /> {severity === 1 ? "error" : "warning"}:{" "}
-            {String(message)}
+            <Prose text={String(message)} />
           </li>
         ))}
         {all.length > shown.length && <li class="faint">and {all.length - shown.length} more</li>}

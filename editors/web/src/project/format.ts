@@ -32,6 +32,8 @@ export const isHeading = (value: Unknown | null): boolean =>
   typeof value?.name === "string" &&
   Object.values(value.settings ?? [null]).every((setting) => ["string", "boolean"].includes(typeof setting));
 
+export const isSource = (name: string): boolean => /\.(s|asm|mips|inc)(\.txt)?$/i.test(name);
+
 /** Why a file cannot have this name, if it cannot. */
 export function objectionToName(name: string): string | undefined {
   if (name.length > 200) return "That name is too long.";

@@ -58,7 +58,7 @@ export async function followLink(): Promise<void> {
     const linked = await read(packed);
     const same = [...projects.value].find(([, own]) => fingerprint(own) === fingerprint(linked));
     if (same) return show(linked.files[0]?.[0] ?? "", same[0]);
-    addProject(linked);
+    addProject(linked, linked.files[0]?.[0]);
     notify(`The link has been opened as a new project, “${project.value.name}”.`);
   } catch (error) {
     notify((error as Error).message);

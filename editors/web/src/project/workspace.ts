@@ -3,7 +3,7 @@
 import { batch, computed, effect, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { Content } from "./content";
 import { EXAMPLES } from "./examples";
-import type { Project, Settings } from "./format";
+import { isSource, type Project, type Settings } from "./format";
 import { type Entry, entries, preference, store, unreadable } from "./storage";
 
 export interface Place {
@@ -46,10 +46,16 @@ export const project: ReadonlySignal<Project> = computed(() => projects.value.ge
 export const settings: ReadonlySignal<Settings> = computed(() => project.value.settings);
 export const files: ReadonlySignal<ReadonlyMap<string, Content>> = computed(() => new Map(project.value.files));
 
+/** The longest source is most likely the one that is being worked on. */
+function principalFile({ files }: Project): string {
+  const weight = ([name, content]: [string, Content]) => (isSource(name) ? JSON.stringify(content).length : 0);
+  return files.toSorted((first, second) => weight(second) - weight(first))[0]?.[0] ?? "";
+}
+
 /** The file in the editor. It is empty if the project has none. */
 export const fileName: ReadonlySignal<string> = computed(() => {
   const name = wanted.value.slice(wanted.value.indexOf("/") + 1);
-  return files.value.has(name) ? name : (project.value.files[0]?.[0] ?? "");
+  return files.value.has(name) ? name : principalFile(project.value);
 });
 
 /** The last place that something has asked the editor to show. */
@@ -91,7 +97,7 @@ export function unusedName(wish: string, taken: string[]): string {
   return name;
 }
 
-export function addProject(added: Project): void {
+export function addProject(added: Project, file = ""): void {
   // Ids sort by age, and two tabs will not choose the same.
   const id = `${Date.now()}-${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`;
   const name = unusedName(
@@ -100,7 +106,7 @@ export function addProject(added: Project): void {
   );
   batch(() => {
     store(entriesOf(id, { ...added, name }));
-    show(added.files[0]?.[0] ?? "", id);
+    show(file, id);
   });
 }
 

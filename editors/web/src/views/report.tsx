@@ -9,6 +9,11 @@ export function PlaceLink({ file, line }: Place): JSX.Element {
   );
 }
 
+/** A message, with what it quotes between backticks set as code. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  return <>{text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+}
+
 /** Text in which each `FILE:LINE` of the project is a link. */
 export function Linked({ text }: { text: string }): JSX.Element {
   const names = [...files.value.keys()].sort((first, second) => second.length - first.length);
@@ -32,10 +37,17 @@ export function Linked({ text }: { text: string }): JSX.Element {
 export function Report({ text }: { text: string }): JSX.Element {
   const [headline, ...rest] = text.trim().split("\n");
   const kind = /^error/m.test(text) ? "error" : "warning";
-  if (rest.length === 0) return <p class={`report ${kind}`}>{headline}</p>;
+  if (rest.length === 0)
+    return (
+      <p class={`report ${kind}`}>
+        <Prose text={headline} />
+      </p>
+    );
   return (
     <details class={`report ${kind}`} open={kind === "error"}>
-      <summary>{headline}</summary>
+      <summary>
+        <Prose text={headline} />
+      </summary>
       <pre>
         <Linked text={rest.join("\n")} />
       </pre>

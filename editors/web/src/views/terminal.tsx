@@ -161,7 +161,11 @@ export function Terminal(): JSX.Element {
             End input
           </button>
         )}
-        {instructions !== undefined && <span class="faint">{instructions.toLocaleString("en")} instructions</span>}
+        {instructions !== undefined && (
+          <span class="faint">
+            {instructions.toLocaleString("en")} {instructions === 1 ? "instruction" : "instructions"}
+          </span>
+        )}
       </div>
       {current ? (
         <Screen key={current} current={current} />
