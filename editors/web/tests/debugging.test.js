@@ -82,6 +82,16 @@ test("a value leads back to its write, and can be watched", async (t) => {
   await is(tab, "total", 130);
 });
 
+test("memory can be seen by its address", async (t) => {
+  const tab = await workbench(t, SUM);
+  await tab.press("Run");
+  await unfold(tab, "By address");
+  await tab.page.getByLabel("Words from").fill("marks[1]");
+  await tab.page.keyboard.press("Enter");
+  await is(tab, "0x10010004", 20);
+  await is(tab, "0x1001000c", 60);
+});
+
 test("machine words stand under their source, and can be stepped", async (t) => {
   const tab = await workbench(t, SUM);
   await moves(tab, ["F7", 5], ["F7", 6]);

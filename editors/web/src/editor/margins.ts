@@ -94,7 +94,9 @@ const shown = StateField.define<Shown>({
 });
 
 function toggleAt(view: EditorView, position: number): boolean {
-  toggleBreakpoint({ file: fileName.value, line: view.state.doc.lineAt(position).number });
+  const line = view.state.doc.lineAt(position).number;
+  const isSet = toggleBreakpoint({ file: fileName.value, line });
+  view.dispatch({ effects: EditorView.announce.of(`${isSet ? "Set" : "Cleared"} the breakpoint on line ${line}`) });
   return true;
 }
 

@@ -9,6 +9,7 @@ import { PlaceLink, Prose } from "../views/report";
 import { numberStyle } from "./answers";
 import { Code } from "./code";
 import { Display, Lab } from "./devices";
+import { Memory } from "./memory";
 import { Models } from "./models";
 import { Stack } from "./stack";
 import { Data, Fold, Registers, Selection, selected } from "./values";
@@ -115,6 +116,9 @@ export function Inspector(): JSX.Element {
             </Section>
             <Section title="Data">
               <Data run={live} />
+              <Fold summary="By address">
+                <Memory run={live} />
+              </Fold>
             </Section>
             <Section title="Stack">
               <Stack run={live} />

@@ -24,9 +24,12 @@ export const watchpoints: Signal<Watchpoint[]> = signal([]);
 export const watches: Signal<string[]> = signal([]);
 export const models: Signal<Models> = signal({ counts: false, caches: [], predictors: [] });
 
-export function toggleBreakpoint({ file, line }: Place): void {
+/** Says whether there is one now. */
+export function toggleBreakpoint({ file, line }: Place): boolean {
   const others = breakpoints.value.filter((point) => point.file !== file || point.line !== line);
-  breakpoints.value = others.length < breakpoints.value.length ? others : [...others, { file, line, condition: "" }];
+  const isNew = others.length === breakpoints.value.length;
+  breakpoints.value = isNew ? [...others, { file, line, condition: "" }] : others;
+  return isNew;
 }
 
 export function addWatchpoint(dataId: string): void {

@@ -16,7 +16,7 @@ import { Splitter } from "./splitter";
 import { Terminal } from "./terminal";
 import { Toolbar } from "./toolbar";
 
-const consoleShare = preference("console", "34");
+const consoleShare = preference("console", "39");
 const inspectorShare = preference("inspector", "31");
 
 function Notices(): JSX.Element {
