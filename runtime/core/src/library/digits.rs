@@ -2,13 +2,20 @@
 //!
 //! The standard library rounds decimal digits from the exact value, as glibc does.
 
+use std::fmt::Write;
+use std::iter::repeat_n;
+
 use crate::rounding::Direction;
 
 /// No double has more digits than this after its point, so any more are zeros.
 const MOST_DECIMALS: usize = 1100;
 
-fn zeros_beyond_exact(decimals: usize) -> String {
-    "0".repeat(decimals.saturating_sub(MOST_DECIMALS))
+/// Room for the text of most numbers, so that it need not grow as it is written.
+const USUAL_LENGTH: usize = 32;
+
+fn with_zeros_beyond_exact(mut text: String, decimals: usize) -> String {
+    text.extend(repeat_n('0', decimals.saturating_sub(MOST_DECIMALS)));
+    text
 }
 
 /// Cuts exact digits short after so many decimals, and adds one to the last if that `enlarges` them and anything was lost.
@@ -24,25 +31,47 @@ fn directed(exact: &str, decimals: usize, enlarges: bool) -> String {
     format!("{before}{raised}{}", nines.replace('9', "0"))
 }
 
+/// How many decimals to ask the standard library for. Rounding in a direction starts from all of them.
+fn exact_decimals(decimals: usize, direction: Option<Direction>) -> usize {
+    direction.map_or(decimals.min(MOST_DECIMALS), |_| MOST_DECIMALS)
+}
+
+fn rounded(text: String, value: f64, decimals: usize, direction: Option<Direction>) -> String {
+    direction.map(|direction| directed(&text, decimals, direction.enlarges(value))).unwrap_or(text)
+}
+
 fn fixed(value: f64, decimals: usize, direction: Option<Direction>) -> String {
-    let text = match direction {
-        None => format!("{:.*}", decimals.min(MOST_DECIMALS), value.abs()),
-        Some(direction) => directed(&format!("{:.MOST_DECIMALS$}", value.abs()), decimals, direction.enlarges(value)),
-    };
-    text + &zeros_beyond_exact(decimals)
+    let mut text = String::with_capacity(USUAL_LENGTH);
+    _ = write!(text, "{:.*}", exact_decimals(decimals, direction), value.abs());
+    with_zeros_beyond_exact(rounded(text, value, decimals, direction), decimals)
 }
 
 /// The digits with one before the point, and the power of ten.
 fn scientific(value: f64, decimals: usize, direction: Option<Direction>) -> (String, i32) {
-    let text = format!("{:.*e}", direction.map_or(decimals.min(MOST_DECIMALS), |_| MOST_DECIMALS), value.abs());
-    let (digits, exponent) = text.split_once('e').unwrap_or_default();
-    let digits =
-        direction.map_or_else(|| digits.to_owned(), |direction| directed(digits, decimals, direction.enlarges(value)));
-    let exponent: i32 = exponent.parse().unwrap_or_default();
-    match digits.strip_prefix("10") {
-        Some(zeros) => (format!("1{zeros}"), exponent + 1),
-        None => (digits + &zeros_beyond_exact(decimals), exponent),
+    let mut text = String::with_capacity(USUAL_LENGTH);
+    _ = write!(text, "{:.*e}", exact_decimals(decimals, direction), value.abs());
+    let length = text.bytes().rposition(|byte| byte == b'e').unwrap_or_default();
+    let mut exponent: i32 = text[length + 1..].parse().unwrap_or_default();
+    text.truncate(length);
+    let mut digits = rounded(text, value, decimals, direction);
+    if digits.starts_with("10") {
+        digits.remove(1);
+        exponent += 1;
     }
+    (with_zeros_beyond_exact(digits, decimals), exponent)
+}
+
+/// The same digits without a power of ten, which must be less than their number.
+fn with_point_moved(mut digits: String, exponent: i32) -> String {
+    if digits.len() > 1 {
+        digits.remove(1);
+    }
+    match usize::try_from(exponent) {
+        Ok(places) if places + 1 == digits.len() => {}
+        Ok(places) => digits.insert(places + 1, '.'),
+        Err(_) => digits.insert_str(0, &"0.000"[..1 + exponent.unsigned_abs() as usize]),
+    }
+    digits
 }
 
 /// The bits as they are, with a subnormal number starting at 0, and the power of two.
@@ -79,8 +108,8 @@ pub(super) fn digits(
         _ => {
             let significant = decimals.max(1) as i64;
             match scientific(value, significant as usize - 1, direction) {
-                (_, exponent) if (-4..significant).contains(&exponent.into()) => {
-                    (fixed(value, (significant - 1 - i64::from(exponent)) as usize, direction), None)
+                (text, exponent) if (-4..significant).contains(&exponent.into()) => {
+                    (with_point_moved(text, exponent), None)
                 }
                 (text, exponent) => (text, Some(exponent)),
             }

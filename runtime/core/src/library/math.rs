@@ -126,12 +126,14 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     },
     // gcc joins a sine and a cosine of one angle into these.
     "sincos sincosl" => {
-        c.store_number(c.arg(2), libm::sin(c.double(0)).to_bits(), 8)?;
-        c.store_number(c.arg(3), libm::cos(c.double(0)).to_bits(), 8)?
+        let (sine, cosine) = libm::sincos(c.double(0));
+        c.store_number(c.arg(2), sine.to_bits(), 8)?;
+        c.store_number(c.arg(3), cosine.to_bits(), 8)?
     },
     "sincosf" => {
-        c.store_word(c.arg(1), (libm::sin(c.single(0).into()) as f32).to_bits())?;
-        c.store_word(c.arg(2), (libm::cos(c.single(0).into()) as f32).to_bits())?
+        let (sine, cosine) = libm::sincos(c.single(0).into());
+        c.store_word(c.arg(1), (sine as f32).to_bits())?;
+        c.store_word(c.arg(2), (cosine as f32).to_bits())?
     },
     "nexttowardf" => {
         let (from, toward) = (c.single(0), c.double(1));

@@ -1,6 +1,9 @@
 //! Reading numbers from text, for `strtol`, `strtod` and `scanf`.
 
+use std::fmt::Write;
+
 use super::call::{Call, Errno, Function, Variadic};
+use crate::isa::Format;
 use crate::rounding::{self, Direction};
 use crate::stop::{Fault, Stop};
 
@@ -12,9 +15,9 @@ pub(super) static FUNCTIONS: &[Function] = functions![c;
     "strtoul __isoc23_strtoul" => c.integer(c.arg(1), c.arg(2), 32, false)? as u32,
     "strtoll strtoimax __isoc23_strtoll __isoc23_strtoimax" => c.integer(c.arg(1), c.arg(2), 64, true)?,
     "strtoull strtoumax __isoc23_strtoull __isoc23_strtoumax" => c.integer(c.arg(1), c.arg(2), 64, false)?,
-    "atof" => c.real(0, false)?.double,
-    "strtod strtold" => c.real(c.arg(1), false)?.double,
-    "strtof" => c.real(c.arg(1), true)?.single,
+    "atof" => c.real(0, Format::Double)?.value,
+    "strtod strtold" => c.real(c.arg(1), Format::Double)?.value,
+    "strtof" => c.real(c.arg(1), Format::Single)?.single(),
     // This is here because its divisor is on the stack, which only this table's service passes.
     "lldiv imaxdiv" => {
         let (left, right) = (c.long(2) as i64, Variadic::Passed(4).long(c)? as i64);
@@ -32,7 +35,8 @@ pub(super) trait Reader {
     /// How many bytes have been taken.
     fn taken(&self) -> u32;
 
-    fn take_among(&mut self, set: &[u8]) -> Result<Option<u8>, Stop> {
+    #[inline]
+    fn take_among<const N: usize>(&mut self, set: &[u8; N]) -> Result<Option<u8>, Stop> {
         self.take_if(|byte| set.contains(&byte))
     }
 
@@ -64,6 +68,7 @@ struct Text<'c, 'm, 'p> {
 }
 
 impl Reader for Text<'_, '_, '_> {
+    #[inline]
     fn take_if(&mut self, wanted: impl FnOnce(u8) -> bool) -> Result<Option<u8>, Stop> {
         let byte =
             Some(self.call.bytes(self.start.wrapping_add(self.taken), 1)?[0]).filter(|&byte| byte != 0 && wanted(byte));
@@ -112,25 +117,28 @@ impl Integer {
     }
 }
 
-/// A real number, rounded once to each format.
+/// A real number, rounded once to the format that was asked for.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Real {
-    pub single: f32,
-    pub double: f64,
+    pub value: f64,
     /// Whether the text is a finite number other than zero, whatever it was rounded to.
     is_ordinary: bool,
     end: u32,
 }
 
 impl Real {
-    pub fn read(reader: &mut impl Reader, direction: Option<Direction>) -> Result<Option<Real>, Stop> {
+    pub fn read(reader: &mut impl Reader, format: Format, direction: Option<Direction>) -> Result<Option<Real>, Stop> {
         let is_negative = reader.take_among(b"+-")? == Some(b'-');
         let real = match reader.take_among(b"iInN")? {
             Some(first) => Real::read_name(reader, first.eq_ignore_ascii_case(&b'i'))?,
-            None => Real::read_digits(reader, direction.map(|direction| direction.of_magnitude(is_negative)))?,
+            None => Real::read_digits(reader, format, direction.map(|direction| direction.of_magnitude(is_negative)))?,
         };
-        Ok(real
-            .map(|real| if is_negative { Real { single: -real.single, double: -real.double, ..real } } else { real }))
+        Ok(real.map(|real| if is_negative { Real { value: -real.value, ..real } } else { real }))
+    }
+
+    /// A cast alone may lose the sign of a NaN.
+    pub fn single(self) -> f32 {
+        (self.value as f32).copysign(if self.value.is_sign_negative() { -1.0 } else { 1.0 })
     }
 
     /// Reads the rest of `inf`, `infinity` or `nan`.
@@ -140,11 +148,14 @@ impl Real {
         }
         let short = reader.taken();
         let end = if is_infinite && reader.take_word(b"inity")? { reader.taken() } else { short };
-        let (single, double) = if is_infinite { (f32::INFINITY, f64::INFINITY) } else { (f32::NAN, f64::NAN) };
-        Ok(Some(Real { single, double, is_ordinary: false, end }))
+        Ok(Some(Real { value: if is_infinite { f64::INFINITY } else { f64::NAN }, is_ordinary: false, end }))
     }
 
-    fn read_digits(reader: &mut impl Reader, direction: Option<Direction>) -> Result<Option<Real>, Stop> {
+    fn read_digits(
+        reader: &mut impl Reader,
+        format: Format,
+        direction: Option<Direction>,
+    ) -> Result<Option<Real>, Stop> {
         /// Later digits cannot change how a double is rounded, except by not all being zero.
         const MOST_DIGITS: usize = 800;
         let mut end = reader.take_among(b"0")?.map(|_| reader.taken());
@@ -152,7 +163,7 @@ impl Real {
         let base = if is_hexadecimal { 16 } else { 10 };
         // The number is `digits` times the base to the power `scale`.
         let (mut digits, mut scale, mut is_fraction, mut has_digit) =
-            (String::new(), 0i64, false, end.is_some() && !is_hexadecimal);
+            (String::with_capacity(32), 0i64, false, end.is_some() && !is_hexadecimal);
         while let Some(byte) =
             reader.take_if(|byte| char::from(byte).is_digit(base) || (byte == b'.' && !is_fraction))?
         {
@@ -179,31 +190,41 @@ impl Real {
             (exponent, end) =
                 Integer::read(reader, 10)?.map_or((0, end), |power| (power.fit(32, true).0 as i64, power.end));
         }
-        let (single, double) = if let Some(direction) = direction {
-            let text = if is_hexadecimal {
-                format!("0x0{digits}p{}", 4 * scale + exponent)
-            } else {
-                format!("0{digits}e{}", scale + exponent)
-            };
-            let double = rounding::parse(&text, direction);
-            (rounding::narrow(double, direction), double)
-        } else if is_hexadecimal {
-            from_hexadecimal(&digits, 4 * scale + exponent)
-        } else {
-            let text = format!("0{digits}e{}", scale + exponent);
-            (text.parse().unwrap_or(f32::NAN), text.parse().unwrap_or(f64::NAN))
+        let is_ordinary = !digits.is_empty();
+        let power = if is_hexadecimal { 4 * scale } else { scale } + exponent;
+        let value = match (is_hexadecimal, direction) {
+            _ if !is_ordinary => 0.0,
+            (true, None) => from_hexadecimal(&digits, power, format),
+            (true, Some(direction)) => directed(&format!("0x{digits}p{power}"), format, direction),
+            (false, Some(direction)) => directed(&format!("{digits}e{power}"), format, direction),
+            (false, None) => from_decimal(digits, power, format),
         };
-        Ok(Some(Real { single, double, is_ordinary: !digits.is_empty(), end }))
+        Ok(Some(Real { value, is_ordinary, end }))
     }
 }
 
+fn directed(text: &str, format: Format, direction: Direction) -> f64 {
+    let double = rounding::parse(text, direction);
+    if format == Format::Single { rounding::narrow(double, direction).into() } else { double }
+}
+
+/// `digits` times ten to the power `exponent`.
+fn from_decimal(mut digits: String, exponent: i64, format: Format) -> f64 {
+    _ = write!(digits, "e{exponent}");
+    if format == Format::Single { digits.parse::<f32>().map(f64::from) } else { digits.parse() }.unwrap_or(f64::NAN)
+}
+
 /// `digits` times two to the power `exponent`.
-fn from_hexadecimal(digits: &str, exponent: i64) -> (f32, f64) {
+fn from_hexadecimal(digits: &str, exponent: i64, format: Format) -> f64 {
     let (kept, rest) = digits.split_at(digits.len().min(16));
     // The lowest bit stands for all the digits that are left out, which is enough to round by.
     let whole = u64::from_str_radix(kept, 16).unwrap_or(0) | u64::from(rest.bytes().any(|digit| digit != b'0'));
     let exponent = (exponent + 4 * rest.len() as i64).clamp(-9999, 9999) as i32;
-    (libm::scalbnf(whole as f32, exponent), libm::scalbn(whole as f64, exponent))
+    if format == Format::Single {
+        libm::scalbnf(whole as f32, exponent).into()
+    } else {
+        libm::scalbn(whole as f64, exponent)
+    }
 }
 
 impl<'m, 'p> Call<'m, 'p> {
@@ -228,10 +249,11 @@ impl<'m, 'p> Call<'m, 'p> {
         if fits { Ok(value) } else { self.fail(Errno::RANGE, value) }
     }
 
-    fn real(&mut self, end: u32, is_single: bool) -> Result<Real, Stop> {
-        let real = Real::read(&mut self.number_text()?, Direction::of(&self.machine.memory))?.unwrap_or_default();
+    fn real(&mut self, end: u32, format: Format) -> Result<Real, Stop> {
+        let real =
+            Real::read(&mut self.number_text()?, format, Direction::of(&self.machine.memory))?.unwrap_or_default();
         self.store_end(end, real.end)?;
-        let is_normal = if is_single { real.single.is_normal() } else { real.double.is_normal() };
+        let is_normal = if format == Format::Single { real.single().is_normal() } else { real.value.is_normal() };
         if real.is_ordinary && !is_normal { self.fail(Errno::RANGE, real) } else { Ok(real) }
     }
 }

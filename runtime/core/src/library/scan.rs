@@ -5,6 +5,7 @@ use super::call::{Call, EOF, Function, misuse};
 use super::numbers::{Integer, Reader, Real, is_space};
 use super::print::{integer_size, take_count, take_length};
 use super::streams::Open;
+use crate::isa::Format;
 use crate::rounding::Direction;
 use crate::stop::Stop;
 
@@ -39,6 +40,7 @@ struct Scanner<'c, 'm, 'p> {
 }
 
 impl Reader for Scanner<'_, '_, '_> {
+    #[inline]
     fn take_if(&mut self, wanted: impl FnOnce(u8) -> bool) -> Result<Option<u8>, Stop> {
         let next = match self.source {
             _ if self.taken >= self.limit => return Ok(None),
@@ -114,8 +116,10 @@ impl Scanner<'_, '_, '_> {
                     .map(|integer| (integer.fit(8 * size.max(4), b"di".contains(&letter)).0, size))
             }
             b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A' => {
-                Real::read(self, Direction::of(&self.call.machine.memory))?.map(|real| {
-                    if length.is_empty() { (real.single.to_bits().into(), 4) } else { (real.double.to_bits(), 8) }
+                let format = if length.is_empty() { Format::Single } else { Format::Double };
+                Real::read(self, format, Direction::of(&self.call.machine.memory))?.map(|real| match format {
+                    Format::Single => (real.single().to_bits().into(), 4),
+                    Format::Double => (real.value.to_bits(), 8),
                 })
             }
             _ => return Err(misuse(format!("mipsc's C library has no `%{}`", letter.escape_ascii()))),
