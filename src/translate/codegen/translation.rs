@@ -17,7 +17,7 @@ use crate::translate::ir::{Function, Mode, Target};
 use crate::translate::request::{Cpu, Request, Text};
 
 /// Each function starts at a multiple of this.
-pub(super) const ALIGNMENT: usize = 32;
+pub(super) const ALIGNMENT: usize = 64;
 
 /// Where the code keeps the host address of guest address 0.
 #[derive(Clone, Copy, PartialEq)]

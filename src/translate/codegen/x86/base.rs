@@ -33,7 +33,7 @@ fn bypass(items: &mut [Item], at: usize, liveness: &Liveness, factory: &mut Inst
         (_, index) if index == copy => direct.set_memory_index(Register::RBP),
         _ => return None,
     }
-    let Usage { reads, writes } = Usage::of(&direct, factory);
+    let Usage { reads, writes, .. } = Usage::of(&direct, factory);
     let is_wanted_later = liveness.is_live_before(user + 1, copy) && writes & bit(copy) == 0;
     (reads & bit(copy) == 0 && !is_wanted_later).then_some(())?;
     items[user].replace(direct).ok()

@@ -1,6 +1,7 @@
 //! Puts the code together again. Cranelift makes every jump long and aligns nothing.
 //!
-//! Processors fetch and cache code in aligned *windows*. A short loop is moved so that it spans as few as it can.
+//! Processors fetch and cache code in aligned *windows*. A short loop is moved so that it spans as few as it can,
+//! and no loop starts at the very end of a *line* of the cache, from which a fetch would get next to nothing.
 //! And on Intel's from Skylake to Comet Lake, a jump that touches the end of a window keeps the whole window out
 //! of the cache of decoded instructions, so such a jump is pushed into the next.
 
@@ -10,6 +11,9 @@ use mipsc_native::contract::Line;
 use super::decode::{Item, Kind};
 
 const WINDOW: u32 = 32;
+const LINE: u32 = 64;
+/// A loop that would start within this many bytes of a line's end starts the next line.
+const LINE_END: u32 = 16;
 /// Only a loop of at most this many bytes is aligned.
 const SHORT_LOOP: u32 = 4 * WINDOW;
 /// Constants keep their offset modulo this.
@@ -74,6 +78,8 @@ struct Layout<'a> {
     places: Vec<Place>,
     /// For the first item of a short loop, its last.
     loop_ends: Vec<Option<usize>>,
+    /// Whether a conditional jump leads back to each item.
+    starts_loop: Vec<bool>,
 }
 
 impl Layout<'_> {
@@ -115,6 +121,7 @@ impl Layout<'_> {
             && from > 0
             && matches!(self.items[from - 1].kind, Kind::Plain(_) | Kind::Encoded(_) | Kind::Removed)
             && self.loop_ends[from].is_none()
+            && !self.starts_loop[from]
         {
             let size = self.size(from - 1);
             if self.items[from - 1].instruction.flow_control() != iced_x86::FlowControl::Next {
@@ -132,9 +139,12 @@ impl Layout<'_> {
     fn place_all(&mut self) {
         let mut offset = 0u32;
         for at in 0..self.items.len() {
-            if let Some(last) = self.loop_ends[at] {
+            if self.starts_loop[at] && offset % LINE >= LINE - LINE_END {
+                offset = offset.next_multiple_of(LINE);
+            } else if let Some(last) = self.loop_ends[at] {
                 let size: u32 = (at..=last).map(|inside| self.size(inside)).sum();
-                if (offset % WINDOW + size) / WINDOW > size / WINDOW {
+                let spans_too_many = |unit: u32| (offset % unit + size) / unit > size / unit;
+                if spans_too_many(WINDOW) || (spans_too_many(LINE) && offset % LINE > WINDOW) {
                     offset = offset.next_multiple_of(WINDOW);
                 }
             } else if matches!(self.items[at].kind, Kind::Data) {
@@ -201,10 +211,23 @@ impl Layout<'_> {
 }
 
 pub fn lay_out(code: &[u8], items: &[Item]) -> Rewritten {
-    let mut layout = Layout { items, places: vec![Place::default(); items.len()], loop_ends: vec![None; items.len()] };
+    let count = items.len();
+    let mut layout = Layout {
+        items,
+        places: vec![Place::default(); count],
+        loop_ends: vec![None; count],
+        starts_loop: vec![false; count],
+    };
     let mut free_from = 0;
     for (at, item) in items.iter().enumerate() {
         let end = item.position + item.bytes.len() as u32;
+        if let Kind::Jump(Some(_), target) = item.kind
+            && target < item.position
+            && end - target <= 2 * SHORT_LOOP
+        {
+            let first = layout.find(target);
+            layout.starts_loop[first] = true;
+        }
         if let Kind::Jump(_, target) = item.kind
             && (free_from..item.position).contains(&target)
             && end - target <= SHORT_LOOP

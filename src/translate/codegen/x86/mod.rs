@@ -1,12 +1,15 @@
 //! A last pass over x86-64 machine code, for what Cranelift does not do. No other host gets one.
 //!
-//! [`decode`] finds the instructions, [`frame`], [`base`] and [`peephole`] drop some of them, [`dispatch`] copies others, and
-//! [`layout`] puts them together again, with short jumps where they reach and with padding where it helps.
+//! [`decode`] finds the instructions. [`frame`], [`base`], [`peephole`], [`copies`] and [`dead_moves`] drop some of them,
+//! and [`dispatch`] copies others. [`layout`] puts them together again, with short jumps where they reach and with padding
+//! where it helps.
 //!
 //! Cranelift promises nothing about the shape of its code, so each step checks what it relies on. If a check fails,
 //! the program is translated again without this pass.
 
 mod base;
+mod copies;
+mod dead_moves;
 mod decode;
 mod dispatch;
 mod frame;
@@ -28,8 +31,11 @@ pub fn improve(code: &[u8], spans: &[Range<u32>], is_trampoline: bool) -> Result
     let mut items = decode::decode(code, spans)?;
     let liveness = Liveness::new(&items);
     frame::check(&items)?;
+    copies::check(&items)?;
     base::bypass_copies(&mut items, &liveness);
     peephole::simplify(&mut items, &liveness);
+    let usages = copies::propagate(&mut items);
+    dead_moves::remove(&mut items, usages);
     if is_trampoline { frame::point_at_base(&mut items) } else { frame::drop_pointer(&mut items) }?;
     Ok(layout::lay_out(code, &dispatch::copy_into_cases(items)))
 }

@@ -1,13 +1,14 @@
-//! Drops instructions that their neighbours make needless.
+//! Drops instructions that their neighbours make needless, and puts cheaper ones in the place of others.
 
-use iced_x86::{Instruction, Mnemonic, OpKind, Register};
+use iced_x86::{Code, Instruction, Mnemonic, OpKind, Register};
 
-use super::decode::{Item, Kind};
+use super::decode::{Item, Kind, moved};
 use super::liveness::Liveness;
 
 // The processor's numbers for the conditions of a jump.
 const OVERFLOW: u8 = 0;
 const NO_OVERFLOW: u8 = 1;
+const NOT_BELOW: u8 = 3;
 const ZERO: u8 = 4;
 const NOT_ZERO: u8 = 5;
 
@@ -60,23 +61,75 @@ fn drop_test(items: &mut [Item], at: usize) -> Option<()> {
     (sets_zero_flag(last) && last.op0_register() == register).then(|| items[test].kind = Kind::Removed)
 }
 
-/// `mov eax, eax` clears the upper half of a register, which any write to its lower half has done already.
-fn drop_widening(items: &mut [Item], at: usize) -> Option<()> {
-    use Mnemonic::{Cmp, Imul, Lea, Mov, Movsx, Movzx, Test};
-    let register = on_itself(&items[at].instruction, Mov).filter(|register| register.is_gpr32())?;
-    let is_passive = |item: &Item| {
-        matches!(item.kind, Kind::Jump(Some(_), _))
-            || matches!(item.instruction.mnemonic(), Cmp | Test)
-            || spares(&item.instruction, register)
+/// A loop's copy of a value is made by multiplying by 1. Cranelift never reads the flags that this sets.
+fn copy_plainly(item: &mut Item) -> Option<()> {
+    let mut instruction = item.instruction;
+    let is_copy = instruction.mnemonic() == Mnemonic::Imul && instruction.try_immediate(2).ok()? == 1;
+    (is_copy && matches!(item.kind, Kind::Plain(None))).then_some(())?;
+    let code = match instruction.op0_register().size() {
+        4 => Code::Mov_r32_rm32,
+        8 => Code::Mov_r64_rm64,
+        _ => return None,
     };
-    let writer = &items[before(items, at).find(|&earlier| !is_passive(&items[earlier]))?].instruction;
-    let is_select = (Mnemonic::Cmova..=Mnemonic::Cmovs).contains(&writer.mnemonic());
-    let is_plain = sets_zero_flag(writer) || is_select || matches!(writer.mnemonic(), Imul | Lea | Mov | Movsx | Movzx);
-    (is_plain && writer.op_count() > 1 && writer.op0_register() == register).then(|| items[at].kind = Kind::Removed)
+    instruction.set_code(code);
+    item.replace(instruction).ok()
+}
+
+/// Where Cranelift makes an addition of a `lea`, it gives even the smallest constant four bytes.
+fn shorten_constant(item: &mut Item) -> Option<()> {
+    let old = item.instruction;
+    (matches!(old.code(), Code::Add_rm32_imm32 | Code::Add_EAX_imm32) && old.op0_kind() == OpKind::Register)
+        .then_some(())?;
+    let small = i8::try_from(old.immediate32() as i32).ok()?;
+    item.replace(Instruction::with2(Code::Add_rm32_imm8, old.op0_register(), i32::from(small)).ok()?).ok()
+}
+
+/// Cranelift clamps the index of a jump table by a conditional move, which the jump must then wait for. A branch to the
+/// last entry takes it off that path.
+///
+/// ```text
+/// mov    eax, 83            mov    eax, edx
+/// mov    ecx, edx           mov    ecx, edx
+/// cmp    ecx, eax           cmp    eax, 83
+/// cmovb  eax, ecx           jae    table[83]
+/// lea    rcx, table         …
+/// movsxd rax, [rcx + 4 * rax]
+/// add    rcx, rax
+/// jmp    rcx
+/// ```
+fn branch_past_table(items: &mut [Item], at: usize) -> Option<()> {
+    use Mnemonic::{Add, Cmovb, Cmp, Jmp, Lea, Mov, Movsxd};
+    let Kind::Table(entries) = &items[at].kind else { return None };
+    let (size, default) = (entries.len() as u32 - 1, *entries.last()?);
+    let run = items.get_mut(at.checked_sub(8)?..at)?;
+    let is_expected =
+        run.iter().map(|item| item.instruction.mnemonic()).eq([Mov, Mov, Cmp, Cmovb, Lea, Movsxd, Add, Jmp]);
+    (is_expected && run[1..].iter().all(|item| !item.is_target)).then_some(())?;
+    let [limit, widening, test, clamp, _, load, ..] = run else { return None };
+    let (clamped, (index, source)) = (limit.instruction.op0_register(), moved(widening)?);
+    let operands = |item: &Item| (item.instruction.op0_register(), item.instruction.op1_register());
+    let is_clamp = limit.instruction.try_immediate(1).ok()? == u64::from(size)
+        && (operands(test), operands(clamp)) == ((index, clamped), (clamped, index))
+        && load.instruction.memory_index() == clamped.full_register()
+        && ![index, source].contains(&clamped);
+    (is_clamp && clamped.is_gpr32()).then_some(())?;
+    let compare = if i8::try_from(size).is_ok() { Code::Cmp_rm32_imm8 } else { Code::Cmp_rm32_imm32 };
+    let [copy, compare] =
+        [Instruction::with2(Code::Mov_r32_rm32, clamped, source), Instruction::with2(compare, clamped, size)];
+    let (mut new_limit, mut new_test) = (limit.clone(), test.clone());
+    new_limit.replace(copy.ok()?).and(new_test.replace(compare.ok()?)).ok()?;
+    clamp.instruction = Instruction::with_branch(Code::Jae_rel32_64, default.into()).ok()?;
+    clamp.kind = Kind::Jump(Some(NOT_BELOW), default);
+    (*limit, *test) = (new_limit, new_test);
+    Some(())
 }
 
 pub fn simplify(items: &mut [Item], liveness: &Liveness) {
     for at in 0..items.len() {
-        fuse_overflow_check(items, at, liveness).or_else(|| drop_test(items, at)).or_else(|| drop_widening(items, at));
+        fuse_overflow_check(items, at, liveness)
+            .or_else(|| drop_test(items, at))
+            .or_else(|| copy_plainly(&mut items[at]))
+            .or_else(|| shorten_constant(&mut items[at]))
+            .or_else(|| branch_past_table(items, at));
     }
 }

@@ -122,3 +122,53 @@ fn a_load_that_becomes_two_conditional_moves_keeps_its_base() {
         assert_eq!(run_natively(&assemble(source)).0, Stop::Exit(status));
     }
 }
+
+#[test]
+fn a_jump_through_a_table_waits_for_no_conditional_move() {
+    let code = translate(&interpreter_loop(), &request()).unwrap().code;
+    let is_cmovb = |bytes: &[u8]| matches!(bytes, [0x0f, 0x42, 0xc0..=0xff]);
+    assert!(!code.windows(3).any(is_cmovb));
+}
+
+/// What is left of some instructions, each given by its bytes, once their copies are gone. A trap ends them, which
+/// reads no register.
+fn without_copies(instructions: &[&[u8]]) -> Vec<(Mnemonic, Register, Register, Register)> {
+    let mut items = decode(&[instructions.concat(), vec![0x0f, 0x0b]].concat(), &[]).unwrap();
+    let usages = super::copies::propagate(&mut items);
+    super::dead_moves::remove(&mut items, usages);
+    let kept = items[..instructions.len()].iter().filter(|item| !matches!(item.kind, Kind::Removed));
+    kept.map(|Item { instruction: it, .. }| (it.mnemonic(), it.op0_register(), it.op1_register(), it.memory_base()))
+        .collect()
+}
+
+const SPILL_R13: &[u8] = &[0x4c, 0x89, 0x6c, 0x24, 8];
+const RELOAD_RCX: &[u8] = &[0x48, 0x8b, 0x4c, 0x24, 8];
+const ADD_ECX_TO_EAX: &[u8] = &[0x01, 0xc8];
+const MOVE_EDX_TO_ECX: &[u8] = &[0x89, 0xd1];
+
+#[test]
+fn a_reload_gives_way_to_the_register_that_was_spilled_until_that_changes() {
+    use {Mnemonic::*, Register::*};
+    let (spill, increment) = ((Mov, None, R13, RSP), &[0x49, 0xff, 0xc5][..]);
+    assert_eq!(without_copies(&[SPILL_R13, RELOAD_RCX, ADD_ECX_TO_EAX]), [spill, (Add, EAX, R13D, None)]);
+    assert_eq!(
+        without_copies(&[SPILL_R13, increment, RELOAD_RCX, ADD_ECX_TO_EAX]),
+        [spill, (Inc, R13, None, None), (Add, EAX, None, RSP)]
+    );
+}
+
+#[test]
+fn a_move_stays_if_it_widens_an_address_or_gives_a_shift_its_amount() {
+    use {Mnemonic::*, Register::*};
+    let (load_through_rcx, shift) = (&[0x03, 0x01][..], &[0xd3, 0xe0][..]);
+    let kept = (Mov, ECX, EDX, None);
+    assert_eq!(without_copies(&[MOVE_EDX_TO_ECX, load_through_rcx]), [kept, (Add, EAX, None, RCX)]);
+    assert_eq!(without_copies(&[MOVE_EDX_TO_ECX, shift]), [kept, (Shl, EAX, CL, None)]);
+    assert_eq!(without_copies(&[MOVE_EDX_TO_ECX, ADD_ECX_TO_EAX]), [(Add, EAX, EDX, None)]);
+}
+
+#[test]
+fn a_load_from_guest_memory_stays_although_nothing_reads_it() {
+    let load = &[0x8b, 0x8d, 0, 0, 1, 0x10][..];
+    assert_eq!(without_copies(&[load, RELOAD_RCX]), [(Mnemonic::Mov, Register::ECX, Register::None, Register::RBP)]);
+}
