@@ -170,7 +170,7 @@ mod damage_is_caught_in {
     reached! {
         inlining rotation unrolling calls tail_calls landings private_frames library_in_line lift halves hoisting jump_tables
         strength bulk_loops dead_code dead_stores forwarding loop_stores parameters ranges schedule selects simplify write_back
-        chains threading
+        chains threading singles
     }
 }
 

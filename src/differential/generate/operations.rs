@@ -128,7 +128,9 @@ impl Generator {
 
     pub(super) fn float(&mut self) {
         let ([first, second], index) = ([0; 2].map(|_| self.pick(&[0, 2, 4, 12])), self.rng.usize(..12));
-        let line = match self.rng.u8(..7) {
+        let line = match self.rng.u8(..10) {
+            7 | 8 => return self.choose_between_floats(first, second),
+            9 => return self.single_by_way_of_word(first),
             0 | 1 => format!("ldc1 $f{first}, reals+{}", 8 * index),
             2 => format!("lwc1 $f{}, singles+{}", first + index % 2, 4 * index),
             3 => format!("{} $f{first}, {}", self.pick(&["swc1", "lwc1"]), self.address(4)),
@@ -141,6 +143,36 @@ impl Generator {
             ),
         };
         self.emit(line);
+    }
+
+    /// A minimum or a maximum, or a choice that looks like one but treats equal values or a NaN otherwise.
+    fn choose_between_floats(&mut self, first: usize, second: usize) {
+        let (format, test) = (self.pick(&["s", "d"]), self.pick(&["lt", "lt", "le", "eq"]));
+        let (sense, done) = (self.pick(&["t", "f"]), self.label());
+        let (to, from) = if self.rng.bool() { (first, second) } else { (second, first) };
+        let load = if format == "s" { "lwc1" } else { "ldc1" };
+        for register in [first, second] {
+            let place = format!("{}+{}", self.pick(&["reals", "array"]), 8 * self.rng.u8(..12));
+            self.emit(format!("{load} $f{register}, {place}"));
+        }
+        self.emit(format!(
+            "c.{test}.{format} $f{first}, $f{second}; bc1{sense} {done}; mov.{format} $f{to}, $f{from}; {done}:"
+        ));
+        let offset = 4 * self.rng.u8(..24);
+        self.emit(format!("swc1 $f{to}, array+{offset}"));
+    }
+
+    /// gcc changes a single's sign in an integer register, and leaves it there across branches.
+    fn single_by_way_of_word(&mut self, register: usize) {
+        let (word, done, place) = (self.dest(), self.label(), self.address(4));
+        let source = if self.rng.bool() { format!("lw {word}, {place}") } else { format!("mfc1 {word}, $f{register}") };
+        let (change, tested) = (self.pick(&["lui $t8, 0x8000; xor", "li $t8, 0x7fffffff; and"]), self.source());
+        self.emit(format!("{source}; beqz {tested}, {done}; {change} {word}, {word}, $t8; {done}:"));
+        let offset = 4 * self.rng.u8(..24);
+        self.emit(format!("mtc1 {word}, $f{register}; sw {word}, array+{offset}"));
+        if self.rng.bool() {
+            self.emit(format!("li {word}, 1"));
+        }
     }
 
     pub(super) fn service(&mut self) {

@@ -84,6 +84,14 @@ impl Emitter<'_> {
         }
     }
 
+    /// The lesser or the greater of two floats, in the form that Cranelift makes one instruction of.
+    pub fn extreme(&mut self, [first, second, chosen]: [Value; 3]) -> clif::Value {
+        let (left, right) = (self.value(first), self.value(second));
+        let is_less = self.builder.ins().fcmp(FloatCC::LessThan, left, right);
+        let (yes, no) = if chosen == first { (left, right) } else { (right, left) };
+        self.builder.ins().select(is_less, yes, no)
+    }
+
     pub fn binary(&mut self, op: Binary, first: Value, second: Value) -> clif::Value {
         if let Some(constant) = self.function.bits(second)
             && (self.function[first].ty == Type::I32 || (op == Binary::Mul && constant <= 10))
@@ -230,6 +238,7 @@ impl Emitter<'_> {
         let builder = self.builder.ins();
         match op {
             Unary::LeadingZeros => builder.clz(source),
+            Unary::SwapBytes => builder.bswap(source),
             Unary::SignExtend(width) => {
                 let narrow = builder.ireduce(if width == Width::Byte { types::I8 } else { types::I16 }, source);
                 self.builder.ins().sextend(to, narrow)

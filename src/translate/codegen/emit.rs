@@ -363,6 +363,9 @@ impl Emitter<'_> {
             _ if let Some((_, sum)) = self.last_checked.filter(|checked| checked.0 == value) => return Some(sum),
             Inst::Binary(op, left, right) => return Some(self.binary(op, left, right)),
             Inst::Unary(op, source) => return Some(self.unary(op, source, ty)),
+            Inst::Select(condition, yes, no) if let Some(sides) = self.function.extreme(condition, yes, no) => {
+                return Some(self.extreme(sides));
+            }
             Inst::Select(condition, yes, no) => {
                 let (condition, yes, no) = (self.truth(condition), self.value(yes), self.value(no));
                 return Some(self.builder.ins().select(condition, yes, no));

@@ -169,6 +169,18 @@ fn binary(function: &mut Function, op: Binary, left: Value, right: Value, ty: Ty
         {
             return Folded::Inst(rotation);
         }
+        // Compilers reverse a word by `wsbh` and a rotation, and a half by `wsbh` and a mask.
+        (Binary::RotateRight, Inst::Binary(Binary::RotateRight, source, earlier), Some(bits))
+            if let Some(amount) = function.bits(earlier).filter(|_| ty == Type::I32) =>
+        {
+            let both = function.word((bits + amount) as u32 % 32);
+            return again(function, Binary::RotateRight, source, both);
+        }
+        (Binary::And, Inst::Binary(Binary::RotateRight, source, amount), Some(0xffff))
+            if function.bits(amount) == Some(16) && ty == Type::I32 =>
+        {
+            return again(function, Binary::ShiftRight, source, amount);
+        }
         // `sll` and `sra` by the same amount, as compilers extend a sign.
         (Binary::ShiftRightSigned, Inst::Binary(Binary::ShiftLeft, source, amount), Some(bits @ (16 | 24)))
             if amount == right && ty == Type::I32 =>
@@ -288,6 +300,7 @@ fn unary(function: &mut Function, op: Unary, source: Value, ty: Type) -> Folded 
             return unary(function, Unary::Bitcast, low, ty);
         }
         (Unary::Bitcast | Unary::Low | Unary::Narrow | Unary::Widen, Inst::Const(bits)) => function.constant(ty, bits),
+        (Unary::SwapBytes, Inst::Const(bits)) => function.word((bits as u32).swap_bytes()),
         (Unary::High, Inst::Const(bits)) => function.constant(ty, bits >> 32),
         (Unary::Bitcast, Inst::Unary(Unary::Bitcast, original))
         | (Unary::Low, Inst::Binary(Binary::Pair, original, _))

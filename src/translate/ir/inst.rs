@@ -58,6 +58,8 @@ pub enum Binary {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Unary {
     LeadingZeros,
+    /// Reverses the four bytes of a word.
+    SwapBytes,
     SignExtend(Width),
     /// The halves of an `I64`.
     Low,

@@ -25,7 +25,7 @@ mod verify;
 
 use std::ops::{Index, IndexMut, Range};
 
-use mipsc_core::isa::{Reg, RegSet};
+use mipsc_core::isa::{Comparison, Reg, RegSet};
 use mipsc_native::contract::Exit;
 use rustc_hash::FxHashMap;
 
@@ -311,6 +311,25 @@ impl Function {
         };
         let amount = self.bits(right).filter(|amount| (1..32).contains(amount) && self[down].ty == Type::I32)?;
         (self.bits(left)? == 32 - amount).then_some((low, high, amount))
+    }
+
+    /// If a choice is the lesser or the greater of two floats: the sides of its `<`, and what it gives when that holds.
+    /// It gives the other side otherwise, as when either is a NaN.
+    pub fn extreme(&self, condition: Value, yes: Value, no: Value) -> Option<[Value; 3]> {
+        let (left, right, chosen) = match self[condition].inst {
+            Inst::Binary(Binary::Compare(Comparison::Eq), opposite, zero) if self.bits(zero) == Some(0) => {
+                return self.extreme(opposite, no, yes);
+            }
+            Inst::Binary(Binary::FloatCompare(test), left, right) => {
+                match (test.less(), test.equal(), test.unordered()) {
+                    (true, false, false) => (left, right, yes),
+                    (true, true, true) => (right, left, no),
+                    _ => return None,
+                }
+            }
+            _ => return None,
+        };
+        [(left, right), (right, left)].contains(&(yes, no)).then_some([left, right, chosen])
     }
 
     /// The offset of an address from [`Function::frame`], if it is based on that.

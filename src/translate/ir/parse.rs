@@ -1,7 +1,7 @@
 //! Reads back the part of the IR's text that tests of the passes need. It panics on anything else.
 
 use mipsc_core::isa::Comparison::*;
-use mipsc_core::isa::{Reg, RegSet, Width};
+use mipsc_core::isa::{FloatTest, Reg, RegSet, Width};
 use mipsc_native::contract::{Exit, ServiceEntry};
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,8 @@ fn binaries() -> impl Iterator<Item = Binary> {
     use Binary::*;
     let plain = [Add, Sub, Mul, DivPositive, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned, RotateRight, Pair];
     let signs = [true, false].into_iter().flat_map(|signed| [MulHigh { signed }, Div { signed }]);
-    plain.into_iter().chain(signs).chain([Eq, Ne, Lt, Ge, Le, Gt, Below, NotBelow].map(Compare))
+    let float_tests = (0..16).map(|bits| FloatCompare(FloatTest(bits)));
+    plain.into_iter().chain(signs).chain(float_tests).chain([Eq, Ne, Lt, Ge, Le, Gt, Below, NotBelow].map(Compare))
 }
 
 fn named<T: Copy + std::fmt::Debug>(word: &str, choices: &[T]) -> T {
@@ -109,7 +110,10 @@ impl<'a> Parser<'a> {
             _ if let Some(op) = binaries().find(|&op| binary_name(op) == words[0]) => {
                 Inst::Binary(op, self.value(words[1]), self.value(words[2]))
             }
-            _ if let Some(op) = [Unary::Low, Unary::High].into_iter().find(|&op| unary_name(op) == words[0]) => {
+            _ if let Some(op) = [Unary::Low, Unary::High, Unary::Bitcast, Unary::SwapBytes]
+                .into_iter()
+                .find(|&op| unary_name(op) == words[0]) =>
+            {
                 Inst::Unary(op, self.value(words[1]))
             }
             _ => panic!("unknown instruction {}", words[0]),

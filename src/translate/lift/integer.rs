@@ -113,9 +113,8 @@ impl Lifter<'_> {
             isa::Unary::ExtendByte => (Unary::SignExtend(Width::Byte), source),
             isa::Unary::ExtendHalf => (Unary::SignExtend(Width::Half), source),
             isa::Unary::SwapBytesInHalves => {
-                let (up, down) = (self.with(Binary::ShiftLeft, source, 8), self.with(Binary::ShiftRight, source, 8));
-                let mask = self.word(0xff00_ff00);
-                return self.blend(mask, up, down);
+                let reversed = self.emit(Inst::Unary(Unary::SwapBytes, source), Type::I32);
+                return self.with(Binary::RotateRight, reversed, 16);
             }
         };
         self.emit(Inst::Unary(op, source), Type::I32)

@@ -94,5 +94,6 @@ examples! {
     schedule: |function, target, _| schedule::place(function, target),
     selects: |function, _, _| selects::convert_branches(function),
     simplify: |function, _, _| simplify::simplify(function),
+    singles: |function, _, _| singles::retype(function),
     write_back: |function, target, _| write_back::sink(function, target),
 }

@@ -19,6 +19,7 @@ mod ranges;
 mod schedule;
 mod selects;
 mod simplify;
+mod singles;
 mod slots;
 mod strength;
 mod threading;
@@ -95,6 +96,10 @@ impl Passes<'_> {
         self.run("dead_stores", |function, target| dead_stores::remove(function, target, &reach))?;
         self.tidy()?;
         self.remove_dead_code()?;
+        if self.run("singles", |function, _| singles::retype(function))? {
+            self.tidy()?;
+            self.remove_dead_code()?;
+        }
         self.run("selects", |function, _| selects::convert_branches(function))?;
         self.tidy()?;
         self.run("hoisting", hoisting::hoist)?;

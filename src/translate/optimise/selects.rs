@@ -100,9 +100,12 @@ fn convert(function: &mut Function, order: &Order, block: BlockId) -> Option<()>
             .filter(|choice| !choice.iter().flatten().any(is_free))
             .map(|choice| if choice.contains(&None) { 4 } else { 2 })
             .sum::<usize>();
-    (cost <= GREATEST_COST
-        && differing().flatten().flatten().all(|&value| matches!(function[value].ty, Type::I32 | Type::I64)))
-    .then_some(())?;
+    // Of the choices between floats, x86-64 has an instruction only for the lesser and the greater.
+    let needs_no_branch = |choice: &[Option<Value>; 2]| match *choice {
+        [Some(yes), Some(no)] if function.extreme(condition, yes, no).is_some() => true,
+        _ => choice.iter().flatten().all(|&value| matches!(function[value].ty, Type::I32 | Type::I64)),
+    };
+    (cost <= GREATEST_COST && differing().all(needs_no_branch)).then_some(())?;
     // An address may be mapped only because of the branch, unless it is constant.
     places
         .iter()
