@@ -14,6 +14,8 @@ pub struct Hints {
     /// An executable's global offset table. It is empty if only its start is known.
     pub offset_table: Option<Area>,
     pub landing_pads: Vec<LandingPad>,
+    /// The data that directives such as `.8byte` lay down.
+    pub wide_integers: Vec<Area>,
 }
 
 /// Where a C++ exception goes when it passes out of the calls in a stretch of code.
@@ -27,6 +29,13 @@ impl Hints {
     pub fn landing_pad_of(&self, call: u32) -> Option<u32> {
         let before = self.landing_pads.partition_point(|pad| pad.calls.start <= call.into());
         self.landing_pads[..before].last().filter(|pad| pad.calls.contains(call)).map(|pad| pad.address)
+    }
+
+    /// Whether the source has an integer of 64 bits that starts at this address.
+    pub(crate) fn has_wide_integer_at(&self, address: u32) -> bool {
+        let before = self.wide_integers.partition_point(|area| area.start <= address.into());
+        let is_element = |area: &Area| area.contains(address) && (area.end - u64::from(address)).is_multiple_of(8);
+        self.wide_integers[..before].last().is_some_and(is_element)
     }
 }
 

@@ -286,6 +286,7 @@ fn assemble_source(files: &[Source], options: &Options, includer: Includer) -> R
         taken_addresses: image.taken_addresses,
         may_write_text: options.self_modifying || image.extent.has_data_in_text,
         functions: hints::declared_functions(&program),
+        wide_integers: image.variables.wide_integers,
         ..Hints::default()
     };
     Ok(Assembly {

@@ -41,6 +41,51 @@ fn a_guess_is_warned_of_until_the_option_settles_it() {
     }
 }
 
+/// Nothing here does arithmetic on 64 bits, so only the places of a constant's two words show the order.
+#[test]
+fn a_wide_constant_shows_the_order_wherever_it_is_passed() {
+    let start = "#include <stdio.h>\n#define APART __attribute__((noinline))\n\
+        APART void show(long long n) { printf(\"%lld \", n); }\n";
+    for (body, expected) in [
+        ("int main(void) { show(9); show(-127); }", "9 -127 "),
+        ("APART void relay(long long n) { show(n); puts(\"\"); } int main(void) { relay(100); }", "100 \n"),
+        ("APART void last(int a, int b, int c, long long n) { show(n); } int main(void) { last(1, 2, 3, 77); }", "77 "),
+        ("APART long long get(void) { return 1000; } int main(void) { show(get()); }", "1000 "),
+        ("long long n; APART void set(void) { n = 365; } int main(void) { set(); show(n); }", "365 "),
+    ] {
+        for compiler in compilers().into_iter().map(str::to_owned).chain(big_endian_compilers()) {
+            for level in ["-O0", "-O1"] {
+                let folder = Folder::new().and("p.c", format!("{start}{body}"));
+                compile(&folder, &compiler, level, "p");
+                assert_eq!(folder.mipsc("run p.s", "").exits(0).out, expected, "{compiler} {level}: {body}");
+            }
+        }
+    }
+}
+
+/// clang writes the table with `.8byte`, which has no order, and the code that takes it apart is alike in both.
+#[test]
+fn a_table_of_wide_integers_is_laid_out_in_the_order_that_the_calls_show() {
+    let start = "#include <stdio.h>\nlong long table[] = {0x100000002, 0x300000004};\n\
+        #define SHOW(n) printf(\"%x:%x \", (int)(n >> 32), (int)n)\n\
+        __attribute__((noinline)) void show(unsigned long long n) { SHOW(n); }\n";
+    for (body, expected) in [
+        ("int main(void) { show(table[0]); show(table[1]); show(9); }", "1:2 3:4 0:9 "),
+        (
+            "int main(void) { SHOW(table[1]); show(9); show(10); show(11); show(-6); }",
+            "3:4 0:9 0:a 0:b ffffffff:fffffffa ",
+        ),
+    ] {
+        for compiler in compilers().into_iter().map(str::to_owned).chain(big_endian_compilers()) {
+            for level in ["-O0", "-O2"] {
+                let folder = Folder::new().and("p.c", format!("{start}{body}"));
+                compile(&folder, &compiler, level, "p");
+                assert_eq!(folder.mipsc("run p.s", "").exits(0).out, expected, "{compiler} {level}: {body}");
+            }
+        }
+    }
+}
+
 #[test]
 fn ordinary_little_endian_programs_draw_no_warning() {
     let start = "#include <ctype.h>\n#include <stdio.h>\n";
@@ -48,6 +93,7 @@ fn ordinary_little_endian_programs_draw_no_warning() {
         "int main(void) { return isalnum(getchar()) ? 0 : 3; }",
         "int punctuation; int main(void) { punctuation = ispunct(getchar()); return punctuation ? 0 : 3; }",
         "int main(void) { printf(\"%lld\", -(1LL << 40)); return 3; }",
+        "__attribute__((noinline)) int add(int a, int b) { return a + b; } int main(void) { return add(0, 3); }",
         "struct { unsigned a : 1, b : 3; int c : 6; } s = {1, 2, -9}; int main(void) { return s.a + s.b; }",
     ] {
         for compiler in compilers() {

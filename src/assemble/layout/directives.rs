@@ -1,6 +1,6 @@
 //! What each directive does to the layout.
 
-use mipsc_core::program::Variable;
+use mipsc_core::program::{Area, Variable};
 
 use super::symbols::Unknown;
 use super::{Layouter, Patch};
@@ -19,6 +19,9 @@ impl<'a> Layouter<'a> {
         let (label, start) = (self.movable[self.segment as usize].last().copied(), self.cursor() as u32);
         if let (Ok(()), Some(contents)) = (self.try_directive(directive, items, span), directive.contents()) {
             let end = self.cursor() as u32;
+            if matches!(directive, Directive::Integers(8) | Directive::Unaligned(8)) {
+                self.variables.wide_integers.push(Area::new(start.into(), end.into()));
+            }
             match label.and_then(|id| self.symbols.all[id].address).filter(|&address| address < end) {
                 Some(address) => {
                     let place = self.places.add(self.sources, span, None);

@@ -471,6 +471,7 @@ impl<'a> Layouter<'a> {
         };
         let constants = self.symbols.all.iter().filter_map(constant).collect();
         self.variables.all.sort_by_key(|variable| variable.address);
+        self.variables.wide_integers.sort_by_key(|area| area.start);
         symbols.sort_by_key(|symbol| symbol.address);
         let entry = entry.and_then(|id| {
             Some((self.symbols.all[id].address?, self.symbols.exported(self.symbols.all[id].name) == Some(id)))

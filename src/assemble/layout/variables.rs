@@ -1,6 +1,6 @@
 //! What each label in data declares, and what names it. Warnings use these to know what an address was meant to reach.
 
-use mipsc_core::program::{Contents, Reference, Variable};
+use mipsc_core::program::{Area, Contents, Reference, Variable};
 
 use super::symbols::{Position, Symbols};
 use crate::directives::Directive;
@@ -27,6 +27,7 @@ impl Directive {
 pub struct Variables {
     pub all: Vec<Variable>,
     pub references: Vec<Reference>,
+    pub wide_integers: Vec<Area>,
 }
 
 /// The address of the one label that an expression adds a number to.

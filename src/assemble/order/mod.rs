@@ -6,6 +6,7 @@
 
 mod accesses;
 mod classes;
+mod flows;
 mod pairs;
 mod text;
 mod values;
@@ -73,6 +74,7 @@ pub fn detect(program: &Program, hints: &Hints, sources: &Sources) -> Verdict {
     let literals = text::Literals::new(program);
     let mut signs: Vec<Sign> = Vec::new();
     let mut class_bits = Vec::new();
+    let mut flows = flows::Flows::default();
     let mut lead = 0;
     for (number, &start) in
         starts.iter().enumerate().filter(|(_, start)| !program.is_startup(program.text[**start].address))
@@ -82,11 +84,13 @@ pub fn detect(program: &Program, hints: &Hints, sources: &Sources) -> Verdict {
         lead += weigh(&found, ByteOrder::Big) - weigh(&found, ByteOrder::Little);
         signs.extend(found);
         class_bits.extend(classes::tested_bits(&function));
+        flows.add(&function, hints);
         if lead.abs() >= DECISIVE_LEAD {
             break;
         }
     }
     signs.extend(classes::sign(program, class_bits));
+    signs.extend(flows.signs(hints));
     let [little, big] = [ByteOrder::Little, ByteOrder::Big].map(|order| weigh(&signs, order));
     let count = |order: ByteOrder| signs.iter().filter(|sign| sign.order == order).count();
     let is_shown_big = signs.iter().any(|sign| sign.order.is_big() && sign.weight > Weight::Guess);

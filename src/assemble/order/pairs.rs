@@ -134,7 +134,7 @@ fn order_of_loaded_double(function: &Function, step: &Step) -> Option<ByteOrder>
 }
 
 /// The sign in an integer that is passed in two words. Most such numbers fit in one.
-fn sign_of_integer(function: &Function, words: [Value; 2]) -> Option<(ByteOrder, Weight)> {
+pub(super) fn sign_of_integer(function: &Function, words: [Value; 2]) -> Option<(ByteOrder, Weight)> {
     let constants = words.map(|word| function.likely_constant(word));
     let (order, low) = match constants.map(|bits| matches!(bits, Some(0 | u32::MAX))) {
         [false, true] => (ByteOrder::Little, constants[0]),
@@ -151,7 +151,7 @@ fn sign_of_integer(function: &Function, words: [Value; 2]) -> Option<(ByteOrder,
 }
 
 /// The positions of a call's arguments of 64 bits, each with whether it is a double.
-fn wide_arguments(function: &Function, call: &Call) -> Option<Vec<(usize, bool)>> {
+pub(super) fn wide_arguments(function: &Function, call: &Call) -> Option<Vec<(usize, bool)>> {
     let program = function.program;
     let name = &program.symbol_before(call.target).filter(|_| program.is_library(call.target))?.name;
     if let Some((_, count)) = WIDE_ARGUMENTS.iter().find(|known| known.0 == name) {
@@ -174,7 +174,7 @@ fn wide_arguments(function: &Function, call: &Call) -> Option<Vec<(usize, bool)>
 
 fn signs_of_call(function: &Function, call: &Call) -> Vec<Sign> {
     let sign = |(position, is_double): (usize, bool)| {
-        let words = [(*call.arguments.get(position)?)?, (*call.arguments.get(position + 1)?)?];
+        let words = call.pair_at(position)?;
         let (order, weight) = match is_double {
             true => (
                 order_of_double([function.likely_constant(words[0])?, function.likely_constant(words[1])?])?,

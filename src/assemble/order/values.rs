@@ -24,6 +24,15 @@ pub enum Origin {
     Unknown,
     Alu(Alu, Value, Value),
     Loaded(Sum, Width),
+    Received(Slot),
+}
+
+/// A word that one function can leave and another can find. A function is named by its address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Argument { function: u32, position: u32 },
+    Result { function: u32, position: u32 },
+    Data { address: u32 },
 }
 
 /// A word in a row of them: memory, the arguments of one call, or the two registers for a result.
@@ -90,11 +99,28 @@ pub struct Call {
     pub arguments: Vec<Option<Value>>,
 }
 
+impl Call {
+    /// The target of a call through a pointer.
+    pub const INDIRECT: u32 = 0;
+
+    pub fn pair_at(&self, position: usize) -> Option<[Value; 2]> {
+        Some([(*self.arguments.get(position)?)?, (*self.arguments.get(position + 1)?)?])
+    }
+}
+
+/// A return at which both registers for a result hold something.
+pub struct Return {
+    pub word: usize,
+    pub results: [Value; 2],
+}
+
 pub struct Function<'a> {
     pub program: &'a Program,
+    pub address: u32,
     pub nodes: Vec<Node>,
     pub steps: Vec<Step>,
     pub calls: Vec<Call>,
+    pub returns: Vec<Return>,
     registers: [Value; Reg::COUNT],
     /// The words that have been stored, and are not known to have changed since.
     memory: FxHashMap<Sum, Value>,
@@ -102,17 +128,20 @@ pub struct Function<'a> {
 
 impl<'a> Function<'a> {
     pub fn follow(program: &'a Program, words: Range<usize>) -> Function<'a> {
+        let address = program.text[words.start].address;
         let mut function = Function {
             program,
+            address,
             nodes: Vec::new(),
             steps: Vec::new(),
             calls: Vec::new(),
+            returns: Vec::new(),
             registers: [ZERO; Reg::COUNT],
             memory: FxHashMap::default(),
         };
         function.unknown();
         function.registers[Reg::SP.index()] = function.unknown();
-        function.receive(Reg::A0, 4);
+        function.receive(Reg::A0, 4, |position| Slot::Argument { function: address, position });
         let mut waiting = None;
         let mut body = FRAME;
         for word in words {
@@ -125,9 +154,11 @@ impl<'a> Function<'a> {
             match jump {
                 Some((word, Op::Branch { target, link: Reg::RA, .. })) => function.call(word, target),
                 Some((word, Op::Branch { target, .. })) if program.is_library(target) => function.call(word, target),
-                Some((word, Op::JumpRegister { link: Reg::RA, .. })) => function.call(word, 0),
-                Some((_, Op::JumpRegister { target: Reg::RA, .. })) => {
-                    function.pass(Reg::V0, 2);
+                Some((word, Op::JumpRegister { link: Reg::RA, .. })) => function.call(word, Call::INDIRECT),
+                Some((word, Op::JumpRegister { target: Reg::RA, .. })) => {
+                    if let [Some(first), Some(second)] = function.pass(Reg::V0, 2)[..] {
+                        function.returns.push(Return { word, results: [first, second] });
+                    }
                     function.forget_temporaries();
                 }
                 _ => {}
@@ -207,10 +238,10 @@ impl<'a> Function<'a> {
     }
 
     /// Gives a row of registers new values from elsewhere.
-    fn receive(&mut self, first: Reg, count: u8) {
+    fn receive(&mut self, first: Reg, count: u8, slot_at: impl Fn(u32) -> Slot) {
         let row = self.unknown();
         for position in 0..count {
-            let value = self.unknown();
+            let value = self.add(Origin::Received(slot_at(position.into())), None);
             self.registers[usize::from(first.0 + position)] = value;
             self.put(value, (row, 4 * u32::from(position)), false);
         }
@@ -236,7 +267,7 @@ impl<'a> Function<'a> {
         );
         self.calls.push(Call { word, target, arguments });
         self.forget_temporaries();
-        self.receive(Reg::V0, 2);
+        self.receive(Reg::V0, 2, |position| Slot::Result { function: target, position });
     }
 
     fn forget_temporaries(&mut self) {
