@@ -93,7 +93,8 @@ fn ordinary_little_endian_programs_draw_no_warning() {
         "int main(void) { return isalnum(getchar()) ? 0 : 3; }",
         "int punctuation; int main(void) { punctuation = ispunct(getchar()); return punctuation ? 0 : 3; }",
         "int main(void) { printf(\"%lld\", -(1LL << 40)); return 3; }",
-        "__attribute__((noinline)) int add(int a, int b) { return a + b; } int main(void) { return add(0, 3); }",
+        "int sum; __attribute__((noinline)) void add(int a, int b) { sum += a + b; }\n\
+            int main(void) { add(0, 3); add(0, 5); add(-1, 6); add(-1, -9); return sum; }",
         "struct { unsigned a : 1, b : 3; int c : 6; } s = {1, 2, -9}; int main(void) { return s.a + s.b; }",
     ] {
         for compiler in compilers() {

@@ -5,6 +5,7 @@
 //! the constants that they start as.
 
 use mipsc_core::isa::{Op, Width};
+use mipsc_core::order::ByteOrder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::values::{Call, FRAME, Function, Origin, STACK_ARGUMENTS, Slot, Value};
@@ -26,7 +27,8 @@ pub(super) struct Flows {
 /// A sign that holds if its pair is wide.
 struct Candidate {
     sign: Sign,
-    constants: [Option<u32>; 2],
+    /// What the pair holds, in the order of the sign.
+    number: Option<i64>,
 }
 
 /// Two words that a function leaves side by side.
@@ -84,13 +86,19 @@ fn stored_pairs(function: &Function) -> Vec<Delivery> {
     pairs.collect()
 }
 
-/// Whether the small numbers in a pair are positive and negative, and all extended into the same word.
+/// Whether the constants in a pair are like positive and negative numbers that have been extended into the same word.
 fn repeats_sign(candidates: &[Candidate]) -> bool {
     let telling: Vec<&Candidate> = candidates.iter().filter(|candidate| candidate.sign.weight > Weight::Hint).collect();
-    let numbers: FxHashSet<[Option<u32>; 2]> = telling.iter().map(|candidate| candidate.constants).collect();
-    let has_top_word = |top: u32| numbers.iter().any(|words| words.contains(&Some(top)));
+    let numbers: FxHashSet<i64> = telling.iter().filter_map(|candidate| candidate.number).collect();
     let is_unanimous = telling.iter().all(|candidate| candidate.sign.order == telling[0].sign.order);
-    numbers.len() >= FEWEST_EXTENDED && has_top_word(0) && has_top_word(u32::MAX) && is_unanimous
+    let is_extended = numbers.iter().all(|&number| number >= i32::MIN.into());
+    let has_both_signs = numbers.iter().any(|&number| number < 0) && numbers.iter().any(|&number| number > 0);
+    numbers.len() >= FEWEST_EXTENDED && is_unanimous && is_extended && has_both_signs
+}
+
+fn number_in(function: &Function, words: [Value; 2], order: ByteOrder) -> Option<i64> {
+    let [low, high] = if order.is_big() { [words[1], words[0]] } else { words };
+    Some(i64::from(function.likely_constant(high)?) << 32 | i64::from(function.likely_constant(low)?))
 }
 
 impl Flows {
@@ -115,19 +123,15 @@ impl Flows {
                 self.sources.entry(slot).or_default().push(source);
             }
             if let Some((order, weight)) = pairs::sign_of_integer(function, words) {
-                let constants = words.map(|value| function.likely_constant(value));
+                let number = number_in(function, words, order);
                 let sign = Sign { order, weight, word };
-                self.candidates.entry(slot).or_default().push(Candidate { sign, constants });
+                self.candidates.entry(slot).or_default().push(Candidate { sign, number });
             }
         }
     }
 
-    pub(super) fn signs(mut self, hints: &Hints) -> Vec<Sign> {
-        // Two separate numbers can repeat a sign by chance. That risk is taken only where it can pay, in a program
-        // with wide data that the wrong order would lay out backwards.
-        if !hints.wide_integers.is_empty() {
-            self.wide.extend(self.candidates.iter().filter(|(_, all)| repeats_sign(all)).map(|(slot, _)| slot));
-        }
+    pub(super) fn signs(mut self) -> Vec<Sign> {
+        self.wide.extend(self.candidates.iter().filter(|(_, all)| repeats_sign(all)).map(|(slot, _)| slot));
         // Width spreads only backwards, as a function may leave a wide pair in its registers at a call that takes
         // something else.
         let mut pending: Vec<Slot> = self.wide.iter().copied().collect();

@@ -90,7 +90,7 @@ pub fn detect(program: &Program, hints: &Hints, sources: &Sources) -> Verdict {
         }
     }
     signs.extend(classes::sign(program, class_bits));
-    signs.extend(flows.signs(hints));
+    signs.extend(flows.signs());
     let [little, big] = [ByteOrder::Little, ByteOrder::Big].map(|order| weigh(&signs, order));
     let count = |order: ByteOrder| signs.iter().filter(|sign| sign.order == order).count();
     let is_shown_big = signs.iter().any(|sign| sign.order.is_big() && sign.weight > Weight::Guess);
