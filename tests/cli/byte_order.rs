@@ -10,6 +10,16 @@ fn big_endian_compilers() -> Vec<String> {
     all.into_iter().map(|compiler| compiler.replace("mipsel", "mips")).collect()
 }
 
+fn prints_in_both_orders(source: &str, levels: &[&str], expected: &str) {
+    for compiler in compilers().into_iter().map(str::to_owned).chain(big_endian_compilers()) {
+        for level in levels {
+            let folder = Folder::new().and("p.c", source);
+            compile(&folder, &compiler, level, "p");
+            assert_eq!(folder.mipsc("run p.s", "").exits(0).out, expected, "{compiler} {level}: {source}");
+        }
+    }
+}
+
 #[test]
 fn big_endian_output_runs_with_no_option() {
     let levels = ["-O0", "-O2", "-Os", "-O1 -g"];
@@ -53,13 +63,7 @@ fn a_wide_constant_shows_the_order_wherever_it_is_passed() {
         ("APART long long get(void) { return 1000; } int main(void) { show(get()); }", "1000 "),
         ("long long n; APART void set(void) { n = 365; } int main(void) { set(); show(n); }", "365 "),
     ] {
-        for compiler in compilers().into_iter().map(str::to_owned).chain(big_endian_compilers()) {
-            for level in ["-O0", "-O1"] {
-                let folder = Folder::new().and("p.c", format!("{start}{body}"));
-                compile(&folder, &compiler, level, "p");
-                assert_eq!(folder.mipsc("run p.s", "").exits(0).out, expected, "{compiler} {level}: {body}");
-            }
-        }
+        prints_in_both_orders(&format!("{start}{body}"), &["-O0", "-O1"], expected);
     }
 }
 
@@ -76,13 +80,7 @@ fn a_table_of_wide_integers_is_laid_out_in_the_order_that_the_calls_show() {
             "3:4 0:9 0:a 0:b ffffffff:fffffffa ",
         ),
     ] {
-        for compiler in compilers().into_iter().map(str::to_owned).chain(big_endian_compilers()) {
-            for level in ["-O0", "-O2"] {
-                let folder = Folder::new().and("p.c", format!("{start}{body}"));
-                compile(&folder, &compiler, level, "p");
-                assert_eq!(folder.mipsc("run p.s", "").exits(0).out, expected, "{compiler} {level}: {body}");
-            }
-        }
+        prints_in_both_orders(&format!("{start}{body}"), &["-O0", "-O2"], expected);
     }
 }
 
